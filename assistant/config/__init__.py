@@ -1,0 +1,1 @@
+"""Where files live, what the user has set, and what must stay secret."""

@@ -1,0 +1,1 @@
+"""Messages, tools, approvals and the loop. Knows no storage and no screen."""

@@ -1,0 +1,92 @@
+"""What any model offers, hosted or embedded."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from assistant.core.cancellation import Cancellation
+from assistant.core.messages import Message, ToolCall
+from assistant.errors import Passing
+from assistant.phrases import say
+
+Schema = dict[str, Any]
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as a model sees it."""
+
+    name: str
+    description: str
+    parameters: Schema
+    stated: tuple[str, ...] = ()
+    """Parameters that state a fact, which a small model must take from the conversation."""
+
+
+class Example(Struct, frozen=True):
+    """A request and the calls that answer it; none for a plain reply."""
+
+    request: str
+    calls: tuple[ToolCall, ...] = ()
+
+
+class Request(Struct, frozen=True):
+    system: str
+    messages: list[Message]
+    tools: tuple[ToolSpec, ...] = ()
+    schema: Schema | None = None
+    """The reply must be JSON of this shape."""
+    grammar: str = ""
+    """A Lark grammar that the reply must follow. Only the embedded model can."""
+    max_tokens: int | None = None
+    purpose: str = "chat"
+    """The heading under which /usage counts it."""
+    examples: tuple[Example, ...] = ()
+    """Routing that the user has corrected, for guided calling."""
+    calls_only: bool = False
+    """A dry run: a model that chooses calls apart from answering need not answer."""
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(self.input_tokens - other.input_tokens, self.output_tokens - other.output_tokens)
+
+
+class Reply(Struct, frozen=True):
+    message: Message
+    usage: Usage = Usage()
+    truncated: bool = False
+    """The output limit cut it short."""
+    notices: tuple[str, ...] = ()
+
+
+class Profile(Struct, frozen=True):
+    name: str
+    window: int
+    small: bool = False
+    """It chooses and phrases under a grammar, and leaves the rest to code."""
+    local: bool = False
+    """What it is sent stays on this machine."""
+    sees: bool = False
+
+
+class Model(Protocol):
+    @property
+    def profile(self) -> Profile: ...
+
+    def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
+        """Pieces of text as they come, then the whole reply."""
+
+
+def complete(model: Model, request: Request, cancel: Cancellation) -> Reply:
+    """The reply, without streaming."""
+    replies = [piece for piece in model.respond(request, cancel) if isinstance(piece, Reply)]
+    if not replies:
+        raise Passing(say("turn.ended_early"))
+    return replies[0]

@@ -1,0 +1,68 @@
+"""The one way to get a validated object from a model."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from assistant.core.messages import from_model, from_user
+from assistant.core.model import Request, Schema, complete
+from assistant.core.turn import Turn
+from assistant.errors import Failure
+from assistant.phrases import say
+from assistant.prompts import prompt
+
+T = TypeVar("T")
+
+
+def structured(
+    turn: Turn,
+    shape: type[T],
+    instructions: str,
+    question: str,
+    *,
+    purpose: str,
+    examples: Sequence[tuple[str, T]] = (),
+    check: Callable[[T], object] | None = None,
+    max_tokens: int | None = None,
+) -> T:
+    """Ask for an object of a msgspec type. A reply that is invalid, or fails `check` with ValueError, gets one repair.
+
+    A small model is held to the schema by a grammar but is not shown it: teach it with `examples`, and bound strings
+    and lists with `msgspec.Meta`. `max_tokens` applies to it alone, since larger models spend tokens on reasoning.
+    """
+    messages = []
+    for asked, answered in examples:
+        messages += [from_user(asked), from_model(msgspec.json.encode(answered).decode())]
+    messages.append(from_user(question))
+    limit = max_tokens if turn.model.profile.small else None
+    request = Request(instructions, messages, schema=schema_of(shape), max_tokens=limit, purpose=purpose)
+    for _ in range(2):
+        text = complete(turn.model, request, turn.cancel).message.text
+        try:
+            value = msgspec.json.decode(_json_within(text), type=shape, strict=False)
+            if check:
+                check(value)
+            return value
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            problem = str(error)
+        repair = [from_model(text or "{}"), from_user(prompt("repair", problem=problem))]
+        request = msgspec.structs.replace(request, messages=messages + repair)
+    raise Failure(say("turn.malformed_answer", problem=problem))
+
+
+def schema_of(shape: object) -> Schema:
+    """The JSON schema of a type, with the object itself at the root, as providers require."""
+    schema = msgspec.json.schema(shape)
+    if "$ref" not in schema:
+        return schema
+    definitions = schema["$defs"]
+    root: Schema = definitions.pop(schema["$ref"].rpartition("/")[2])
+    del root["title"]
+    return root | {"$defs": definitions} if definitions else root
+
+
+def _json_within(text: str) -> str:
+    """Providers that ignore the schema wrap the object in a fence or a sentence."""
+    start, end = text.find("{"), text.rfind("}")
+    return text[start : end + 1] if 0 <= start < end and not text.lstrip().startswith("[") else text

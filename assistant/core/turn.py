@@ -1,0 +1,52 @@
+"""Everything that one piece of work may use."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+
+from assistant.config.settings import Settings
+from assistant.core.approval import Gate, Sources, User
+from assistant.core.cancellation import Cancellation
+from assistant.core.events import Emit
+from assistant.core.model import Model
+from assistant.errors import Refused
+from assistant.phrases import say
+
+if TYPE_CHECKING:
+    from assistant.core.tool import Tool
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """Tools, plans, specialists and background jobs all get one. Narrow it with `msgspec.structs.replace`."""
+
+    settings: Settings
+    model: Model
+    tools: "tuple[Tool, ...]"
+    user: User
+    gate: Gate
+    emit: Emit
+    sources: Sources = field(default_factory=Sources)
+    cancel: Cancellation = field(default_factory=Cancellation)
+    folder: Path = field(default_factory=Path.cwd)
+    conversation: str = ""
+    message_id: int = 0
+    """The stored user message that this work answers, or 0. What the work stores derives from it."""
+    private: bool = False
+    dry_run: bool = False
+
+    @property
+    def request(self) -> str:
+        """What the user last said."""
+        return self.sources.typed[-1] if self.sources.typed else ""
+
+    def now(self) -> datetime:
+        return datetime.now(self.settings.zone())
+
+    def tool(self, name: str) -> "Tool | None":
+        return next((each for each in self.tools if each.spec.name == name), None)
+
+    def require_storage(self) -> None:
+        if self.private:
+            raise Refused(say("turn.private"))

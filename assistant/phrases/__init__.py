@@ -1,0 +1,54 @@
+"""The message catalogue: every sentence that code writes for the user, in English and Chinese.
+
+`say("weather.no_place", name="Oz")` reads `no_place.en` or `no_place.zh` from `weather.toml` in this folder.
+"""
+
+import os
+import re
+import threading
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+_HAN = re.compile("[\u3400-\u9fff]")
+_LATIN_WORD = re.compile("[A-Za-z]+")
+_KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+
+_process_language: Language = "zh" if os.environ.get("LC_ALL", os.environ.get("LANG", "")).startswith("zh") else "en"
+_thread = threading.local()
+
+
+def say(key: str, /, **values: object) -> str:
+    """The sentence named `AREA.NAME` in the current language, with its `{placeholders}` filled."""
+    area, name = key.split(".")
+    return _area(area)[name][language()].format(**values)
+
+
+def language() -> Language:
+    return getattr(_thread, "language", _process_language)
+
+
+def use_language(chosen: Language, *, this_thread_only: bool = False) -> None:
+    """The host serves many clients at once, so there each thread has its own language."""
+    global _process_language
+    if this_thread_only:
+        _thread.language = chosen
+    else:
+        _process_language = chosen
+
+
+def language_of(text: str) -> Language | None:
+    """None when the text has no words to judge by."""
+    sample = text[:2000]
+    han, latin = len(_HAN.findall(sample)), len(_LATIN_WORD.findall(sample))
+    if han and han >= latin and not _KANA_OR_HANGUL.search(sample):
+        return "zh"
+    return "en" if latin else None
+
+
+@cache
+def _area(name: str) -> dict[str, dict[Language, str]]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
