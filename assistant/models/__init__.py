@@ -1,0 +1,1 @@
+"""Hosted and embedded models, and the host process that keeps them warm."""

@@ -1,0 +1,102 @@
+"""Choosing the model for a command, and counting what it is asked."""
+
+import os
+import threading
+from collections.abc import Iterator
+
+from assistant.config.file import save_settings
+from assistant.config.keys import find_key
+from assistant.config.settings import Settings
+from assistant.core.cancellation import Cancellation
+from assistant.core.events import Emit, Notice
+from assistant.core.model import Model, Profile, Reply, Request, Usage
+from assistant.errors import Misuse
+from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_embedded
+from assistant.models.host.resident import resident
+from assistant.phrases import say
+from assistant.store import usage as usage_store
+
+
+class ChosenModel:
+    """A `Model` that is found, and downloaded if need be, at its first use: commands that need none work without."""
+
+    def __init__(self, choice: str | Endpoint, settings: Settings, emit: Emit, *, counted: bool = True) -> None:
+        self._choice = choice
+        self._settings = settings
+        self._emit = emit
+        self._counted = counted
+        self._finding = threading.Lock()
+        self.usage = Usage()
+
+    @property
+    def name(self) -> str:
+        """What it is called so far, without finding it."""
+        return self._choice.profile.name if isinstance(self._choice, Endpoint) else self._choice
+
+    @property
+    def found(self) -> bool:
+        return isinstance(self._choice, Endpoint)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        with self._finding:
+            if isinstance(self._choice, str):
+                name = self._choice or first_choice(self._settings, self._emit)
+                self._choice = find_endpoint(name, self._settings, self._emit)
+            return self._choice
+
+    @property
+    def profile(self) -> Profile:
+        return self.endpoint.profile
+
+    def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
+        for piece in respond(self.endpoint, request, cancel):
+            if isinstance(piece, Reply):
+                self.usage += piece.usage
+                if self._counted:
+                    usage_store.add(self.name, request.purpose, piece.usage)
+            yield piece
+
+
+def first_choice(settings: Settings, emit: Emit) -> str:
+    """Pick a model for someone who has named none, say so, and record it: a key set later changes nothing."""
+    if settings.base_url:
+        raise Misuse(say("models.name_needed_at", url=settings.base_url))
+    if find_key("OPENAI_API_KEY", settings):
+        name = f"openai:{PROVIDERS['openai'].default_model}"
+        emit(Notice(say("models.first_hosted", name=name, url=os.environ.get("OPENAI_BASE_URL", "OpenAI"))))
+    else:
+        name = "local"
+        emit(Notice(say("models.first_local")))
+    save_settings({"model": name})
+    return name
+
+
+def find_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
+    if is_embedded(name):
+        from assistant.models.embedded.catalogue import embedded_endpoint
+
+        return embedded_endpoint(name, settings, emit)
+    return hosted_endpoint(name, settings)
+
+
+@resident
+def respond(endpoint: Endpoint, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
+    yield from _model_at(endpoint).respond(request, cancel)
+
+
+def _model_at(endpoint: Endpoint) -> Model:
+    model: Model
+    if endpoint.api == "embedded":
+        from assistant.models.embedded.model import EmbeddedModel
+
+        model = EmbeddedModel(endpoint)
+    else:
+        from assistant.models.hosted.model import HostedModel
+
+        model = HostedModel(endpoint)
+    if endpoint.profile.small:
+        from assistant.models.guided.model import GuidedModel
+
+        return GuidedModel(model)
+    return model

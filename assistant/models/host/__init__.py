@@ -1,0 +1,1 @@
+"""One background process for each home folder, which holds what is slow to load."""

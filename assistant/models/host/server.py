@@ -1,0 +1,79 @@
+"""The host's main program: one thread for each call."""
+
+import importlib
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from assistant import errors
+from assistant.config.file import load_settings
+from assistant.core.cancellation import Cancellation
+from assistant.core.recovery import classify
+from assistant.models.host import control, wire
+from assistant.models.host.resident import Resident
+from assistant.phrases import use_language
+
+_WATCH_SECONDS = 1
+
+
+def serve(listener: socket.socket) -> None:
+    Resident.here = True
+    wire.running_version()
+    idle_limit = load_settings().host_idle_minutes * 60
+    threading.Thread(target=_exit_when_unneeded, args=(idle_limit,), daemon=True).start()
+    while True:
+        connection, _ = listener.accept()
+        threading.Thread(target=_answer, args=(connection,), daemon=True).start()
+
+
+def _exit_when_unneeded(idle_limit: float) -> None:
+    """That is when idle, or when its socket has gone with its home folder and nobody can reach it."""
+    with suppress(OSError):
+        own = wire.socket_path().stat().st_ctime_ns
+        while control.idle_seconds() < idle_limit and wire.socket_path().stat().st_ctime_ns == own:
+            time.sleep(_WATCH_SECONDS)
+    control.leave()
+
+
+def _answer(connection: socket.socket) -> None:
+    with connection, control.busy(), suppress(OSError, msgspec.DecodeError):
+        with connection.makefile("rb") as lines:
+            call = msgspec.json.decode(lines.readline(), type=wire.Call)
+        if call.version != wire.running_version():
+            if call.version == wire.installed_version() or not call.version.startswith(f"{sys.prefix}:"):
+                control.leave()
+            return  # The caller is the outdated one, and carries on by itself.
+        wire.send(connection, wire.Accepted())
+        cancel = Cancellation()
+        threading.Thread(target=_cancel_on_hang_up, args=(connection, cancel), daemon=True).start()
+        wire.send(connection, _run(call, connection, cancel))
+        connection.shutdown(socket.SHUT_RDWR)
+
+
+def _run(call: wire.Call, connection: socket.socket, cancel: Cancellation) -> wire.Answer:
+    use_language(call.language, this_thread_only=True)
+    try:
+        function = getattr(importlib.import_module(call.module), call.function)
+        for value in function.serve(call.arguments, cancel):
+            wire.send(connection, wire.Item(msgspec.Raw(msgspec.json.encode(value))))
+    except errors.Cancelled:
+        return wire.Failed(errors.Cancelled.__name__, "")
+    except Exception as error:
+        failure = classify(error)
+        known = next(kind for kind in type(failure).__mro__ if kind.__module__ == errors.__name__)
+        return wire.Failed(known.__name__, str(failure))
+    return wire.Finished()
+
+
+def _cancel_on_hang_up(connection: socket.socket, cancel: Cancellation) -> None:
+    with suppress(OSError):
+        connection.recv(1)
+    cancel.cancel()
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))
