@@ -1,0 +1,91 @@
+"""The command line. Only the module of the command that runs is imported."""
+
+import importlib
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from assistant import __version__
+
+# Command: (its module here, which holds a Typer `app`; its line in --help).
+COMMANDS = {
+    "chat": ("chat", "Talk with the assistant. This is the default."),
+    "ask": ("ask", "Ask one question; takes piped input and files."),
+    "plan": ("plans", "Turn a goal into a plan, and carry it out."),
+    "plans": ("plans", "Show, resume, adapt and export plans."),
+    "decide": ("decisions", "Weigh options against criteria."),
+    "decisions": ("decisions", "Past decisions and how they went."),
+    "tools": ("tools", "List the tools, or run one directly."),
+    "history": ("history", "Search, export and delete conversations."),
+    "memory": ("memory", "See and remove what is known about you."),
+    "reminders": ("reminders", "Reminders and to-dos."),
+    "feedback": ("lessons", "Rate or correct the last answer."),
+    "lessons": ("lessons", "See and remove what has been learnt."),
+    "agents": ("agents", "The specialists."),
+    "transcribe": ("voice", "Turn an audio file into text."),
+    "speak": ("voice", "Say a text aloud, or save it as audio."),
+    "draw": ("draw", "Make a picture with an image service."),
+    "undo": ("undo", "Restore the files that the last action changed."),
+    "models": ("models", "List, download and choose models."),
+    "config": ("config", "Read and change settings."),
+    "host": ("host", "The background process that keeps models warm."),
+    "doctor": ("doctor", "Check the set-up and say how to fix it."),
+}
+_OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_EXAMPLES = """\b
+Examples:
+  assistant
+  assistant ask "How many km is 26.2 miles?"
+  git diff | assistant ask "Write a commit message"
+  assistant plan "trip to Tokyo"
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS):
+        arguments = ["chat", *arguments]
+    if arguments[0] in _OWN_OPTIONS and "_ASSISTANT_COMPLETE" not in os.environ:
+        build_app([])(arguments, prog_name="assistant")
+        return
+    from assistant.cli.failures import explained
+
+    with explained():
+        # Bytes that are not valid text arrive as lone surrogates, which nothing can store or send.
+        arguments = [
+            each if os.path.lexists(each) else os.fsencode(each).decode(errors="replace") for each in arguments
+        ]
+        wanted = list(COMMANDS) if "_ASSISTANT_COMPLETE" in os.environ else arguments[:1]
+        build_app(wanted)(arguments, prog_name="assistant")
+
+
+def build_app(wanted: list[str]) -> typer.Typer:
+    """The program with the wanted commands in full; with none, every command by name alone."""
+    app = typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        epilog=_EXAMPLES,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_assistant)
+    modules = {COMMANDS[name][0] for name in wanted if name in COMMANDS}
+    if not modules:
+        for name, (_, summary) in COMMANDS.items():
+            app.command(name, help=summary)(lambda: None)
+    for module in modules:
+        app.add_typer(importlib.import_module(f"{__name__}.{module}").app)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"assistant {__version__}")
+        raise typer.Exit
+
+
+def _assistant(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A personal assistant for the terminal. It needs no account."""

@@ -1,0 +1,1 @@
+"""What the assistant knows of its user: learning facts, recalling and forgetting them."""

@@ -1,0 +1,1 @@
+"""Tools that themselves ask a model. Each module here is searched for them."""

@@ -1,0 +1,54 @@
+"""A scripted Chat Completions server."""
+
+import json
+
+from assistant.core.messages import ToolCall
+from tests.fakes.server import Response, Server
+
+
+def events(*chunks, done=True):
+    lines = [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks] + ["data: [DONE]\n\n"] * done
+    return Response("".join(lines), headers={"Content-Type": "text/event-stream"})
+
+
+def delta(finish=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
+
+
+def streamed(reply):
+    """A Response for text, a ToolCall, a tuple of them, or a dict to send as JSON text."""
+    if isinstance(reply, Response):
+        return reply
+    usage = {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5}}
+    if isinstance(reply, ToolCall | tuple):
+        calls = [
+            {"index": index, "id": call.id, "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
+            for index, call in enumerate(reply if isinstance(reply, tuple) else [reply])
+        ]
+        return events(delta(tool_calls=calls), delta("tool_calls"), usage)
+    text = reply if isinstance(reply, str) else json.dumps(reply)
+    return events(*(delta(content=text[start : start + 8]) for start in range(0, len(text), 8)), delta("stop"), usage)
+
+
+class ChatServer(Server):
+    """Gives `replies` in order, then `otherwise`. Either may be a function of the request's body.
+
+    Requests for JSON (facts, lessons, plans) go to `structured` instead when that is set.
+    """
+
+    def __init__(self):
+        super().__init__(self._handle)
+        self.replies = []
+        self.otherwise = "OK."
+        self.structured = None
+
+    @property
+    def bodies(self):
+        return [each.json for each in self.received]
+
+    def _handle(self, received):
+        if self.structured is not None and "response_format" in received.json:
+            reply = self.structured
+        else:
+            reply = self.replies.pop(0) if self.replies else self.otherwise
+        return streamed(reply(received.json) if callable(reply) else reply)
