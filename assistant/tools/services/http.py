@@ -1,0 +1,132 @@
+"""The one HTTP session for outside services, and its faults as failures. It never retries: recovery does."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from http.cookiejar import DefaultCookiePolicy
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+import requests
+from requests.adapters import HTTPAdapter
+
+from assistant import __version__
+from assistant.config.keys import redact
+from assistant.errors import Failure, MissingSetup, Passing
+from assistant.models.endpoint import is_loopback, proxy_for
+from assistant.phrases import say
+
+USER_AGENT = f"assistant/{__version__} (a personal assistant for the terminal) requests/{requests.__version__}"
+
+_TIMEOUT_SECONDS = (4, 10)  # To connect, and between bytes.
+_LARGEST_REPLY = 10_000_000
+_LONGEST_REASON = 200
+_REASON_FIELDS = ("error", "reason", "detail", "message", "title")
+
+
+class Rejected(Failure):
+    """The service finds fault with the request itself. `reason` is what it said."""
+
+    def __init__(self, service: str, status: int, reason: str) -> None:
+        super().__init__(say("http.rejected", service=service, status=status, reason=reason))
+        self.status = status
+        self.reason = reason
+
+
+class Adapter(HTTPAdapter):
+    """Gives every request, redirects included, a time-out and the proxy for its own address."""
+
+    def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
+        url = request.url or ""
+        proxy = "" if is_loopback(url) else proxy_for(url)
+        options["proxies"] = {"all": proxy} if proxy else {}
+        options["timeout"] = options.get("timeout") or _TIMEOUT_SECONDS
+        return super().send(request, **options)
+
+
+@cache
+def session() -> requests.Session:
+    """Keeps no cookies and sends nothing from `.netrc`."""
+    shared = requests.Session()
+    shared.trust_env = False
+    shared.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE") or True
+    shared.headers["User-Agent"] = USER_AGENT
+    shared.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+    for scheme in ("http://", "https://"):
+        shared.mount(scheme, Adapter())
+    return shared
+
+
+def get_json(
+    service: str,
+    url: str,
+    *,
+    params: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
+    shape: Any = Any,
+) -> Any:
+    """The reply, checked against `shape` if one is given. `service` is the name that the user knows it by."""
+    return _exchange(service, "GET", url, shape, params=params, headers=headers)
+
+
+def post_json(
+    service: str, url: str, body: object, *, headers: Mapping[str, str] | None = None, shape: Any = Any
+) -> Any:
+    return _exchange(service, "POST", url, shape, json=body, headers=headers)
+
+
+@contextmanager
+def translated_errors(service: str, url: str) -> Iterator[None]:
+    """The library's own messages quote whole URLs and headers, which may hold a key, so only the host is named."""
+    host = urlsplit(url).netloc.rpartition("@")[2]
+    try:
+        yield
+    except requests.Timeout:
+        raise Passing(say("http.timed_out", service=service)) from None
+    except requests.exceptions.ProxyError:
+        raise Passing(say("http.unreachable_by_proxy", service=service)) from None
+    except requests.exceptions.SSLError:
+        raise Failure(say("http.insecure", service=service, host=host)) from None
+    except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        raise Passing(say("http.unreachable", service=service, host=host)) from None
+    except requests.RequestException as error:
+        raise Failure(say("http.failed", service=service, reason=type(error).__name__)) from None
+
+
+def failure_for(service: str, status: int, reason: str) -> Failure:
+    if status == 401:
+        return MissingSetup(say("http.bad_key", service=service))
+    if status in (408, 429) or status >= 500:
+        return Passing(say("http.busy", service=service, status=status, reason=reason))
+    return Rejected(service, status, reason)
+
+
+def _exchange(service: str, method: str, url: str, shape: Any, **options: Any) -> Any:
+    follow = not options["headers"]  # A redirect would carry a key in a header to wherever it leads.
+    with (
+        translated_errors(service, url),
+        session().request(method, url, stream=True, allow_redirects=follow, **options) as response,
+    ):
+        body = bytearray()
+        for piece in response.iter_content(65536):
+            body += piece
+            if len(body) > _LARGEST_REPLY:
+                raise Failure(say("http.unexpected", service=service))
+    if response.status_code >= 300:
+        raise failure_for(service, response.status_code, _reason(body) or response.reason)
+    try:
+        return msgspec.json.decode(body, type=shape, strict=False)
+    except msgspec.DecodeError:
+        raise Failure(say("http.unexpected", service=service)) from None
+
+
+def _reason(body: bytearray) -> str:
+    try:
+        said = msgspec.json.decode(body)
+    except msgspec.DecodeError:
+        return ""
+    while isinstance(said, dict):
+        said = next((said[field] for field in _REASON_FIELDS if isinstance(said.get(field), str | dict)), "")
+    return " ".join(redact(str(said)).split())[:_LONGEST_REASON].rstrip(".")
