@@ -29,6 +29,11 @@ def recovery_for(kind: Kind, *, changes: bool) -> Recovery:
             return "give_up"
 
 
+def suits_another_service(kind: Kind) -> bool:
+    """Bad input would fail anywhere, and a refusal is not to be got round."""
+    return kind not in ("bad_arguments", "refused")
+
+
 def classify(error: Exception) -> Failure:
     if isinstance(error, Failure):
         return error
