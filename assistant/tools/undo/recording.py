@@ -1,0 +1,55 @@
+"""Making a write to known paths undoable."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from assistant.core.turn import Turn
+from assistant.phrases import say
+from assistant.tools.undo import journal
+from assistant.tools.undo.entries import LARGEST_COPY, Entry, as_path, content_of, entry_at
+
+ONE_ACTION_AT_A_TIME = threading.RLock()
+"""Steps that ran together would each take the other's changes for their own."""
+
+_MOST_NAMED = 5
+
+
+def undo_warnings(turn: Turn, paths: Iterable[Path]) -> tuple[str, ...]:
+    """What an approval must say beforehand about writing to these paths."""
+    if turn.private:
+        return (say("undo.private"),)
+    large = [os.fsencode(path) for path in paths if path.is_file() and path.stat().st_size > LARGEST_COPY]
+    return (say("undo.no_copy", names=listed(large, turn.folder)),) if large else ()
+
+
+@contextmanager
+def recording(turn: Turn, label: str, paths: Iterable[Path]) -> Iterator[None]:
+    """What the block does to these files, and the folders that it makes for them, becomes one undoable action."""
+    if turn.private:
+        yield
+        return
+    files = [(turn.folder / path).resolve() for path in paths]
+    watched = [os.fsencode(each) for file in files for each in (file, *file.parents)]
+    with ONE_ACTION_AT_A_TIME:
+        before = _entries(watched)
+        contents = {path: content_of(path, entry) for path, entry in before.items()}
+        try:
+            yield
+        finally:
+            journal.add(label, journal.compare(before, _entries(watched), contents.get), contents.get)
+
+
+def listed(paths: Sequence[bytes], folder: Path) -> str:
+    """The first few paths as the user would write them from the folder."""
+    shown = [as_path(path) for path in paths[:_MOST_NAMED]]
+    inside = folder.resolve()
+    names = ", ".join(str(path.relative_to(inside) if inside in path.parents else path) for path in shown)
+    names = os.fsencode(names).decode(errors="replace")
+    return say("undo.and_more", names=names, count=len(paths) - len(shown)) if len(paths) > len(shown) else names
+
+
+def _entries(paths: list[bytes]) -> dict[bytes, Entry]:
+    return {path: entry for path in paths if (entry := entry_at(path))}
