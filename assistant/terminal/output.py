@@ -1,11 +1,15 @@
 """Printing what a command has to show. Rich is loaded only for a terminal."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from assistant.config.keys import redact
+from assistant.errors import Misuse
+from assistant.phrases import say
+from assistant.terminal.device import has_keyboard, is_capable
 from assistant.terminal.safety import printable
 
 
@@ -19,6 +23,36 @@ def print_text(text: str) -> None:
 
 def print_notice(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+def print_quietly(text: str) -> None:
+    """A notice, dimmed at a terminal."""
+    dim = is_capable(sys.stderr) and not os.environ.get("NO_COLOR")
+    print(f"\x1b[2m{printable(text)}\x1b[0m" if dim else printable(text), file=sys.stderr)
+
+
+def print_markdown(text: str) -> None:
+    """Rendered for a terminal, and as it is for a pipe."""
+    if not is_capable(sys.stdout):
+        return print_text(text)
+    from rich.console import Console
+
+    from assistant.terminal.markdown.stream import render
+    from assistant.terminal.painting import paint
+
+    console = Console()
+    return print(paint(console, render(text, console.width)), end="", flush=True)
+
+
+def confirm(question: str, yes: bool) -> bool:
+    """Whether to go ahead with something that cannot be undone. `yes` is the --yes option."""
+    if yes:
+        return True
+    if not has_keyboard():
+        raise Misuse(say("terminal.needs_yes", question=question))
+    from assistant.terminal.keyboard import Keyboard, is_yes
+
+    return is_yes(Keyboard().ask(f"{question} [y/N]"))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:

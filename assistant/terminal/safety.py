@@ -7,8 +7,30 @@ from assistant.config.keys import redact
 # A sequence that is split between two pieces of a stream still loses its ESC, which makes the rest inert.
 _SEQUENCES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 _UNSAFE = re.compile(_SEQUENCES + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SUSPECT = re.compile(r"[^\t\n -~]")
+# Unicode calls these printable, yet they leave no mark: joiners, fillers, the empty Braille cell, variation selectors.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def printable(text: str) -> str:
     """The text without escape sequences, control characters or keys."""
     return redact(_UNSAFE.sub("", text))
+
+
+def one_line(text: str, longest: int) -> str:
+    """The start of the text, printable and with no line breaks."""
+    line = " ".join(printable(text[: longest * 10]).split())
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"
+
+
+def revealed(text: str) -> str:
+    """The text with whatever cannot be seen spelt out, for when the user must know exactly what it holds."""
+    spelt = _SUSPECT.sub(lambda match: match[0] if _can_be_seen(match[0]) else f"<U+{ord(match[0]):04X}>", text)
+    # Keys stay masked. What merely looks like the password in an address may be code, and is shown.
+    return "://".join(map(redact, spelt.split("://")))
+
+
+def _can_be_seen(character: str) -> bool:
+    return character == "\u3000" or (character.isprintable() and not _BLANK.match(character))

@@ -1,6 +1,9 @@
 """Slash commands. Each module here lists its own in `COMMANDS`; that table drives dispatch, completion and /help."""
 
+import importlib
+import pkgutil
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Protocol
 
 from msgspec import Struct
@@ -18,6 +21,8 @@ class Chat(Protocol):
     screen: Screen
     listeners: list[Emit]
     """These get every event after the screen does."""
+    draft: str
+    """The next prompt starts with this text in it."""
 
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         """Take a turn as if the user had typed the text."""
@@ -30,3 +35,9 @@ class Command(Struct, frozen=True):
     summary: str
     """The key of its line in /help."""
     run: Callable[[Chat, str], None]
+
+
+@cache
+def built_in_commands() -> tuple[Command, ...]:
+    modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
+    return tuple(command for module in modules for command in module.COMMANDS)

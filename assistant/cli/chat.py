@@ -1,0 +1,38 @@
+"""`assistant chat`."""
+
+import typer
+
+from assistant.cli.options import Continue, ModelName, Private, Resume, Tools
+from assistant.coordinator import Options
+from assistant.terminal.device import has_keyboard
+from assistant.terminal.screen import open_screen
+
+app = typer.Typer()
+
+
+@app.command()
+def chat(
+    latest: Continue = False, resume: Resume = "", model: ModelName = "", tools: Tools = "", private: Private = False
+) -> None:
+    """Talk with the assistant. Piped input is taken as one question.
+
+    \b
+    Examples:
+      assistant
+      assistant -c
+      assistant -m ollama:qwen3 --tools clock,calculate
+    """
+    if not has_keyboard():
+        from assistant.cli.ask import ask
+
+        ask(latest=latest, resume=resume, model=model, tools=tools, private=private)
+        return
+    from assistant.terminal.chat import TerminalChat
+    from assistant.terminal.commands.conversation import recap
+
+    with open_screen() as (screen, user):
+        session = TerminalChat(Options(model=model, tools=tools, private=private), screen, user)
+        if latest or resume:
+            session.coordinator.resume(resume)
+            recap(session)
+        session.run()

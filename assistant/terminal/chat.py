@@ -1,0 +1,128 @@
+"""The chat: read a line, act on it, and carry on whatever went wrong."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from assistant import __version__
+from assistant.coordinator import Answer, Coordinator, Options
+from assistant.core.approval import User
+from assistant.core.events import Emit, Event, Notice
+from assistant.core.messages import Attachment
+from assistant.errors import Cancelled, Misuse
+from assistant.phrases import say
+from assistant.terminal.command_table import command_table
+from assistant.terminal.output import print_notice, print_quietly
+from assistant.terminal.problems import explain
+from assistant.terminal.prompt import Prompt
+from assistant.terminal.safety import one_line
+from assistant.terminal.screen import Screen
+
+_COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
+_SHELL = re.compile(r"!(?![!\[])(.+)")  # One line, so that pasted text is never run.
+_PLAIN_WORDS = {"exit": "/exit", "quit": "/exit", "/quit": "/exit", "退出": "/exit", "工具": "/tools", "/?": "/help"}
+
+
+class TerminalChat:
+    def __init__(self, options: Options, screen: Screen, user: User) -> None:
+        self.screen = screen
+        self.listeners: list[Emit] = []
+        self.draft = ""
+        self.coordinator = Coordinator(options, user, self._emit)
+        self._prompt = Prompt(self.coordinator.news)
+
+    def run(self) -> None:
+        """Until the user leaves, which a command does by raising EOFError."""
+        print_quietly(say("chat.welcome", version=__version__))
+        with self._carrying_on():
+            self._find_model()
+        try:
+            while True:
+                with self._carrying_on():
+                    if line := self._read():
+                        self._act_on(line)
+        except EOFError:
+            if self.coordinator.stores and self.coordinator.messages:
+                print_quietly(say("chat.goodbye", id=self.coordinator.conversation))
+
+    def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
+        self.screen.wait()
+        try:
+            answer = self.coordinator.answer(text, attached)
+        finally:
+            self.screen.finish()
+        if answer.message_id:
+            self._prompt.history.leave_to_store(text)
+        if answer.interrupted:
+            self.screen.emit(Notice(say("chat.stopped")))
+        return answer
+
+    def _emit(self, event: Event) -> None:
+        self.screen.emit(event)
+        for listener in list(self.listeners):
+            listener(event)
+
+    def _find_model(self) -> None:
+        """The first run downloads it now, and not in the middle of the first question."""
+        _ = self.coordinator.model.profile
+
+    def _read(self) -> str:
+        draft, self.draft = self.draft, ""
+        with self.screen.paused():
+            print_notice("")
+            try:
+                return self._prompt.read(self._status(), draft)
+            except KeyboardInterrupt:
+                if not self._prompt.unsent:
+                    print_quietly(say("chat.how_to_leave"))
+                return ""
+
+    def _status(self) -> str:
+        model = self.coordinator.model
+        parts = (
+            say("chat.private") if self.coordinator.options.private else "",
+            say("chat.tokens", count=model.usage.input_tokens + model.usage.output_tokens),
+            one_line(model.name, 60) if model.found else say("chat.no_model"),
+        )
+        return " · ".join(filter(None, parts))
+
+    def _act_on(self, line: str) -> None:
+        if plain := _PLAIN_WORDS.get(line.lower()):
+            self.coordinator.listen_to("" if line.isascii() else line)
+            line = plain
+        if command := _COMMAND.fullmatch(line):
+            self._run_command(command[1], command[2] or "", line)
+        else:
+            self._say(line)
+
+    def _say(self, line: str) -> None:
+        self.send(line)
+
+    def _run_command(self, name: str, arguments: str, line: str) -> None:
+        table = command_table()
+        if command := table.get(name.lower() or "help"):
+            command.run(self, arguments)
+        elif os.path.lexists(f"/{name}"):
+            self._say(line)
+        else:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name.lower(), table, n=1)
+            raise Misuse(
+                say("chat.did_you_mean", name=name, close=close[0]) if close else say("chat.no_command", name=name)
+            )
+
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            finally:
+                self.screen.finish()
+        except EOFError:
+            raise
+        except (KeyboardInterrupt, Cancelled):
+            self.screen.emit(Notice(say("chat.stopped")))
+        except Exception as error:
+            self.screen.emit(Notice(explain(error), warning=True))

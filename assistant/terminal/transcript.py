@@ -1,0 +1,91 @@
+"""A conversation as a document."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from assistant.config.keys import redact
+from assistant.core.messages import Message
+from assistant.errors import Misuse
+from assistant.phrases import say
+from assistant.store.conversations import title_of
+from assistant.terminal.safety import printable
+from assistant.terminal.tool_lines import outcome_of
+
+_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)", re.MULTILINE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#]")
+
+
+def as_markdown(messages: Sequence[Message]) -> str:
+    title = escaped(title_of(messages[0].text)) if messages else ""
+    return printable("\n\n".join([f"# {title}", *_paragraphs(messages)]))
+
+
+def as_json(conversation: str, messages: Sequence[Message]) -> dict[str, object]:
+    return {
+        "id": conversation,
+        "title": title_of(messages[0].text) if messages else "",
+        "messages": [_record(message) for message in messages],
+    }
+
+
+def save(file: Path, conversation: str, messages: Sequence[Message], *, json: bool = False) -> None:
+    """As JSON if asked for or named so, and otherwise as Markdown. It never replaces a file."""
+    if json or file.suffix.lower() == ".json":
+        text = redact(msgspec.json.format(msgspec.json.encode(as_json(conversation, messages)).decode()))
+    else:
+        text = as_markdown(messages)
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise Misuse(say("history.file_exists", path=file)) from None
+    file.write_text(f"{text}\n", encoding="utf-8")
+
+
+def escaped(text: str) -> str:
+    """Markdown that reads as exactly this text."""
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _paragraphs(messages: Sequence[Message]) -> Iterator[str]:
+    speaker = ""
+    for message in messages:
+        name = say("history.you") if message.role == "user" else say("history.assistant")
+        if name != speaker or message.role == "user":
+            yield f"## {(speaker := name)}"
+        if message.result:
+            yield f"> → {escaped(outcome_of(message.result))}"
+            yield from [f"> {escaped(message.result.credit)}"] * bool(message.result.credit)
+        elif message.text:
+            yield _with_fences_closed(message.text)
+        yield from (f"> {say('history.attached', name=escaped(each.name))}" for each in message.attachments)
+        yield from (f"> {escaped(str(call))}" for call in message.calls)
+        if message.interrupted:
+            yield f"> {say('history.interrupted')}"
+
+
+def _with_fences_closed(text: str) -> str:
+    """An answer that stopped inside a code block would swallow the rest of the document."""
+    opened = ""
+    for fence, rest in _FENCE.findall(text):
+        if not opened and "`" not in rest:
+            opened = fence
+        elif fence.startswith(opened) and not rest.strip():
+            opened = ""
+    return f"{text}\n{opened}".rstrip()
+
+
+def _record(message: Message) -> dict[str, object]:
+    return {
+        "id": message.id,
+        "role": message.role,
+        "origin": message.origin,
+        "text": message.text,
+        "attachments": [{"name": each.name, "source": each.source, "text": each.text} for each in message.attachments],
+        "tool_calls": [{"id": call.id, "name": call.name, "arguments": call.arguments} for call in message.calls],
+        "tool_call_id": message.call_id or None,
+        "status": message.result.status if message.result else None,
+        "interrupted": message.interrupted,
+    }

@@ -1,0 +1,136 @@
+"""What each event looks like: lines that are printed once, and below them the few that still change."""
+
+import time
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from assistant.core import events
+from assistant.core.messages import Result, ToolCall
+from assistant.terminal.markdown.stream import MarkdownStream
+from assistant.terminal.painting import paint
+from assistant.terminal.safety import one_line, printable
+from assistant.terminal.tool_lines import MARKS, arguments_of, outcome_of
+from assistant.terminal.wrapping import fold, hanging, wrap
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_WIDEST_BAR = 24
+_ITEM_MARKS: dict[events.ItemState, tuple[str, str]] = {
+    "waiting": ("○", "dim"),
+    "running": ("●", "cyan"),
+    "done": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "skipped": ("–", "dim"),
+}
+
+
+class View:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._answer: MarkdownStream | None = None
+        self._running: dict[str, ToolCall] = {}
+        self._progress = events.Progress("")
+        self._checklist = events.Checklist(())
+        self._credits: dict[str, None] = {}
+
+    def show(self, event: events.Event) -> str:
+        """What the event makes final."""
+        width = self._console.width
+        match event:
+            case events.Text(text):
+                self._answer = self._answer or MarkdownStream(width)
+                self._answer.width = width
+                return paint(self._console, self._answer.feed(text))
+            case events.Progress():
+                self._progress = event
+            case events.Checklist():
+                self._checklist = event
+            case events.ToolStarted(call):
+                self._running[call.id] = call
+                return self.end_answer()
+            case events.ToolFinished(call, result, answers):
+                self._running.pop(call.id, None)
+                if result.credit and not (answers and result.credit in result.shown):
+                    self._credits[result.credit] = None
+                return self.end_answer() + paint(self._console, _tool_line(call, result, answers, width))
+            case events.Notice(text, warning):
+                return self.end_answer() + paint(self._console, _notice(text, warning, width))
+            case events.Picture(image):
+                from assistant.terminal.preview import preview
+
+                with self._console.capture() as captured:
+                    self._console.print(preview(image, width))
+                return self.end_answer() + captured.get()
+        return ""
+
+    def end_answer(self) -> str:
+        answer, self._answer = self._answer, None
+        return paint(self._console, answer.close()) if answer else ""
+
+    def finish(self) -> str:
+        """The rest of the answer, then its sources. Nothing is live afterwards."""
+        credits = [line for credit in self._credits for line in _notice(credit, False, self._console.width)]
+        self._running, self._credits = {}, {}
+        self._progress, self._checklist = events.Progress(""), events.Checklist(())
+        return self.end_answer() + paint(self._console, credits)
+
+    def live(self, waited: float) -> str:
+        """Rows that may still change: always fewer than the window has, and none wider than it."""
+        width, height = self._console.size
+        room = max(height - 2, 1)
+        spinner = Text.assemble((_SPINNER[int(time.monotonic() * 10) % len(_SPINNER)], "cyan"), " ")
+        status = _checklist(self._checklist, max(room - 3, 1))
+        status += [
+            spinner + Text(f"{one_line(call.name, 80)} {arguments_of(call)}", "dim") for call in self._running.values()
+        ]
+        if self._progress.label:
+            status.append(spinner + _progress(self._progress, width - 2))
+        rows = [row for line in self._answer.preview()[-room:] for row in fold(line, width)] if self._answer else []
+        if waited and not (status or rows):
+            status.append(spinner + Text(f"{waited:.0f} s" if waited >= 3 else "", "dim"))
+        return paint(self._console, (rows + [_cropped(line, width) for line in status])[-room:])
+
+
+def _notice(text: str, warning: bool, width: int) -> list[Text]:
+    lines = [Text(line.expandtabs(4), "yellow" if warning else "dim") for line in printable(text).split("\n")]
+    if warning:
+        return [row for line in lines for row in hanging(Text("! ", "yellow"), line, width)]
+    return [row for line in lines for row in wrap(line, width)]
+
+
+def _tool_line(call: ToolCall, result: Result, answers: bool, width: int) -> list[Text]:
+    """Where room is short, the arguments give way to the outcome."""
+    arguments, outcome = arguments_of(call), "" if answers else outcome_of(result)
+    line = Text(style="dim").append(MARKS[result.status], "green" if result.status == "ok" else "red")
+    line.append(f" {one_line(call.name, 80)}")
+    room = width - line.cell_len
+    if arguments and not outcome.startswith(arguments):
+        line.append(_cropped(Text(f" {arguments}"), max(room - cell_len(outcome) - 3, room // 4) if outcome else room))
+    if outcome:
+        line.append(f" → {outcome}")
+    return [_cropped(line, width)]
+
+
+def _progress(progress: events.Progress, width: int) -> Text:
+    label = Text(one_line(progress.label, 200), "dim")
+    if progress.total <= 0:
+        return label
+    share = min(max(progress.done / progress.total, 0), 1)
+    cells = min(_WIDEST_BAR, width // 3)
+    filled = round(share * cells)
+    bar = Text.assemble(" ", ("━" * filled, "cyan"), ("─" * (cells - filled), "dim"), (f" {share:4.0%}", "dim"))
+    return Text.assemble(_cropped(label, width - bar.cell_len), bar)
+
+
+def _checklist(checklist: events.Checklist, room: int) -> list[Text]:
+    """A list too long for the window is shown from its first unfinished item."""
+    items = checklist.items
+    unfinished = next((at for at, (_, state) in enumerate(items) if state in ("running", "waiting")), len(items))
+    start = max(min(unfinished, len(items) - room), 0)
+    return [Text.assemble(_ITEM_MARKS[state], " ", one_line(name, 200)) for name, state in items[start : start + room]]
+
+
+def _cropped(line: Text, width: int) -> Text:
+    line.truncate(max(width, 1), overflow="ellipsis")
+    return line
