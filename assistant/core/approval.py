@@ -93,7 +93,7 @@ class Gate:
 
     def __init__(self, user: User, *, yes: bool = False, allowed_tools: Sequence[str] = ()) -> None:
         self._user = user
-        self._yes = yes
+        self.yes = yes
         self._allowed_tools = allowed_tools
         self._granted: set[tuple[str, str]] = set()
         self._one_question_at_a_time = threading.Lock()
@@ -120,4 +120,4 @@ class Gate:
 
     def _standing(self, action: Action) -> bool:
         listed = any(fnmatchcase(action.tool, pattern) for pattern in self._allowed_tools)
-        return self._yes or listed or (action.tool, action.scope) in self._granted
+        return self.yes or listed or (action.tool, action.scope) in self._granted

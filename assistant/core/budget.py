@@ -43,9 +43,12 @@ def clip(text: str, limit: int) -> str:
     return f"{head.decode(errors='ignore')}\n[... {len(data) - kept} bytes cut ...]\n{tail.decode(errors='ignore')}"
 
 
-def fit(request: Request, window: int) -> Request:
-    """The request without its oldest exchanges, then with its results and attachments cut, as far as need be."""
-    room = window - reply_room(window) - fixed_tokens(request)
+def fit(request: Request, window: int, *, guided: bool = False) -> Request:
+    """The request without its oldest exchanges, then with its results and attachments cut, as far as need be.
+
+    A guided model is never sent the tools' schemas.
+    """
+    room = window - reply_room(window) - (tokens(request.system) if guided else fixed_tokens(request))
     if room <= 0:
         raise Misuse(say("turn.window_too_small", window=window))
     *older, newest = exchanges(request.messages)

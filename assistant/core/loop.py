@@ -71,12 +71,12 @@ class _Loop:
             raise Failure(say("turn.no_answer"))
 
     def _ask(self, request: Request, *, calls_allowed: bool = True) -> Message:
-        turn = self._turn
+        turn, profile = self._turn, self._turn.model.profile
         request = structs.replace(request, messages=self._messages, calls_only=turn.dry_run)
         said: list[str] = []
         reply = None
         try:
-            for piece in turn.model.respond(fit(request, turn.model.profile.window), turn.cancel):
+            for piece in turn.model.respond(fit(request, profile.window, guided=profile.small), turn.cancel):
                 if isinstance(piece, Reply):
                     reply = piece
                 else:

@@ -43,6 +43,8 @@ class Request(Struct, frozen=True):
     """The heading under which /usage counts it."""
     examples: tuple[Example, ...] = ()
     """Routing that the user has corrected, for guided calling."""
+    passing_exchanges: int = 0
+    """How many exchanges before the last message belong to this request alone, and are not worth caching."""
     calls_only: bool = False
     """A dry run: a model that chooses calls apart from answering need not answer."""
 

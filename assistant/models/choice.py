@@ -98,5 +98,5 @@ def _model_at(endpoint: Endpoint) -> Model:
     if endpoint.profile.small:
         from assistant.models.guided.model import GuidedModel
 
-        return GuidedModel(model)
+        return GuidedModel(model, lark=endpoint.api == "embedded")
     return model

@@ -1,0 +1,133 @@
+"""Choosing among the built-in tools, which the model is taught by example."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from msgspec import Struct, structs
+
+from assistant.core.budget import clip
+from assistant.core.messages import Message, ToolCall, exchanges
+from assistant.core.model import Example, Request, ToolSpec
+from assistant.models.guided.asking import Asker, by_example
+from assistant.models.guided.notation import Menu
+from assistant.models.guided.routes import FOLLOW_UP, REPLY, examples_of, narrowed, route_of, routes
+from assistant.models.guided.shortlist import likeness, route_scores
+from assistant.models.guided.tracing import Evidence, traced
+from assistant.phrases import say
+from assistant.prompts import prompt
+
+_MARGIN = 0.12
+"""Tools that score within this of the best go on the shortlist."""
+_SAME_KIND = 0.7
+_REQUEST_TOKENS = 200
+_ATTACHED_TOKENS = 400
+_RESULT_TOKENS = 40
+_MOST_CALLS = 3
+_CLAUSE_BREAK = re.compile(r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE)
+_SURE_OF_CLAUSE = 0.6
+_BARE_SUM = re.compile(r"(?:what(?: is|'s)|calculate|计算)?\s*([\d(][\d\s.+*/^×÷()-]*?)\s*(?:等于多少|是多少)?[\s=?？]*", re.I)
+_OPERATOR = re.compile(r"[\d)]\s*[+*^×÷]|[\d)]\s+[-/]\s")  # Without spaces, - and / may be a date or a phone number.
+
+
+class _Last(Struct, frozen=True):
+    """The exchange before this one, if it called a tool."""
+
+    request: str
+    call: ToolCall
+    result: str
+
+
+class Familiar:
+    def __init__(self, request: Request, asker: Asker) -> None:
+        self._asker = asker
+        self._specs = {spec.name: narrowed(spec) for spec in request.tools if spec.name in routes()}
+        self._notation = asker.notation(keywords=False, declining=REPLY)
+        self._message = request.messages[-1]
+        self._text = clip(self._message.text, _REQUEST_TOKENS)
+        self._last = _last_call(request.messages, self._specs)
+        self._corrected = [each for each in request.examples if likeness(self._text, each.request) >= _SAME_KIND]
+
+    def choose(self) -> list[ToolCall]:
+        if (bare := _BARE_SUM.fullmatch(self._text)) and _OPERATOR.search(bare[1]) and "calculate" in self._specs:
+            return [ToolCall("calculate", {"expression": bare[1]}, reason=say("guided.bare_sum"))]
+        clauses = self._clauses()
+        return [call for clause in clauses for call in self._choose_for(clause, alone=len(clauses) == 1)]
+
+    def warm_up(self) -> None:
+        """Have the fixed examples read, and the shortlist fitted, before they are needed."""
+        route_scores("")
+        self._asker.text(structs.replace(self._request([], ""), max_tokens=0))
+
+    def scores(self, text: str) -> dict[str, float]:
+        """For each choice on offer. What speaks for a tool that is not on offer speaks for a plain reply."""
+        scores = dict.fromkeys((REPLY, *self._specs), 0.0)
+        for label, score in route_scores(text).items():
+            name = self._last.call.name if label == FOLLOW_UP and self._last else label
+            needless = route_of(name).reads and bool(self._message.attachments)
+            if name in self._specs and not needless:
+                scores[name] += max(score, 0)
+            elif label != FOLLOW_UP:
+                scores[REPLY] = max(scores[REPLY], score)
+        for example in self._corrected[:1]:
+            scores[next((call.name for call in example.calls if call.name in self._specs), REPLY)] += 1
+        return scores
+
+    def _clauses(self) -> list[str]:
+        """ "The time in Lima and the weather in Oslo" is two requests; "12 and 30" is not."""
+        clauses = [each for each in _CLAUSE_BREAK.split(self._text) if each.strip()]
+        if not 1 < len(clauses) <= _MOST_CALLS or self._message.attachments:
+            return [self._text]
+        best = [max(route_scores(clause).items(), key=lambda item: item[1]) for clause in clauses]
+        apart = all(name in self._specs and route_of(name).always and score >= _SURE_OF_CLAUSE for name, score in best)
+        return clauses if apart and all(len(clause.split()) > 2 or not clause.isascii() for clause in clauses) else [self._text]
+
+    def _choose_for(self, text: str, *, alone: bool) -> list[ToolCall]:
+        scores = self.scores(text)
+        shortlist = [name for name in scores if scores[name] >= max(scores.values()) - _MARGIN]
+        specs = [self._specs[name] for name in shortlist if name != REPLY]
+        if not specs:
+            return []
+        last = self._last if alone and self._last and self._last.call.name in shortlist else None
+        material = clip(" ".join(each.text for each in self._message.attachments), _ATTACHED_TOKENS)
+        material = material or (last.result if last and route_of(last.call.name).figures else "")
+        passing = [each for spec in specs if not route_of(spec.name).always for each in examples_of(spec)]
+        passing += [Example(last.request, (last.call,))] if last else []
+        evidence = Evidence([text, material, last.request if last else "", *(map(str, last.call.arguments.values()) if last else ())])
+        menu = Menu(specs, may_decline=REPLY in shortlist, most_calls=1, evidence=evidence)
+        if len(shortlist) == 1 and not specs[0].parameters["properties"]:
+            calls = [ToolCall(specs[0].name, {})]
+        else:
+            request = self._request(passing, f"[{material}]\n{text}" if material else text)
+            calls = self._asker.choose(request, self._notation, menu)
+        reason = say("guided.shortlisted", choices=", ".join(f"{name} ({scores[name]:.2f})" for name in shortlist))
+        return [self._completed(traced(call, self._specs[call.name], evidence), reason) for call in calls]
+
+    def _completed(self, call: ToolCall, reason: str) -> ToolCall:
+        route = route_of(call.name)
+        earlier = self._last.call.arguments if self._last and self._last.call.name == call.name else {}
+        carried = {name: earlier[name] for name in route.carried if name in earlier}
+        arguments = carried | call.arguments | dict.fromkeys(route.whole, self._message.text)
+        return structs.replace(call, arguments=arguments, reason=reason)
+
+    def _request(self, passing: Sequence[Example], text: str) -> Request:
+        fixed = [spec for spec in self._specs.values() if route_of(spec.name).always]
+        signatures = [f"{spec.name}({', '.join(spec.parameters['properties'])}): {spec.description}" for spec in fixed]
+        system = prompt("route", signatures="\n".join([*signatures, f"{REPLY}(): Anything else."]))
+        # Mixed, so that the model does not favour whichever tool came last.
+        mixed = [each for row in zip_longest(*map(examples_of, [None, *fixed])) for each in row if each]
+        return by_example(system, self._notation, mixed[::-1], passing, text, "routing")
+
+
+def _last_call(messages: list[Message], specs: dict[str, ToolSpec]) -> _Last | None:
+    exchange = next(reversed(exchanges(messages)[:-1]), [])
+    calls = [call for message in exchange for call in message.calls if call.name in specs]
+    if not calls:
+        return None
+    properties = specs[calls[-1].name].parameters["properties"]
+    arguments = {name: calls[-1].arguments.get(name, "") for name in properties}
+    while arguments and not next(reversed(arguments.values())):
+        arguments.popitem()
+    results = [message.text for message in exchange if message.result and message.result.status == "ok"]
+    request = clip(exchange[0].text, _REQUEST_TOKENS // 2)
+    return _Last(request, ToolCall(calls[-1].name, arguments), clip("".join(results[-1:]), _RESULT_TOKENS))
