@@ -1,7 +1,8 @@
 """One turn, whatever it came from: recall, build the context, run the loop, store each message."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from msgspec import Struct, structs
@@ -16,7 +17,7 @@ from assistant.core.model import Request, Usage
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
 from assistant.errors import Misuse
-from assistant.models.choice import ChosenModel
+from assistant.models.choice import ChosenModel, warm_up
 from assistant.phrases import language_of, say, use_language
 from assistant.prompts import prompt
 from assistant.reasoning.toolbox import load_tools
@@ -83,6 +84,15 @@ class Coordinator:
             outcome.answer, outcome.calls, [], [], self.model.usage - spent, outcome.interrupted, message.id
         )
         return self.last
+
+    def warm_up(self) -> None:
+        """Start loading the model and the tools while the user types. Any fault will show again at the first turn."""
+
+        def load() -> None:
+            with suppress(Exception):
+                warm_up(self.model.endpoint, structs.replace(self.request(), messages=[from_user("")]))
+
+        threading.Thread(target=load, daemon=True).start()
 
     def request(self) -> Request:
         """What the model would be sent now."""

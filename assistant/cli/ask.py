@@ -62,6 +62,7 @@ def ask(
     with coordinated(Options(model, tools, system, yes, private, dry_run), json=json) as (coordinator, screen):
         if latest or resume:
             coordinator.resume(resume)
+        screen.wait()
         answer = coordinator.answer(text or piped, attached)
         if dry_run:
             screen.emit(Text(_planned(answer)))

@@ -56,9 +56,9 @@ class _Loop:
             calls = self._ask(self._request).calls
             if self._turn.dry_run:
                 self._outcome.calls = [(call, Result("", status="planned")) for call in calls]
-                return None
+                return
             if not calls:
-                return None
+                return
             results = self._run_round(calls)
             if self._is_answer(results):
                 self._answer_with(results)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
 
 from assistant.config.file import save_settings
 from assistant.config.keys import find_key
@@ -15,6 +16,9 @@ from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_e
 from assistant.models.host.resident import resident
 from assistant.phrases import say
 from assistant.store import usage as usage_store
+
+if TYPE_CHECKING:
+    from assistant.models.guided.model import GuidedModel
 
 
 class ChosenModel:
@@ -83,6 +87,14 @@ def find_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
 @resident
 def respond(endpoint: Endpoint, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
     yield from _model_at(endpoint).respond(request, cancel)
+
+
+@resident
+def warm_up(endpoint: Endpoint, request: Request) -> None:
+    """Load what the first question will need."""
+    model = _model_at(endpoint)
+    if endpoint.api == "embedded":
+        cast("GuidedModel", model).warm_up(request, Cancellation())
 
 
 def _model_at(endpoint: Endpoint) -> Model:

@@ -24,9 +24,13 @@ _REQUEST_TOKENS = 200
 _ATTACHED_TOKENS = 400
 _RESULT_TOKENS = 40
 _MOST_CALLS = 3
-_CLAUSE_BREAK = re.compile(r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE)
+_CLAUSE_BREAK = re.compile(
+    r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE
+)
 _SURE_OF_CLAUSE = 0.6
-_BARE_SUM = re.compile(r"(?:what(?: is|'s)|calculate|计算)?\s*([\d(][\d\s.+*/^×÷()-]*?)\s*(?:等于多少|是多少)?[\s=?？]*", re.I)
+_BARE_SUM = re.compile(
+    r"(?:what(?: is|'s)|calculate|计算)?\s*([\d(][\d\s.+*/^×÷()-]*?)\s*(?:等于多少|是多少)?[\s=?？]*", re.I
+)
 _OPERATOR = re.compile(r"[\d)]\s*[+*^×÷]|[\d)]\s+[-/]\s")  # Without spaces, - and / may be a date or a phone number.
 
 
@@ -80,7 +84,11 @@ class Familiar:
             return [self._text]
         best = [max(route_scores(clause).items(), key=lambda item: item[1]) for clause in clauses]
         apart = all(name in self._specs and route_of(name).always and score >= _SURE_OF_CLAUSE for name, score in best)
-        return clauses if apart and all(len(clause.split()) > 2 or not clause.isascii() for clause in clauses) else [self._text]
+        return (
+            clauses
+            if apart and all(len(clause.split()) > 2 or not clause.isascii() for clause in clauses)
+            else [self._text]
+        )
 
     def _choose_for(self, text: str, *, alone: bool) -> list[ToolCall]:
         scores = self.scores(text)
@@ -93,7 +101,9 @@ class Familiar:
         material = material or (last.result if last and route_of(last.call.name).figures else "")
         passing = [each for spec in specs if not route_of(spec.name).always for each in examples_of(spec)]
         passing += [Example(last.request, (last.call,))] if last else []
-        evidence = Evidence([text, material, last.request if last else "", *(map(str, last.call.arguments.values()) if last else ())])
+        evidence = Evidence(
+            [text, material, last.request if last else "", *(map(str, last.call.arguments.values()) if last else ())]
+        )
         menu = Menu(specs, may_decline=REPLY in shortlist, most_calls=1, evidence=evidence)
         if len(shortlist) == 1 and not specs[0].parameters["properties"]:
             calls = [ToolCall(specs[0].name, {})]

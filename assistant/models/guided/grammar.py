@@ -26,7 +26,9 @@ def positional_arguments(spec: ToolSpec, evidence: Evidence) -> str:
     """A rule's body for `"Oslo", "tomorrow"`. Optional arguments may be left off the end."""
     required, rest = spec.parameters["required"], ""
     for position, (name, schema) in reversed(list(enumerate(spec.parameters["properties"].items()))):
-        value = "FIGURES" if name in route_of(spec.name).figures else _value(schema, spec.parameters, name in spec.stated)
+        value = (
+            "FIGURES" if name in route_of(spec.name).figures else _value(schema, spec.parameters, name in spec.stated)
+        )
         rest = f"""({'", " ' * bool(position)}{value} {rest}){"" if name in required else "?"}"""
     return rest
 
@@ -63,7 +65,9 @@ def _value(schema: Schema, root: Schema, copied: bool = False, depth: int = 0) -
         return _either([literal(json.dumps(choice, ensure_ascii=False)) for choice in choices])
     kind = schema.get("type")
     listed = [schema | {"type": each} for each in kind] if isinstance(kind, list) else []
-    if variants := [each for each in schema.get("anyOf") or schema.get("oneOf") or listed if each.get("type") != "null"]:
+    if variants := [
+        each for each in schema.get("anyOf") or schema.get("oneOf") or listed if each.get("type") != "null"
+    ]:
         return _either([_value(each, root, copied, depth + 1) for each in variants])
     match kind:
         case "string":

@@ -46,8 +46,10 @@ class Compact:
     def constrain(self, request: Request, menu: Menu) -> Request:
         """With a single choice, its name is written for the model: reading is much quicker than writing."""
         opening = self._opening(menu)
-        rules = [f"arguments_{n}: {self._rule(spec, menu)} \")\"" for n, spec in enumerate(menu.specs)]
-        rules.append("call: " + " | ".join(f"{grammar.literal(f'{s.name}(')} arguments_{n}" for n, s in enumerate(menu.specs)))
+        rules = [f'arguments_{n}: {self._rule(spec, menu)} ")"' for n, spec in enumerate(menu.specs)]
+        rules.append(
+            "call: " + " | ".join(f"{grammar.literal(f'{s.name}(')} arguments_{n}" for n, s in enumerate(menu.specs))
+        )
         more = f' ("{_SEPARATOR}" call)?' * (menu.most_calls - 1)
         start = ('"(" arguments_0' if opening else "call") + more + f' | "{self._declining}"' * menu.may_decline
         return structs.replace(
@@ -80,7 +82,8 @@ class Compact:
 
     def _arguments(self, call: ToolCall) -> str:
         return ", ".join(
-            f"{name}=" * self._keywords + json.dumps(value, ensure_ascii=False) for name, value in call.arguments.items()
+            f"{name}=" * self._keywords + json.dumps(value, ensure_ascii=False)
+            for name, value in call.arguments.items()
         )
 
 
@@ -93,7 +96,12 @@ class Json:
 
     def constrain(self, request: Request, menu: Menu) -> Request:
         choices = [_object(name={"const": spec.name}, arguments=spec.parameters) for spec in menu.specs]
-        calls = {"type": "array", "items": {"anyOf": choices}, "minItems": int(not menu.may_decline), "maxItems": menu.most_calls}
+        calls = {
+            "type": "array",
+            "items": {"anyOf": choices},
+            "minItems": int(not menu.may_decline),
+            "maxItems": menu.most_calls,
+        }
         definitions = {name: each for spec in menu.specs for name, each in spec.parameters.get("$defs", {}).items()}
         return structs.replace(request, schema=_object(calls=calls) | ({"$defs": definitions} if definitions else {}))
 

@@ -54,7 +54,11 @@ def narrowed(spec: ToolSpec) -> ToolSpec:
         for name, schema in spec.parameters["properties"].items()
         if name not in (*route.whole, *route.written) and (name in required or name in copied)
     }
-    parameters = {"type": "object", "properties": properties, "required": [each for each in required if each in properties]}
+    parameters = {
+        "type": "object",
+        "properties": properties,
+        "required": [each for each in required if each in properties],
+    }
     return ToolSpec(spec.name, spec.description, parameters, copied)
 
 

@@ -1,18 +1,13 @@
 """Choosing among tools that the model has never seen: the user's own, and those of MCP servers."""
 
-import json
 from collections.abc import Sequence
 
-from msgspec import structs
-
-from assistant.core.budget import clip
 from assistant.core.messages import ToolCall
-from assistant.core.model import Example, Schema, ToolSpec
+from assistant.core.model import ToolSpec
 from assistant.models.guided.asking import Asker, by_example
 from assistant.models.guided.notation import Menu
 from assistant.models.guided.shortlist import relevance
 from assistant.models.guided.tracing import Evidence, traced
-from assistant.phrases import say
 from assistant.prompts import prompt
 
 

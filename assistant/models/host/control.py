@@ -22,7 +22,7 @@ _working: set[int] = set()
 class Status(Struct, frozen=True):
     pid: int
     uptime_seconds: int
-    peak_memory_mb: int
+    memory_mb: int
     loaded: list[str]
 
 
@@ -44,11 +44,11 @@ def idle_seconds() -> float:
 
 @resident
 def status() -> Status:
-    import resource
+    import psutil
 
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
+    memory = psutil.Process().memory_info().rss // 10**6
     loaded = [name for name in _LIBRARIES if name in sys.modules]
-    return Status(os.getpid(), round(time.monotonic() - _started), peak, loaded)
+    return Status(os.getpid(), round(time.monotonic() - _started), memory, loaded)
 
 
 def stop() -> bool:

@@ -43,7 +43,7 @@ def _answer(connection: socket.socket) -> None:
     with connection, control.busy(), suppress(OSError, msgspec.DecodeError):
         with connection.makefile("rb") as lines:
             call = msgspec.json.decode(lines.readline(), type=wire.Call)
-        if call.version != wire.running_version():
+        if call.version != wire.running_version() and call.module != control.__name__:
             if call.version == wire.installed_version() or not call.version.startswith(f"{sys.prefix}:"):
                 control.leave()
             return  # The caller is the outdated one, and carries on by itself.
