@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from assistant import __version__
 from assistant.coordinator import Answer, Coordinator, Options
@@ -13,6 +13,7 @@ from assistant.core.messages import Attachment
 from assistant.errors import Cancelled, Misuse
 from assistant.phrases import say
 from assistant.terminal.command_table import command_table
+from assistant.terminal.commands import Leaving
 from assistant.terminal.output import print_notice, print_quietly
 from assistant.terminal.problems import explain
 from assistant.terminal.prompt import Prompt
@@ -33,18 +34,17 @@ class TerminalChat:
         self._prompt = Prompt(self.coordinator.news)
 
     def run(self) -> None:
-        """Until the user leaves, which a command does by raising EOFError."""
         print_quietly(say("chat.welcome", version=__version__))
         with self._carrying_on():
             self._find_model()
-        try:
+        with suppress(Leaving):
             while True:
-                with self._carrying_on():
+                with suppress(KeyboardInterrupt):  # One Ctrl-C too many must not end the chat.
                     if line := self._read():
-                        self._act_on(line)
-        except EOFError:
-            if self.coordinator.stores and self.coordinator.messages:
-                print_quietly(say("chat.goodbye", id=self.coordinator.conversation))
+                        with self._carrying_on():
+                            self._act_on(line)
+        if self.coordinator.stores and self.coordinator.messages:
+            print_quietly(say("chat.goodbye", id=self.coordinator.conversation))
 
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         self.screen.wait()
@@ -73,6 +73,8 @@ class TerminalChat:
             print_notice("")
             try:
                 return self._prompt.read(self._status(), draft)
+            except EOFError:
+                raise Leaving from None
             except KeyboardInterrupt:
                 if not self._prompt.unsent:
                     print_quietly(say("chat.how_to_leave"))
@@ -120,7 +122,7 @@ class TerminalChat:
                 yield
             finally:
                 self.screen.finish()
-        except EOFError:
+        except Leaving:
             raise
         except (KeyboardInterrupt, Cancelled):
             self.screen.emit(Notice(say("chat.stopped")))

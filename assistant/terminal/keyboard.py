@@ -16,7 +16,7 @@ from assistant.terminal.output import print_notice
 _YES = ("y", "yes", "是", "好", "可以")
 _ALWAYS = ("a", "always", "总是")
 _EDIT = ("e", "edit", "编辑")
-_NO = re.compile(r"(?:(?:no?\b|否|不(?!\w))[\s,.:，。：]*(.*))?", re.IGNORECASE | re.DOTALL)
+_NO = re.compile(r"(?:(?:no?(?![a-z'])|(?:否|不[行要用]?)(?!\w))[\s,.:，。：]*(.*))?", re.IGNORECASE | re.DOTALL)
 _SUFFIXES = {"python": ".py", "bash": ".sh", "sh": ".sh", "json": ".json", "diff": ".diff", "markdown": ".md"}
 
 

@@ -63,10 +63,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, em
     if not sys.stdout.isatty():
         return print("\n".join("\t".join(row) for row in cells))
     from rich.console import Console
-    from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for row in cells:
-        table.add_row(*map(Text, row))
-    return Console().print(table)
+    from assistant.terminal.columns import Columns
+    from assistant.terminal.painting import paint
+
+    console = Console()
+    heading, *body = [[Text(cell) for cell in row] for row in (headings, *cells)]
+    return print(paint(console, Columns(heading, body, console.width).table(body)), end="", flush=True)

@@ -36,6 +36,7 @@ def show_action(action: Action) -> None:
         warnings.append(say("terminal.scroll_up", count=detail.removesuffix("\n").count("\n") + 1))
     for warning in warnings:
         lines += hanging(Text("! ", "yellow"), Text(" ".join(revealed(warning).split()), "yellow"), width)
+    _discard_typed_ahead()
     _print(console, lines)
 
 
@@ -49,7 +50,6 @@ def read_approval(*, lasting: bool, editable: bool) -> str:
     console = Console(stderr=True)
     options = [Text.assemble("  ", (key, "bold"), " ", (words, "dim")) for key, words in offered.items() if words]
     row = Text(" ").join(options)
-    _discard_typed_ahead()
     _print(console, [row] if row.cell_len <= console.width else options)
     return _read(say("terminal.allow"))
 

@@ -28,6 +28,10 @@ class Chat(Protocol):
         """Take a turn as if the user had typed the text."""
 
 
+class Leaving(Exception):
+    """A command raises this to end the chat."""
+
+
 class Command(Struct, frozen=True):
     name: str
     usage: str

@@ -6,7 +6,7 @@ from assistant.core.events import Notice
 from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.store import conversations
-from assistant.terminal.commands import Chat, Command
+from assistant.terminal.commands import Chat, Command, Leaving
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_markdown, print_quietly
 from assistant.terminal.safety import one_line
@@ -79,7 +79,7 @@ def private(chat: Chat, arguments: str) -> None:
 
 
 def leave(chat: Chat, arguments: str) -> None:
-    raise EOFError
+    raise Leaving
 
 
 def _pick(chat: Chat) -> str:

@@ -1,87 +1,48 @@
-"""Tables whose columns line up in terminal cells, and which need not end before their first rows are shown."""
+"""Tables, which need not end before their first rows are shown."""
 
 import re
-from itertools import zip_longest
 
 from msgspec import Struct, structs
 from rich.text import Text
 
+from assistant.terminal.columns import Alignment, Columns, Row
 from assistant.terminal.markdown.inline import inline
-from assistant.terminal.wrapping import hanging, wrap
 
 _MEASURED_ROWS = 30
-_GAP = "  "
-_NARROWEST_COLUMN = 6
+_SPARE_CELLS = 4
 _BAR = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r":?-+:?")
 _BREAK = re.compile(r"<br ?/?>")
-
-Row = tuple[Text, ...]
+_ALIGNMENTS: dict[str, Alignment] = {"-:": "right", "::": "centre"}
 
 
 class TableBlock(Struct, frozen=True):
     """An open table. Its first rows are held to measure the columns; later ones are final as they come."""
 
     heading: Row
-    rules: tuple[str, ...]
+    alignments: tuple[Alignment, ...]
     held: tuple[Row, ...] = ()
-    widths: tuple[int, ...] | None = None
-    """Empty where the window has no room for columns."""
+    columns: Columns | None = None
 
     @classmethod
     def opened_by(cls, heading: str, line: str) -> "TableBlock | None":
         rules = _split(line)
-        if "|" not in line or len(rules) != len(_split(heading)) or not all(map(_RULE.fullmatch, rules)):
+        if "|" not in line or not rules or len(rules) != len(_split(heading)) or not all(map(_RULE.fullmatch, rules)):
             return None
-        return cls(tuple(Text.assemble(cell, style="bold") for cell in _row(heading, len(rules))), tuple(rules))
+        return cls(_row(heading, len(rules)), tuple(_ALIGNMENTS.get(rule[0] + rule[-1], "left") for rule in rules))
 
     def add(self, line: str, width: int) -> tuple["TableBlock", list[Text]]:
-        row = _row(line, len(self.rules))
-        if self.widths is not None and sum(self.widths) + len(_GAP) * (len(self.widths) - 1) <= width:
-            return self, self._lines(row, width)
-        grown = structs.replace(self, held=(*self.held, row), widths=None)
-        if len(grown.held) < _MEASURED_ROWS:
-            return grown, []
-        measured = grown._measured(width, spare=4)
-        return structs.replace(measured, held=()), measured._all_lines(width)
+        row = _row(line, len(self.heading))
+        if self.columns and self.columns.width <= width:
+            return self, self.columns.lines(row)
+        held = (*self.held, row)
+        if len(held) < _MEASURED_ROWS:
+            return structs.replace(self, held=held, columns=None), []
+        columns = Columns(self.heading, held, width, self.alignments, _SPARE_CELLS)
+        return structs.replace(self, held=(), columns=columns), columns.table(held)
 
     def close(self, width: int) -> list[Text]:
-        return self._measured(width, spare=0)._all_lines(width) if self.widths is None else []
-
-    def _measured(self, width: int, spare: int) -> "TableBlock":
-        """The widest columns give way first. `spare` cells, where they fit, allow for rows still to come."""
-        wanted = [max(2, *(cell.cell_len for cell in column)) for column in zip(self.heading, *self.held, strict=True)]
-        room = width - len(_GAP) * (len(wanted) - 1)
-        for limit in range(width, _NARROWEST_COLUMN - 1, -1):
-            widths = [min(each, limit) for each in wanted]
-            if sum(widths) <= room:
-                extra = min(spare, (room - sum(widths)) // len(widths))
-                return structs.replace(self, widths=tuple(each + extra for each in widths))
-        return structs.replace(self, widths=())
-
-    def _all_lines(self, width: int) -> list[Text]:
-        body = [line for row in self.held for line in self._lines(row, width)]
-        if not self.widths:
-            return body or wrap(Text(" · ").join(self.heading), width)
-        return [*self._lines(self.heading, width), Text(_GAP.join("─" * each for each in self.widths), "dim"), *body]
-
-    def _lines(self, row: Row, width: int) -> list[Text]:
-        if not self.widths:
-            fields = (Text.assemble(name, ": ", cell) for name, cell in zip(self.heading, row, strict=True))
-            return hanging(Text("• "), Text(" · ").join(fields), width)
-        columns = [
-            [cell] if cell.cell_len <= room else wrap(cell, room) for cell, room in zip(row, self.widths, strict=True)
-        ]
-        return [self._line(cells, self.widths) for cells in zip_longest(*columns, fillvalue=Text())]
-
-    def _line(self, cells: Row, widths: tuple[int, ...]) -> Text:
-        line = Text()
-        for cell, room, rule in zip(cells, widths, self.rules, strict=True):
-            slack = room - cell.cell_len
-            before = (slack // 2 if rule[0] == ":" else slack) if rule[-1] == ":" else 0
-            line.append(" " * before).append_text(cell).append(" " * (slack - before) + _GAP)
-        line.rstrip()
-        return line
+        return [] if self.columns else Columns(self.heading, self.held, width, self.alignments).table(self.held)
 
 
 def _split(line: str) -> list[str]:

@@ -1,0 +1,40 @@
+import os
+
+from assistant.core.events import Checklist, Notice, Progress, Text, ToolFinished
+from assistant.core.messages import Result, ToolCall
+from assistant.terminal.screen import open_screen
+
+
+def test_only_the_answer_reaches_standard_output(capsys):
+    with open_screen() as (screen, user):
+        screen.emit(Notice("Note"))
+        screen.emit(ToolFinished(ToolCall("weather", {"city": "Oslo"}), Result("3 °C", credit="Data: Example")))
+        for done in range(1000):
+            screen.emit(Progress("Loading", done, 1000))
+        for state in ("running", "done", "done"):
+            screen.emit(Checklist((("Pack", state),)))
+        screen.emit(Text("**Cold**\x1b[2J"))
+    out, err = capsys.readouterr()
+    assert out == "**Cold**\n"
+    assert err.splitlines() == [
+        *("Note", "✓ weather Oslo → 3 °C", "Data: Example"),
+        *(f"Loading {tenth * 10}%" for tenth in range(10)),
+        "✓ Pack",
+    ]
+    assert not user.present
+
+
+def test_piped_chat_is_one_question_and_loads_no_terminal_library(assistant, chat_server):
+    chat_server.replies = ["# Four"]
+    done = assistant(stdin="What is\n2+2?\n", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (done.returncode, done.stdout) == (0, "# Four\n")
+    assert chat_server.bodies[0]["messages"][-1]["content"].endswith("What is\n2+2?")
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "assistant.terminal.screen" in loaded
+    assert not loaded & {"rich.markdown", "assistant.terminal.view", "prompt_toolkit", "markdown_it"}
+
+
+def test_chat_with_no_terminal_and_no_input_says_so(assistant):
+    done = assistant("chat")
+    assert done.returncode == 2
+    assert "nothing to ask" in done.stderr
