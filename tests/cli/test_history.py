@@ -22,7 +22,10 @@ def talks():
 
 
 def test_list_is_newest_first(assistant):
-    assert [each["id"] for each in json.loads(assistant("history", "list", "--json").stdout)] == ["bbbb2222", "aaaa1111"]
+    assert [each["id"] for each in json.loads(assistant("history", "list", "--json").stdout)] == [
+        "bbbb2222",
+        "aaaa1111",
+    ]
 
 
 def test_list_fits_a_narrow_terminal_with_whole_ids():

@@ -21,7 +21,9 @@ with open_screen() as (screen, user):
 
 
 def asking(*statements, **options):
-    return Terminal(program=(sys.executable, "-c", PREAMBLE + "".join(f"    {each}\n" for each in statements)), **options)
+    return Terminal(
+        program=(sys.executable, "-c", PREAMBLE + "".join(f"    {each}\n" for each in statements)), **options
+    )
 
 
 def answer(terminal, keys, count=1, prompt="Allow?"):

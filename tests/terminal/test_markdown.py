@@ -20,7 +20,9 @@ def plain(markdown, width=80):
 
 
 def styled(markdown, style):
-    return [line.plain[span.start : span.end] for line in render(markdown, 80) for span in line.spans if span.style == style]
+    return [
+        line.plain[span.start : span.end] for line in render(markdown, 80) for span in line.spans if span.style == style
+    ]
 
 
 @given(documents, st.integers(1, 400), st.integers(4, 100))
