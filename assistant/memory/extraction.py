@@ -1,0 +1,100 @@
+"""The job that picks lasting facts out of what the user said. A model only chooses among the user's own clauses."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from assistant.core.events import Notice
+from assistant.core.structured import structured
+from assistant.core.turn import Turn
+from assistant.memory.facts import related, save_fact
+from assistant.memory.statements import statements
+from assistant.memory.topics import is_certain, topic_of
+from assistant.prompts import prompt
+from assistant.store import conversations
+from assistant.store.database import transaction
+from assistant.store.memories import Memory
+
+_MOST_JUDGED = 5
+_MOST_SHOWN = 8
+
+
+class Judgement(Struct, frozen=True):
+    kind: Literal["profile", "passing"]
+
+
+class Lasting(Struct, frozen=True):
+    statement: int
+    replaces: list[int]
+
+
+class Choice(Struct, frozen=True):
+    lasting: list[Lasting] = []
+
+
+_EXAMPLES = [
+    (statement, Judgement("profile" if lasts else "passing"))
+    for statement, lasts in (
+        ("I teach chemistry at a secondary school", True),
+        ("I spilled tea on my desk", False),
+        ("My laptop is making a weird noise", False),
+        ("My husband is a pilot", True),
+        ("I'm a little stressed right now", False),
+        ("I drive a red Fiat", True),
+        ("I have asthma", True),
+        ("I have a headache", False),
+        ("I'm writing an email to my landlord", False),
+        ("We go sailing every summer", True),
+        ("I ran the command twice", False),
+        ("I'm learning Portuguese", True),
+    )
+]
+
+
+def learn_facts(turn: Turn) -> None:
+    message = conversations.message(turn.message_id)
+    if not (message and message.origin == "user" and turn.settings.memory.learn):
+        return
+    said = statements(message.text)
+    certain = [each for each in said if is_certain(topic_of(each))]
+    _save(turn, message.text, {each: [] for each in certain})
+    if doubtful := [each for each in said if each not in certain][:_MOST_JUDGED]:
+        _save(turn, message.text, (_judged_singly if turn.model.profile.small else _judged_together)(turn, doubtful))
+
+
+def _save(turn: Turn, source: str, facts: dict[str, list[Memory]]) -> None:
+    with transaction():
+        message = conversations.message(turn.message_id)
+        if not message or message.text != source:  # It was forgotten while the model thought.
+            return
+        for text, replaces in facts.items():
+            saved = save_fact(text, turn.now(), turn.message_id, replaces)
+            if saved.outcome != "known":
+                turn.emit(Notice(str(saved)))
+
+
+def _judged_singly(turn: Turn, said: list[str]) -> dict[str, list[Memory]]:
+    def lasts(statement: str) -> bool:
+        instructions = prompt("facts_small")
+        judged = structured(
+            turn, Judgement, instructions, statement, purpose="memory", examples=_EXAMPLES, max_tokens=16
+        )
+        return judged.kind == "profile"
+
+    return {each: [] for each in said if lasts(each)}
+
+
+def _judged_together(turn: Turn, said: list[str]) -> dict[str, list[Memory]]:
+    """A larger model can also tell which known facts the new ones contradict."""
+    known = dict(enumerate(dict.fromkeys(fact for each in said for fact in related(each)[:_MOST_SHOWN]), 1))
+    numbered = dict(enumerate(said, 1))
+    question = prompt(
+        "facts_question",
+        statements="\n".join(f"{number}. {text}" for number, text in numbered.items()),
+        known="\n".join(f"{number}. {fact.text}" for number, fact in known.items()) or "(none)",
+    )
+    return {
+        numbered[each.statement]: [known[number] for number in each.replaces if number in known]
+        for each in structured(turn, Choice, prompt("facts"), question, purpose="memory").lasting
+        if each.statement in numbered
+    }

@@ -1,0 +1,98 @@
+"""Saving facts about the user: a restated one stays one, and a changed one supersedes the old."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from assistant.core.messages import new_id
+from assistant.errors import BadArguments, Refused
+from assistant.memory.dates import with_dates
+from assistant.memory.secrets import holds_secret
+from assistant.memory.terms import news_in, search_words, terms
+from assistant.memory.topics import is_negative, is_single, place_in, topic_of
+from assistant.phrases import say
+from assistant.store import derivations, memories, passages
+from assistant.store.database import transaction
+from assistant.store.derivations import Record
+from assistant.store.memories import Memory
+
+_LONGEST_FACT = 2000
+_MOST_COMPARED = 30
+
+
+class Saved(Struct, frozen=True):
+    fact: Memory
+    outcome: Literal["new", "known", "changed"]
+
+    def __str__(self) -> str:
+        key = {"new": "memory.saved", "known": "memory.known", "changed": "memory.changed"}[self.outcome]
+        return say(key, fact=self.fact.text)
+
+
+def save_fact(text: str, now: datetime, message_id: int = 0, replaces: Sequence[Memory] = ()) -> Saved:
+    """`message_id` is where the user said it. `replaces` adds to the facts that code can see it contradicts."""
+    text = checked(text)
+    topic = topic_of(text)
+    # "I am 85 this year" would be no clearer with the year in it, and no longer an age.
+    text = text if topic == "age" else with_dates(text, now.date())
+    fact = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp(), topic=topic)
+    with transaction():
+        others = related(text)
+        if same := next((each for each in others if _restates(fact, each)), None):
+            saved = Saved(same, "known")
+        else:
+            outdated = [*replaces, *(each for each in others if _outdates(fact, each))]
+            for each in outdated:
+                memories.supersede(each)
+            saved = Saved(memories.add([fact])[0], "changed" if outdated else "new")
+        if message_id:
+            derivations.link(saved.fact.record, [Record("message", message_id)])
+    return saved
+
+
+def checked(text: str) -> str:
+    """The text on one line, if it may be a fact at all."""
+    text = " ".join(text.split())
+    if not any(character.isalnum() for character in text):
+        raise BadArguments(say("memory.empty_fact"))
+    if len(text) > _LONGEST_FACT:
+        raise BadArguments(say("memory.long_fact", limit=_LONGEST_FACT))
+    if holds_secret(text):
+        raise Refused(say("memory.secret"))
+    return text
+
+
+def related(text: str) -> list[Memory]:
+    """The current facts on its topic, then those that share words with it."""
+    topic = topic_of(text)
+    keys = passages.with_any(search_words(text) or text.split(), _MOST_COMPARED, facts_only=True)
+    found = [*(memories.on_topic(topic, _MOST_COMPARED) if topic else ()), *(memories.by_id(-key) for key in keys)]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def home_city() -> str:
+    """Where the user has said that they live, or ""."""
+    return next((place_in(fact.text) for fact in memories.on_topic("home", 1)), "")
+
+
+def _restates(new: Memory, old: Memory) -> bool:
+    if new.text.casefold() == old.text.casefold():
+        return True
+    if new.topic == old.topic == "home":
+        return place_in(new.text).casefold() == place_in(old.text).casefold() and _covers(old, new)
+    return is_negative(new.text) == is_negative(old.text) and _covers(old, new)
+
+
+def _outdates(new: Memory, old: Memory) -> bool:
+    """It fills the same slot, or says all that the old one did, whether adding to it or denying it."""
+    return (new.topic == old.topic and is_single(new.topic)) or _covers(new, old)
+
+
+def _covers(fuller: Memory, other: Memory) -> bool:
+    if fuller.topic and other.topic:
+        named = {fuller.topic, other.topic} == {"name", "introduction"}
+        return (fuller.topic == other.topic or named) and news_in(other.text) <= news_in(fuller.text)
+    # "My sister lives in Oslo" has all the terms of "I live in Oslo", so without a topic only an exact fit counts.
+    return bool(terms(other.text)) and terms(other.text) == terms(fuller.text) - {"longer", "never", "stop", "quit"}
