@@ -32,4 +32,5 @@ elif ! uv=$(command -v uv); then
         fail "This Python has no pip. On Debian or Ubuntu, run: sudo apt install python3-venv"
     fi
 fi
-"$uv" pip install --quiet --compile-bytecode --python .venv/bin/python --editable '.[voice,dev]'
+"$uv" pip install --quiet --compile-bytecode --python .venv/bin/python --editable '.[voice,piper,dev]'
+.venv/bin/python -m compileall -q assistant

@@ -78,7 +78,10 @@ def provider_of(name: str, settings: Settings) -> tuple[Provider, str]:
 
 
 def hosted_endpoint(name: str, settings: Settings) -> Endpoint:
-    provider, model = provider_of(name, settings)
+    return endpoint_at(*provider_of(name, settings), name, settings)
+
+
+def endpoint_at(provider: Provider, model: str, name: str, settings: Settings) -> Endpoint:
     key = find_key(provider.key_variable, settings)
     if provider.needs_key and not key:
         raise MissingSetup(say("models.no_key", name=name, variable=provider.key_variable))

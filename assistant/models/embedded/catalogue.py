@@ -74,7 +74,10 @@ def _endpoint(source: str, settings: Settings, emit: Emit) -> Endpoint:
 
         require_supported()
         found = path if path.exists() else download(source, _FILES, emit)
-        weights.prepare(min(found.glob("*.gguf"), default=found), target, emit)
+        found = min(found.glob("*.gguf"), default=found)
+        if found.is_dir():
+            emit(Notice(say("embedded.quantising")))
+        weights.prepare(found, target, emit)
 
     return Endpoint(
         Profile(f"local:{source}", settings.context_window or _WINDOW, small=True, local=True),

@@ -162,6 +162,3 @@ def engine_for(folder: Path) -> Engine:
             _loaded.clear()
             _loaded[folder] = Engine(folder)
         return _loaded[folder]
-
-
-import_quietly = weights.import_quietly

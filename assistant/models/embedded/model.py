@@ -28,7 +28,7 @@ class EmbeddedModel:
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         """A last message from the assistant is the opening of the reply, which the model carries on."""
-        said = []
+        said: list[str] = []
         for piece in self._engine.generate(self._job(request), cancel):
             if isinstance(piece, Finished):
                 yield Reply(from_model("".join(said)), piece.usage, piece.truncated)

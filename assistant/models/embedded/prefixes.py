@@ -4,8 +4,6 @@ On a CPU, mistral.rs keeps the attention state of every request that runs to its
 evicts one. So most requests are dropped just before their end, a few are kept, and only a reload makes room again.
 """
 
-from os.path import commonprefix
-
 _BLOCK_TOKENS = 512  # The state is allocated in blocks of this many tokens.
 _MOST_BLOCKS = 9
 _WORTH_KEEPING = 48
@@ -29,7 +27,7 @@ class Prefixes:
 
     def should_keep(self, reusable: list[int], total_tokens: int) -> bool:
         """Whether to keep a request of that length, whose start `reusable` is likely to come again."""
-        unread = len(reusable) - max((len(commonprefix([reusable, each])) for each in self._kept), default=0)
+        unread = len(reusable) - max((_shared(reusable, each) for each in self._kept), default=0)
         if unread < _WORTH_KEEPING:
             return False
         if sum(_blocks(len(each)) for each in self._kept) + _blocks(total_tokens) <= _MOST_BLOCKS:
@@ -39,6 +37,11 @@ class Prefixes:
 
     def add(self, tokens: list[int]) -> None:
         self._kept.append(tokens)
+
+
+def _shared(ours: list[int], theirs: list[int]) -> int:
+    differing = (position for position, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b)
+    return next(differing, min(len(ours), len(theirs)))
 
 
 def _blocks(tokens: int) -> int:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from assistant.config.keys import child_environment
-from assistant.core.events import Emit, Notice, Progress
+from assistant.core.events import Emit, Progress
 from assistant.errors import Failure, MissingSetup
 from assistant.phrases import say
 
@@ -50,18 +50,16 @@ def load(folder: Path) -> Any:
     return rs.Runner(which, max_seqs=1, token_source="none", jinja_explicit=str(folder / _VERBATIM))
 
 
-def prepare(source: Path, target: Path, emit: Emit) -> None:
+def prepare(source: Path, target: Path, emit: Emit, program: str = __name__) -> None:
     """Fill `target` from a GGUF file or a folder of safetensors.
 
     A child does it: quantising needs memory that should go back to the system, and a crash must be explained.
     """
     import subprocess
 
-    if source.is_dir():
-        emit(Notice(say("embedded.quantising")))
     emit(Progress(say("embedded.preparing")))
     environment = child_environment(["PYTHONPATH", "*LD_LIBRARY_PATH"]) | {"MISTRALRS_ISQ_SINGLETHREAD": "1"}
-    command = [sys.executable, "-P", "-m", __name__, str(source), str(target)]
+    command = [sys.executable, "-P", "-m", program, str(source), str(target)]
     try:
         child = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
     finally:

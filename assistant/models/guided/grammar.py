@@ -59,8 +59,8 @@ def _value(schema: Schema, root: Schema, copied: bool = False, depth: int = 0) -
     if not isinstance(schema, dict) or depth > _DEEPEST:
         return "(TEXT | NUMBER | BOOLEAN)"
     if reference := schema.get("$ref"):
-        *_, group, name = ("", "", *reference.split("/"))
-        return _value(root.get(group, {}).get(name), root, copied, depth + 1)
+        definitions = root.get("$defs") or root.get("definitions") or {}
+        return _value(definitions.get(reference.rpartition("/")[2], {}), root, copied, depth + 1)
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
         return _either([literal(json.dumps(choice, ensure_ascii=False)) for choice in choices])
     kind = schema.get("type")
