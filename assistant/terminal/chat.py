@@ -66,6 +66,7 @@ class TerminalChat:
     def _find_model(self) -> None:
         """The first run downloads it now, and not in the middle of the first question."""
         _ = self.coordinator.model.profile
+        self.coordinator.warm_up()
 
     def _read(self) -> str:
         draft, self.draft = self.draft, ""

@@ -39,6 +39,7 @@ class InputHistory(History):
         stored: dict[str, None] = {}
         with suppress(Failure):
             stored = dict.fromkeys(recent_lines())
+        self._stored.update(stored.keys() & self._typed)
         typed = [line for line in reversed(self._typed) if line in stored or line not in self._stored]
         return dict.fromkeys([*typed, *stored])
 

@@ -69,6 +69,7 @@ def model(chat: Chat, name: str) -> None:
         coordinator.model = before
         raise
     coordinator.model.usage = before.usage
+    coordinator.warm_up()
     chat.screen.emit(Notice(say("chat.switched", name=profile.name)))
     if not profile.local and profile.name != before.name:
         chat.screen.emit(Notice(say("chat.will_be_sent", name=profile.name), warning=True))
