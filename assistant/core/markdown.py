@@ -1,0 +1,16 @@
+"""Putting outside text into Markdown, where it must stay text."""
+
+import re
+from urllib.parse import quote
+
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def escaped(text: str) -> str:
+    """Markdown that reads as exactly this text. An underscore inside a word is inert, so it is left alone."""
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def link(title: str, url: str) -> str:
+    target = quote(url, safe="%/:?#@!$&'*+,;=~[]")
+    return f"<{target}>" if title == url else f"[{escaped(title)}]({target})"

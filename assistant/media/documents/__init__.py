@@ -1,0 +1,1 @@
+"""Documents: reading each kind, and choosing the passages that fit a model."""

@@ -1,0 +1,86 @@
+"""Which texts fit a request: by their words, and by their meaning once the models for that are downloaded."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from assistant.models.embedder import embed, embedder_ready
+from assistant.models.host.resident import resident
+from assistant.models.reranker import relevance, reranker_ready
+from assistant.phrases import language_of
+from assistant.store.ranking import Match, word_matches
+
+if TYPE_CHECKING:
+    from assistant.models.bert import Floats
+
+_WEIGHT_OF_WORDS = 0.4  # Against a cosine, which spans about 0.6 between unrelated and close texts.
+_MOST_EMBEDDED = 2000
+_EMBEDDING_SECONDS = 2.5
+_BATCH = 32
+_MOST_VECTORS = 20_000
+_MOST_RERANKED = 20
+_CLOSE_COSINE = 0.45
+_ANSWERING_SCORE = -4
+_RERANKER_MARGIN = 6
+
+_vectors: "dict[int, Floats]" = {}
+
+
+def best_first(query: str, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that have anything to do with the query."""
+    matches = word_matches(query, texts)
+    return _blended(matches, _cosines(query, texts, matches))
+
+
+def answering(question: str, passages: Sequence[str], *, sure: bool = False) -> list[int]:
+    """The positions of the passages likeliest to hold the answer, best first. With `sure`, none if none seems to."""
+    matches = word_matches(question, passages)
+    cosines = _cosines(question, passages, matches)
+    order = _blended(matches, cosines)
+    likely = any(match.share > 0.49 for match in matches.values()) or max(cosines.values(), default=0) > _CLOSE_COSINE
+    head = order[:_MOST_RERANKED]
+    if head and language_of(question) == language_of(passages[head[0]]) == "en" and reranker_ready():
+        scores = dict(zip(head, judge(question, [passages[at] for at in head]), strict=True))
+        # Where no passage reads as an answer, as in tables and code, its order means little.
+        if (best := max(scores.values())) > _ANSWERING_SCORE:
+            close = [at for at in sorted(head, key=lambda at: -scores[at]) if scores[at] > best - _RERANKER_MARGIN]
+            return list(dict.fromkeys((*close, head[0])))
+    return order if likely or not sure else []
+
+
+@resident
+def closeness(query: str, texts: list[str]) -> list[float]:
+    """The cosine for as many of the first texts as can be embedded in good time. The next call gets further."""
+    [wanted] = embed([query])
+    deadline = time.monotonic() + _EMBEDDING_SECONDS
+    if len(_vectors) > _MOST_VECTORS:
+        _vectors.clear()
+    cosines: list[float] = []
+    for start in range(0, len(texts), _BATCH):
+        batch = texts[start : start + _BATCH]
+        if new := [text for text in batch if hash(text) not in _vectors]:
+            if cosines and time.monotonic() > deadline:
+                break
+            _vectors.update(zip(map(hash, new), embed(new), strict=True))
+        cosines += [float(_vectors[hash(text)] @ wanted) for text in batch]
+    return cosines
+
+
+@resident
+def judge(question: str, passages: list[str]) -> list[float]:
+    return relevance(question, passages)
+
+
+def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match]) -> dict[int, float]:
+    if not (query.strip() and embedder_ready()):
+        return {}
+    order = list(dict.fromkeys((*_blended(matches, {}), *range(len(texts)))))[:_MOST_EMBEDDED]
+    return dict(zip(order, closeness(query, [texts[at] for at in order]), strict=False))
+
+
+def _blended(matches: dict[int, Match], cosines: dict[int, float]) -> list[int]:
+    best = max((match.score for match in matches.values()), default=1)
+    scores = dict(cosines)
+    for at, match in matches.items():
+        scores[at] = scores.get(at, 0) + _WEIGHT_OF_WORDS * match.score / best
+    return sorted(scores, key=lambda at: (-scores[at], at))
