@@ -1,0 +1,1 @@
+"""What the web tools stand on: which addresses may be reached, fetching, and searching."""

@@ -1,0 +1,98 @@
+"""`write_file`."""
+
+import difflib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from assistant.core.approval import Action
+from assistant.core.markdown import escaped
+from assistant.core.messages import Result
+from assistant.core.turn import Turn
+from assistant.errors import BadArguments, Failure
+from assistant.media.documents.reading import read_bytes
+from assistant.media.documents.text import decoded, encoding_of
+from assistant.media.paths import spelled_path
+from assistant.phrases import say
+from assistant.tools.filing.access import Target, target_of
+from assistant.tools.filing.atomic import write_atomically
+from assistant.tools.undo.recording import recording, undo_warnings
+
+_NOT_TEXT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".zip")
+_MOST_COMPARED_LINES = 5000
+
+
+def written_result(turn: Turn, typed: str, content: str) -> Result:
+    target = _target(turn, typed.strip())
+    before = _contents(target.real)
+    data = _encoded(content, before)
+    # Saying that a guarded file already holds this would let a model test its guesses at it.
+    if data == before and not target.guarded:
+        return _result("files.unchanged", target)
+    turn.gate.approve(_action(turn, target, before, content))
+    if _contents(target.real) != before:
+        raise Failure(say("files.changed_meanwhile", path=target.shown))
+    try:
+        with recording(turn, "write_file", [target.real]):
+            write_atomically(target.real, data)
+    except OSError as error:
+        raise Failure(say("files.unwritable", path=target.shown, reason=error.strerror)) from None
+    return _result("files.created" if before is None else "files.updated", target)
+
+
+def _target(turn: Turn, typed: str) -> Target:
+    if not typed or typed.endswith(("/", os.sep)) or "\0" in typed:
+        raise BadArguments(say("files.needs_name"))
+    target = target_of(turn, spelled_path(typed, turn.folder))
+    if (suffix := target.real.suffix.lower()) in _NOT_TEXT:
+        raise BadArguments(say("files.text_only", suffix=suffix))
+    if os.path.lexists(target.real) and not os.access(target.real, os.W_OK):
+        raise Failure(say("files.read_only", path=target.shown))
+    return target
+
+
+def _contents(path: Path) -> bytes | None:
+    return read_bytes(path) if os.path.lexists(path) else None
+
+
+def _encoded(content: str, before: bytes | None) -> bytes:
+    """A file keeps its line endings and its encoding, where that can hold the new text."""
+    if before and (encoding := encoding_of(before)):
+        if "\r\n" in before.decode(encoding, errors="replace"):
+            content = content.replace("\r\n", "\n").replace("\n", "\r\n")
+        with suppress(UnicodeEncodeError):
+            if not before.isascii():
+                return content.encode(encoding)
+    return content.encode(errors="replace")
+
+
+def _action(turn: Turn, target: Target, before: bytes | None, content: str) -> Action:
+    warnings = [*target.warnings, *undo_warnings(turn, [target.real])]
+    # Git runs what is written in its hooks and settings, outside any sandbox.
+    if in_git := ".git" in (part.lower() for part in target.real.parts):
+        warnings.append(say("files.inside_git"))
+    try:
+        old = decoded(target.shown, before) if before else ""
+    except Failure:
+        old = ""
+        warnings.append(say("files.replaces_binary"))
+    return Action(
+        "write_file",
+        say("files.create" if before is None else "files.change", path=target.shown),
+        _diff(old, content.replace("\r\n", "\n"), target.shown),
+        "diff",
+        tuple(warnings),
+        keyboard_only=target.guarded or in_git,
+        scope=str(target.real) if target.outside or target.secret else "",
+    )
+
+
+def _diff(old: str, new: str, name: str) -> str:
+    before, after = old.splitlines(), new.splitlines()
+    if min(len(before), len(after)) > _MOST_COMPARED_LINES:  # Comparing takes quadratic time at worst.
+        return "\n".join((*(f"-{line}" for line in before), *(f"+{line}" for line in after)))
+    return "\n".join(difflib.unified_diff(before, after, name, name, lineterm=""))
+
+
+def _result(key: str, target: Target) -> Result:
+    return Result(say(key, path=target.shown), say(key, path=escaped(target.shown)), final=True)
