@@ -19,6 +19,7 @@ from assistant.tools.filing.atomic import write_atomically
 from assistant.tools.undo.recording import recording, undo_warnings
 
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".zip")
+_LONGEST_NAME = 255
 _MOST_COMPARED_LINES = 5000
 
 
@@ -41,7 +42,8 @@ def written_result(turn: Turn, typed: str, content: str) -> Result:
 
 
 def _target(turn: Turn, typed: str) -> Target:
-    if not typed or typed.endswith(("/", os.sep)) or "\0" in typed:
+    too_long = any(len(os.fsencode(part)) > _LONGEST_NAME for part in Path(typed).parts)
+    if not typed or typed.endswith(("/", os.sep)) or "\0" in typed or too_long:
         raise BadArguments(say("files.needs_name"))
     target = target_of(turn, spelled_path(typed, turn.folder))
     if (suffix := target.real.suffix.lower()) in _NOT_TEXT:
