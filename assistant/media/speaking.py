@@ -11,10 +11,11 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit
 from assistant.errors import BadArguments, Misuse
 from assistant.media.devices import default_device, open_stream
-from assistant.media.requirements import require_voice
+from assistant.media.requirements import require_packages, require_voice
 from assistant.media.sentences import Sentences
-from assistant.media.voices import utterance
-from assistant.phrases import say
+from assistant.media.system_voices import fitting_voice, language_code, synthesise, system_voices
+from assistant.models import piper
+from assistant.phrases import language, language_of, say
 
 _FILE_RATE = 24_000
 _WRITES_A_SECOND = 20
@@ -24,11 +25,11 @@ _GLANCE_SECONDS = 0.05
 class Speaker:
     """One thread makes each sentence's sound while another plays the one before. Leaving the block silences it."""
 
-    def __init__(self, voice: Voice, emit: Emit, language: str = "") -> None:
-        self._rate = default_device("output")[1]
+    def __init__(self, voice: Voice, emit: Emit, expected: str = "") -> None:
+        """`expected` is the conversation's language, if known."""
         self._voice = voice
         self._emit = emit
-        self._language = language
+        self._expected = expected
         self._sentences = Sentences()
         self._cancel = Cancellation()
         self._maker = ThreadPoolExecutor(1)
@@ -61,25 +62,26 @@ class Speaker:
     def _make(self, sentence: str) -> bytes:
         from assistant.media.sound_files import samples_of
 
-        return samples_of(utterance(sentence, self._language, self._voice, self._emit, self._cancel), self._rate)
+        rate = default_device("output")[1]
+        return samples_of(_utterance(sentence, self._expected, self._voice, self._emit, self._cancel), rate)
 
     def _play(self, made: Future[bytes]) -> None:
         samples = made.result()
         self._cancel.check()
         with open_stream("output") as stream:
-            size = self._rate // _WRITES_A_SECOND * stream.samplesize
+            size = int(stream.samplerate) // _WRITES_A_SECOND * stream.samplesize
             for start in range(0, len(samples), size):
                 self._cancel.check()
                 stream.write(samples[start : start + size])
             stream.stop()  # This waits for the last of the sound, which closing would drop.
 
 
-def speakable(markdown: str) -> list[str]:
-    """The sentences of a whole text. Raises if there are none."""
-    sentences = Sentences()
-    if found := sentences.feed(markdown) + sentences.finish():
-        return found
-    raise BadArguments(say("voice.nothing_to_say"))
+def say_aloud(markdown: str, voice: Voice, emit: Emit) -> None:
+    require_voice()
+    _sentences_of(markdown)
+    with Speaker(voice, emit) as speaker:
+        speaker.feed(markdown)
+        speaker.finish()
 
 
 def save_speech(markdown: str, path: Path, voice: Voice, emit: Emit) -> None:
@@ -91,8 +93,36 @@ def save_speech(markdown: str, path: Path, voice: Voice, emit: Emit) -> None:
         raise Misuse(say("voice.unknown_format", name=path.name, suffixes=", ".join(CODECS)))
     if not path.parent.is_dir():
         raise Misuse(say("pictures.no_folder", folder=path.parent))
-    sounds = (utterance(each, "", voice, emit, Cancellation()) for each in speakable(markdown))
+    sounds = (_utterance(each, "", voice, emit, Cancellation()) for each in _sentences_of(markdown))
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         write_sound((samples_of(sound, _FILE_RATE) for sound in sounds), _FILE_RATE, draft)
         draft.replace(path)
+
+
+def _sentences_of(markdown: str) -> list[str]:
+    """Raises if there are none."""
+    sentences = Sentences()
+    if found := sentences.feed(markdown) + sentences.finish():
+        return found
+    raise BadArguments(say("voice.nothing_to_say"))
+
+
+def _utterance(sentence: str, expected: str, voice: Voice, emit: Emit, cancel: Cancellation) -> bytes:
+    """A sound file. The system's voices stand in for languages in which Piper has none named."""
+    spoken = _language_for(sentence, expected or language_code(voice.language))
+    if voice.engine == "piper":
+        require_packages({"piper": "piper-tts"})
+        fits = voice.name and piper.language_of_voice(voice.name) == spoken
+        if name := voice.name if fits else piper.USUAL_VOICES.get(spoken):
+            return piper.synthesise(piper.prepare(name, emit), sentence, voice.rate)
+    chosen = fitting_voice(system_voices(), spoken, voice.name if voice.engine == "system" else "")
+    return synthesise(sentence, chosen, voice.rate, cancel)
+
+
+def _language_for(sentence: str, expected: str) -> str:
+    """The script tells Chinese from the rest, but not English from French."""
+    written = language_of(sentence)
+    if written == "zh" and expected not in ("ja", "yue"):
+        return "zh"
+    return written if written and expected in ("", "zh") else expected or language()

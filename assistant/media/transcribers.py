@@ -6,7 +6,7 @@ from assistant.core.events import Notice
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.media.sound_files import as_wav
-from assistant.media.voices import language_code
+from assistant.media.system_voices import language_code
 from assistant.models import whisper
 from assistant.models.endpoint import hosted_endpoint, is_embedded
 from assistant.models.hosted import media as hosted
@@ -32,7 +32,7 @@ class _Whisper:
 
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._language = language_code(turn.settings.voice)
+        self._language = language_code(turn.settings.voice.language)
         named = turn.settings.voice.transcriber.partition(":")[2]
         self._better = {} if named else dict(whisper.BETTER_MODELS)
         self._folder = self._better_folder(self._language) or whisper.prepare(named or whisper.USUAL_MODEL, turn.emit)
@@ -65,7 +65,7 @@ class _Hosted:
         if name == "openai":
             name = "openai:gpt-transcribe"
         self._endpoint = hosted_endpoint(name, turn.settings)
-        self._language = language_code(turn.settings.voice)
+        self._language = language_code(turn.settings.voice.language)
 
     def warm(self) -> None:
         whisper.has_speech(bytes(whisper.RATE))

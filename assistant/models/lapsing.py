@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Generic, ParamSpec, TypeVar
 
+from assistant.models.embedded.memory import release_unused
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -31,6 +33,10 @@ class Lapsing(Generic[P, T]):
                     self._loaded[key] = self._load(*args, **kwargs)
                 yield self._loaded[key]
             finally:
-                self._timer = threading.Timer(self._seconds, self._loaded.clear)
+                self._timer = threading.Timer(self._seconds, self._drop)
                 self._timer.daemon = True
                 self._timer.start()
+
+    def _drop(self) -> None:
+        self._loaded.clear()
+        release_unused()

@@ -1,42 +1,32 @@
 """The embedded vision model, which puts pictures into words for a chat model that cannot see."""
 
-import json
 import re
-import shutil
 from base64 import b64encode
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
-
-from msgspec import Struct
 
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice
 from assistant.errors import Failure, Passing
 from assistant.models import hub
+from assistant.models.embedded import weights
+from assistant.models.embedded.memory import release_unused
+from assistant.models.embedded.processor import require_supported
 from assistant.models.host.resident import resident
 from assistant.models.lapsing import Lapsing
 from assistant.phrases import say
-from assistant.prompts import prompt
+
+CATALOGUE = ("Qwen/Qwen3-VL-2B-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct")
+"""In order of preference."""
 
 SIDE = 512
 """Pictures are shrunk to this, since time grows with their area."""
 
 _FOLDER = "vision"
 _NAME_FILE = "name.txt"
+_FILES = ("*.json", "*.jinja", "model*.safetensors")
 _WHOLE_SENTENCES = re.compile(r".*[.!?。](?=\s|$)", re.DOTALL)
-
-
-class Entry(Struct, frozen=True):
-    repository: str
-    preprocessing: dict[str, Any] = {}
-
-
-CATALOGUE = (
-    # As published, it enlarges every picture and cuts it into up to 17 tiles.
-    Entry("HuggingFaceTB/SmolVLM-256M-Instruct", {"do_image_splitting": False, "size": {"longest_edge": SIDE}}),
-)
 
 
 def prepare(emit: Emit) -> Path:
@@ -59,10 +49,9 @@ def look(folder: str, image: bytes, question: str, max_tokens: int, cancel: Canc
     ]
     said = ""
     with _runner(folder) as runner:
-        from mistralrs import ChatCompletionRequest
-
-        messages: Any = [{"role": "user", "content": content}]
-        request = ChatCompletionRequest(messages, "default", max_tokens=max_tokens, temperature=0, stream=True)
+        request = weights.import_quietly().ChatCompletionRequest(
+            [{"role": "user", "content": content}], "default", max_tokens=max_tokens, temperature=0, stream=True
+        )
         for chunk in runner.send_chat_completion_request(request):
             cancel.check()
             said += chunk.choices[0].delta.content or ""
@@ -72,27 +61,26 @@ def look(folder: str, image: bytes, question: str, max_tokens: int, cancel: Canc
 
 @Lapsing
 def _runner(folder: str) -> Any:
-    import mistralrs
-
-    which = mistralrs.Which.MultimodalPlain(model_id=folder, dtype=mistralrs.ModelDType.F32)
-    return mistralrs.Runner(which, max_seqs=1, prefix_cache_n=0, token_source="none")
+    rs = weights.import_quietly()
+    shards = sorted(map(str, Path(folder).glob("*.uqff")))
+    which = rs.Which.MultimodalPlain(folder, from_uqff=shards or None, dtype=rs.ModelDType.F32)
+    runner = rs.Runner(which, max_seqs=1, prefix_cache_n=0, token_source="none")
+    release_unused()
+    return runner
 
 
 def _choose(emit: Emit, folder: Path) -> None:
-    for entry in CATALOGUE:
+    """Network trouble ends the search, so that it cannot record a lesser model."""
+    require_supported()
+    for repository in CATALOGUE:
         try:
-            _set_up(entry, folder, emit)
+            weights.prepare(hub.download(repository, _FILES, emit), folder, emit, "assistant.models.vision_weights")
         except Passing:
             raise
-        except Failure:
+        except Failure as failure:
+            reason = str(failure).partition(". ")[0]
+            emit(Notice(say("embedded.passed_over", repository=repository, reason=reason)))
             continue
-        (folder / _NAME_FILE).write_text(entry.repository)
-        return emit(Notice(say("pictures.vision_chosen", name=entry.repository)))
+        (folder / _NAME_FILE).write_text(repository)
+        return emit(Notice(say("pictures.vision_chosen", name=repository)))
     raise Failure(say("pictures.no_vision_model"))
-
-
-def _set_up(entry: Entry, folder: Path, emit: Emit) -> None:
-    source = hub.download(entry.repository, ["*.json", "model*.safetensors"], emit)
-    shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    preprocessing = folder / "preprocessor_config.json"
-    preprocessing.write_text(json.dumps(json.loads(preprocessing.read_bytes()) | entry.preprocessing))

@@ -1,0 +1,142 @@
+"""How quickly and how well the embedded models hear, speak and see.
+
+Run: python -m benchmarks.media [--data FOLDER] [--limit RUNS] [--only PART]...
+FOLDER holds `speech/` (recordings) and `images/` (photos of a waterfall).
+"""
+
+import argparse
+import os
+import re
+import socket
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import speech_recognition
+from PIL import Image, ImageOps
+
+from assistant.config.file import save_settings
+from assistant.config.settings import Services
+from assistant.coordinator import Coordinator, Options
+from assistant.core.approval import Nobody
+from assistant.core.events import ignore
+from assistant.core.turn import Turn
+from assistant.media.listening import passages, transcribe_file
+from assistant.media.pictures import attach_picture
+from assistant.media.sound_files import as_wav
+from assistant.models import vision, whisper
+from assistant.models.host import control
+from tests.fakes.pictures import receipt, saved, two_colours
+from tests.fakes.sound import RATE, SoundServer, speech
+from tests.fakes.terminal import Terminal
+
+T = TypeVar("T")
+Row = tuple[str, str, str]
+
+_TEN_SECONDS = (
+    "Please remind me to call the dentist tomorrow morning, and tell me what the weather will be like next week,"
+    " because I want to pack the right clothes."
+)
+_AUDIBLE = 1000
+
+
+def _timed(work: Callable[[], T], runs: int) -> tuple[T, float]:
+    """The last value and the median time, after one run to warm up."""
+    seconds = []
+    for _ in range(runs + 1):
+        started = time.perf_counter()
+        value = work()
+        seconds.append(time.perf_counter() - started)
+    return value, statistics.median(seconds[1:])
+
+
+def _transcribing(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
+    samples, folder = speech(_TEN_SECONDS), whisper.prepare(whisper.USUAL_MODEL, ignore)
+    wav, clip = as_wav(samples, RATE), speech_recognition.AudioData(samples, RATE, 2)
+    ours, quick = _timed(lambda: " ".join(passages(turn, BytesIO(wav), "clip")), runs)
+    theirs, slow = _timed(lambda: speech_recognition.Recognizer().recognize_faster_whisper(clip, folder), runs)
+    same = re.findall(r"\w+", ours.lower()) == re.findall(r"\w+", theirs.lower())
+    yield (
+        f"Transcribing a {len(samples) / 2 / RATE:.0f} s clip",
+        f"{quick:.2f} s, {slow / quick:.1f} times as fast, {'same' if same else 'different'} words",
+        f"{slow:.2f} s with `recognize_faster_whisper`",
+    )
+    for file in sorted(data.glob("speech/*")) if data else ():
+        yield f"Words in {file.name}", transcribe_file(turn, file), ""
+
+
+def _answering(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
+    """The real chat, with the wait measured on one recording of both the question and the answer."""
+    waits = []
+    with SoundServer(echo=True) as sound, Terminal("chat", "-m", "local", env=sound.environment) as terminal:
+        terminal.run("hello")
+        for _ in range(runs + 1):
+            terminal.enter("/voice")
+            terminal.wait_for("Listening")
+            with sound.recording() as played:
+                sound.say(speech("What time is it?"))
+                terminal.wait_for_prompt()
+                loud = np.flatnonzero(np.frombuffer(played(), np.int16) > _AUDIBLE)
+            waits.append(np.diff(loud).max() / RATE)
+        answered = terminal.text.count("✓ clock")
+    result = f"{statistics.median(waits[1:]):.1f} s; the clock ran in {answered} of {runs + 1}"
+    yield 'End of speech to first sound, "what time is it"', result, ""
+
+
+def _seeing(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
+    photos = sorted(data.glob("images/*")) if data else []
+    original = ImageOps.exif_transpose(Image.open(photos[0])) if photos else two_colours()
+    large = saved(original.resize((4000, 3000)), "JPEG", quality=92)
+    _, seconds = _timed(lambda: attach_picture(turn, "photo", large), runs)
+    yield f"A 12-megapixel photo described by {vision.prepared_name()}, and its text read", f"{seconds:.1f} s", ""
+    if photos:
+        described = [attach_picture(turn, photo.name, photo.read_bytes()).text for photo in photos]
+        right = sum(bool(re.search("waterfall|landscape", text, re.IGNORECASE)) for text in described)
+        yield "Photos described as a waterfall or landscape", f"{right} of {len(photos)}", ""
+
+
+def _receipt(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
+    question = "What is the total on this receipt, split three ways?"
+    receipt(tilt=4).save(photo := Path(os.environ["ASSISTANT_HOME"], "receipt.jpg"))
+    answer, seconds = _timed(lambda: _coordinator().answer(question, [str(photo)]), 1)
+    yield (
+        "A receipt for 58.32, split three ways",
+        f"{' '.join(answer.text.split())} ({seconds:.1f} s)",
+        "19.44 is right",
+    )
+
+
+def _coordinator() -> Coordinator:
+    return Coordinator(Options("local", private=True), Nobody(), ignore)
+
+
+_PARTS = {"transcribing": _transcribing, "answering": _answering, "seeing": _seeing, "receipt": _receipt}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--limit", type=int, default=3, help="timed runs of each measure")
+    parser.add_argument("--only", action="append", choices=_PARTS)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home, socket.socket() as closed:
+        os.environ["ASSISTANT_HOME"] = home
+        closed.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        save_settings({f"services.{name}": nowhere for name in Services.__struct_fields__})
+        try:
+            for part in options.only or _PARTS:
+                with _coordinator().turn() as turn:
+                    for row in _PARTS[part](turn, options.data, options.limit):
+                        print(f"| {' | '.join(row)} |", flush=True)
+        finally:
+            control.stop()
+
+
+if __name__ == "__main__":
+    main()
