@@ -14,3 +14,9 @@ def escaped(text: str) -> str:
 def link(title: str, url: str) -> str:
     target = quote(url, safe="%/:?#@!$&'*+,;=~[]")
     return f"<{target}>" if title == url else f"[{escaped(title)}]({target})"
+
+
+def fenced(text: str, syntax: str = "text") -> str:
+    """A code block that nothing in the text can close."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+|$", text)))
+    return f"{fence}{syntax}\n{text}\n{fence}"

@@ -16,7 +16,7 @@ from assistant.store.ranking import word_matches
 
 _PASSAGE_BYTES = 520  # About what the embedder reads of a text.
 _LABEL_TOKENS = 10
-_SMALL_MODEL_ROOM = 1100  # About 800 real tokens of English, and each costs it time.
+SMALL_MODEL_ROOM = 1100  # About 800 real tokens of English, and each costs it time.
 _ROOM_WITH_NO_MODEL = 100_000
 _MOST_FOR_A_QUESTION = 8000
 
@@ -49,7 +49,7 @@ def room_for(model: Model) -> int:
     if isinstance(model, ChosenModel) and not model.found:  # A tool run by hand must not set off a download.
         return _ROOM_WITH_NO_MODEL
     share = model.profile.window * 2 // 5
-    return min(share, _SMALL_MODEL_ROOM) if model.profile.small else share
+    return min(share, SMALL_MODEL_ROOM) if model.profile.small else share
 
 
 def fitted(document: Document, question: str, room: int) -> str:

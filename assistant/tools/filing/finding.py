@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 
+from assistant.core.markdown import fenced
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
@@ -56,8 +57,7 @@ def listing(turn: Turn, root: Path, wanted: str, asked: str = "") -> Result:
     if len(found) > MOST_SHOWN:
         notes.insert(0, say("files.more_found", count=len(found) - MOST_SHOWN))
     names = "\n".join(_printable(short_path(root / path, turn.folder)) for path in found[:MOST_SHOWN])
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", names)))
-    display = "\n".join((f"{fence}text", names, fence, *notes))
+    display = "\n".join((fenced(names), *notes))
     return Result("\n".join((names, *notes)), display, final=True, outside=True)
 
 

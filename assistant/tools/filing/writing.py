@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from assistant.core.approval import Action
 from assistant.core.markdown import escaped
 from assistant.core.messages import Result
@@ -41,6 +43,19 @@ def written_result(turn: Turn, typed: str, content: str) -> Result:
     return _result("files.created" if before is None else "files.updated", target)
 
 
+def write_action(turn: Turn, target: Target, action: Action) -> Action:
+    """The action with the warnings, and the kind of approval, that writing to the target calls for."""
+    # Git runs what is written in its hooks and settings, outside any sandbox.
+    in_git = ".git" in (part.lower() for part in target.real.parts)
+    warnings = (*target.warnings, *undo_warnings(turn, [target.real]), *[say("files.inside_git")] * in_git)
+    return structs.replace(
+        action,
+        warnings=(*warnings, *action.warnings),
+        keyboard_only=target.guarded or in_git,
+        scope=str(target.real) if target.outside or target.secret else "",
+    )
+
+
 def _target(turn: Turn, typed: str) -> Target:
     too_long = any(len(os.fsencode(part)) > _LONGEST_NAME for part in Path(typed).parts)
     if not typed or typed.endswith(("/", os.sep)) or "\0" in typed or too_long:
@@ -69,24 +84,13 @@ def _encoded(content: str, before: bytes | None) -> bytes:
 
 
 def _action(turn: Turn, target: Target, before: bytes | None, content: str) -> Action:
-    warnings = [*target.warnings, *undo_warnings(turn, [target.real])]
-    # Git runs what is written in its hooks and settings, outside any sandbox.
-    if in_git := ".git" in (part.lower() for part in target.real.parts):
-        warnings.append(say("files.inside_git"))
     try:
-        old = decoded(target.shown, before) if before else ""
+        old, warnings = decoded(target.shown, before) if before else "", []
     except Failure:
-        old = ""
-        warnings.append(say("files.replaces_binary"))
-    return Action(
-        "write_file",
-        say("files.create" if before is None else "files.change", path=target.shown),
-        _diff(old, content.replace("\r\n", "\n"), target.shown),
-        "diff",
-        tuple(warnings),
-        keyboard_only=target.guarded or in_git,
-        scope=str(target.real) if target.outside or target.secret else "",
-    )
+        old, warnings = "", [say("files.replaces_binary")]
+    summary = say("files.create" if before is None else "files.change", path=target.shown)
+    diff = _diff(old, content.replace("\r\n", "\n"), target.shown)
+    return write_action(turn, target, Action("write_file", summary, diff, "diff", tuple(warnings)))
 
 
 def _diff(old: str, new: str, name: str) -> str:
