@@ -111,7 +111,7 @@ def _locale_puts_day_first() -> bool:
     from babel import Locale, UnknownLocaleError
 
     try:
-        pattern = Locale.parse(name).date_formats["short"].pattern
+        pattern: str = Locale.parse(name).date_formats["short"].pattern
     except (UnknownLocaleError, ValueError):
         return False
     return pattern.index("d") < pattern.index("M")

@@ -54,5 +54,6 @@ def next_occurrence(rule: str, first: datetime, after: datetime) -> datetime:
         return datetime.fromtimestamp(first.timestamp() + passed * seconds, first.tzinfo)
     from dateutil.rrule import rrulestr
 
-    following: datetime = rrulestr(rule, dtstart=first).after(after.astimezone(UTC))
+    following = rrulestr(rule, dtstart=first).after(after.astimezone(UTC))
+    assert following, "These rules have no end."
     return datetime.fromtimestamp(following.timestamp(), first.tzinfo)

@@ -1,0 +1,1 @@
+"""The weather: what services report, and how it is put into words."""

@@ -1,0 +1,1 @@
+"""The calculator: arithmetic, units and dates."""

@@ -1,0 +1,1 @@
+"""Currencies: their names, and rates between them."""

@@ -1,0 +1,1 @@
+"""Countries and time zones by name, with no network."""
