@@ -24,7 +24,7 @@ class Server(Struct, frozen=True):
     type: str = ""
     url: str = ""
     headers: dict[str, str] = {}
-    timeout: Annotated[float, Meta(gt=0)] | None = None
+    timeout: Annotated[float, Meta(gt=0, le=10**6)] | None = None
     """Seconds allowed for starting, and for each call."""
 
 
