@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli.options import Json, Limit
+from assistant.cli.options import Json, Limit, Yes
 from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.store import conversations
 from assistant.store.words import words
 from assistant.terminal import transcript
-from assistant.terminal.output import print_json, print_markdown, print_notice, print_table, print_text
+from assistant.terminal.output import confirm, print_json, print_markdown, print_notice, print_table, print_text
 
 _EXCERPT_LENGTH = 100
 _TIME = "%Y-%m-%d %H:%M"
@@ -83,6 +83,28 @@ def export(
         print_json(transcript.as_json(found, messages))
     else:
         print_text(transcript.as_markdown(messages))
+
+
+@history.command()
+def delete(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="An id or its start.")], yes: Yes = False
+) -> None:
+    """Delete conversations for good, with what was learnt from them.
+
+    Example: assistant history delete 3fa9 --yes
+    """
+    from assistant.memory.forgetting import Erasure, forget_conversation
+
+    for conversation in dict.fromkeys(map(conversations.find, ids)):
+        erasure = Erasure()
+        erasure.add_conversation(conversation.id)
+        if erasure:
+            print_notice(str(erasure))
+        if confirm(say("history.confirm_delete", title=conversation.title), yes):
+            forget_conversation(conversation.id)  # Background work may have learnt more while the question stood.
+            print_notice(say("history.deleted", id=conversation.id))
+        else:
+            print_notice(say("history.kept", id=conversation.id))
 
 
 def _find(prefix: str) -> str:

@@ -100,7 +100,9 @@ class TerminalChat:
             self._say(line)
 
     def _say(self, line: str) -> None:
-        self.send(line)
+        from assistant.reasoning.mentions import mentioned_files
+
+        self.send(line, mentioned_files(line))
 
     def _run_command(self, name: str, arguments: str, line: str) -> None:
         table = command_table()

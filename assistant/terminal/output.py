@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -42,6 +43,15 @@ def print_markdown(text: str) -> None:
 
     console = Console()
     return print(paint(console, render(text, console.width)), end="", flush=True)
+
+
+def write_new_file(file: Path, text: str) -> None:
+    """Exactly the text, in a file that only its owner can read. It never replaces one."""
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise Misuse(say("history.file_exists", path=file)) from None
+    file.write_text(text, encoding="utf-8", newline="")
 
 
 def confirm(question: str, yes: bool) -> bool:

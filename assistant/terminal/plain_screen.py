@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from assistant.core.events import Checklist, Event, ItemState, Notice, Picture, Progress, Text, ToolFinished
+from assistant.core.events import Checklist, Event, Notice, Picture, Progress, Text, ToolFinished
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_notice
 from assistant.terminal.safety import one_line, printable
-from assistant.terminal.tool_lines import MARKS, arguments_of, outcome_of
+from assistant.terminal.tool_lines import ITEM_MARKS, MARKS, arguments_of, outcome_of
 
 _STEPS_OF_PROGRESS = 10
-_ENDINGS: dict[ItemState, str] = {"done": MARKS["ok"], "failed": MARKS["error"], "skipped": MARKS["cancelled"]}
 
 
 class PlainScreen:
@@ -43,8 +42,8 @@ class PlainScreen:
                     self._show_progress(event)
                 case Checklist(items):
                     for position, (name, state) in enumerate(items):
-                        if state in _ENDINGS:
-                            self._note_once((position, name, state), f"{_ENDINGS[state]} {name}")
+                        if state != "running":
+                            self._note_once((position, name, state), f"{ITEM_MARKS[state]} {name}")
                 case Picture(Path() as path):
                     self._note(str(path))
 

@@ -1,13 +1,15 @@
-"""What a tool call looks like in one line."""
+"""What a tool call, or a step of work, looks like in one line."""
 
 import re
 
 import msgspec
 
+from assistant.core.events import ItemState
 from assistant.core.messages import Result, Status, ToolCall
 from assistant.terminal.safety import one_line
 
 MARKS: dict[Status, str] = {"ok": "✓", "error": "✗", "denied": "✗", "cancelled": "–", "planned": "·"}
+ITEM_MARKS: dict[ItemState, str] = {"waiting": "○", "running": "●", "done": "✓", "failed": "✗", "skipped": "–"}
 
 _LONGEST = 400
 _MARKDOWN = re.compile(r"^(?:```.*|#+ |[-|: ]{3,}$)|`([^`\n]+)`|\\([!-/:-@\[-`{-~])|\*\*", re.MULTILINE)

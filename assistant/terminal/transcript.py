@@ -7,15 +7,15 @@ from pathlib import Path
 import msgspec
 
 from assistant.config.keys import redact
+from assistant.core.markdown import escaped
 from assistant.core.messages import Message
-from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.store.conversations import title_of
+from assistant.terminal.output import write_new_file
 from assistant.terminal.safety import printable
 from assistant.terminal.tool_lines import outcome_of
 
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)", re.MULTILINE)
-_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#]")
 
 
 def as_markdown(messages: Sequence[Message]) -> str:
@@ -37,16 +37,7 @@ def save(file: Path, conversation: str, messages: Sequence[Message], *, json: bo
         text = redact(msgspec.json.format(msgspec.json.encode(as_json(conversation, messages)).decode()))
     else:
         text = as_markdown(messages)
-    try:
-        file.touch(mode=0o600, exist_ok=False)
-    except FileExistsError:
-        raise Misuse(say("history.file_exists", path=file)) from None
-    file.write_text(f"{text}\n", encoding="utf-8")
-
-
-def escaped(text: str) -> str:
-    """Markdown that reads as exactly this text."""
-    return _MARKUP.sub(r"\\\g<0>", text)
+    write_new_file(file, f"{text}\n")
 
 
 def _paragraphs(messages: Sequence[Message]) -> Iterator[str]:

@@ -11,18 +11,12 @@ from assistant.core.messages import Result, ToolCall
 from assistant.terminal.markdown.stream import MarkdownStream
 from assistant.terminal.painting import paint
 from assistant.terminal.safety import one_line, printable
-from assistant.terminal.tool_lines import MARKS, arguments_of, outcome_of
+from assistant.terminal.tool_lines import ITEM_MARKS, MARKS, arguments_of, outcome_of
 from assistant.terminal.wrapping import fold, hanging, wrap
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _WIDEST_BAR = 24
-_ITEM_MARKS: dict[events.ItemState, tuple[str, str]] = {
-    "waiting": ("○", "dim"),
-    "running": ("●", "cyan"),
-    "done": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "skipped": ("–", "dim"),
-}
+_ITEM_STYLES = {"running": "cyan", "done": "green", "failed": "red"}
 
 
 class View:
@@ -128,7 +122,10 @@ def _checklist(checklist: events.Checklist, room: int) -> list[Text]:
     items = checklist.items
     unfinished = next((at for at, (_, state) in enumerate(items) if state in ("running", "waiting")), len(items))
     start = max(min(unfinished, len(items) - room), 0)
-    return [Text.assemble(_ITEM_MARKS[state], " ", one_line(name, 200)) for name, state in items[start : start + room]]
+    return [
+        Text.assemble((ITEM_MARKS[state], _ITEM_STYLES.get(state, "dim")), " ", one_line(name, 200))
+        for name, state in items[start : start + room]
+    ]
 
 
 def _cropped(line: Text, width: int) -> Text:

@@ -61,3 +61,21 @@ def test_export_to_a_file(assistant):
 def test_an_unknown_id_is_one_line(assistant):
     done = assistant("history", "show", "zz")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+def test_delete_needs_consent_and_every_id_to_be_known(assistant):
+    refused = assistant("history", "delete", "aa")
+    assert refused.returncode == 2
+    assert "--yes" in refused.stderr
+    assert assistant("history", "delete", "aa", "zz", "--yes").returncode == 2
+    assert len(conversations.recent(5)) == 2
+
+
+def test_delete_at_a_terminal_leaves_no_trace(home):
+    with Terminal("history", "delete", "aa", "bb") as terminal:
+        for count, answer in enumerate(("y\r", "\r"), 1):
+            terminal.wait_for("›", count)
+            terminal.press(answer)
+        assert terminal.exit_status() == 0
+    assert [each.id for each in conversations.recent(5)] == ["bbbb2222"]
+    assert not any("北京".encode() in file.read_bytes() for file in home.glob("assistant.db*"))

@@ -11,7 +11,7 @@ def test_only_the_answer_reaches_standard_output(capsys):
         screen.emit(ToolFinished(ToolCall("weather", {"city": "Oslo"}), Result("3 °C", credit="Data: Example")))
         for done in range(1000):
             screen.emit(Progress("Loading", done, 1000))
-        for state in ("running", "done", "done"):
+        for state in ("waiting", "running", "done", "done"):
             screen.emit(Checklist((("Pack", state),)))
         screen.emit(Text("**Cold**\x1b[2J"))
     out, err = capsys.readouterr()
@@ -19,6 +19,7 @@ def test_only_the_answer_reaches_standard_output(capsys):
     assert err.splitlines() == [
         *("Note", "✓ weather Oslo → 3 °C", "Data: Example"),
         *(f"Loading {tenth * 10}%" for tenth in range(10)),
+        "○ Pack",
         "✓ Pack",
     ]
     assert not user.present
