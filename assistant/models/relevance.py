@@ -32,8 +32,11 @@ def best_first(query: str, texts: Sequence[str]) -> list[int]:
     return _blended(matches, _cosines(query, texts, matches))
 
 
-def answering(question: str, passages: Sequence[str], *, sure: bool = False) -> list[int]:
-    """The positions of the passages likeliest to hold the answer, best first. With `sure`, none if none seems to."""
+def answering(question: str, passages: Sequence[str], *, few: bool, sure: bool) -> list[int]:
+    """The positions of the passages likeliest to hold the answer, best first.
+
+    `few` leaves out those far behind the best, and `sure` gives none unless one seems to be an answer.
+    """
     matches = word_matches(question, passages)
     cosines = _cosines(question, passages, matches)
     order = _blended(matches, cosines)
@@ -44,7 +47,7 @@ def answering(question: str, passages: Sequence[str], *, sure: bool = False) -> 
         # Where no passage reads as an answer, as in tables and code, its order means little.
         if (best := max(scores.values())) > _ANSWERING_SCORE:
             close = [at for at in sorted(head, key=lambda at: -scores[at]) if scores[at] > best - _RERANKER_MARGIN]
-            return list(dict.fromkeys((*close, head[0])))
+            return list(dict.fromkeys((*close, *(order[:1] if few else order))))
     return order if likely or not sure else []
 
 

@@ -32,9 +32,11 @@ def attach(turn: Turn, text: str, sources: Sequence[str | Attachment]) -> tuple[
     if not sources:
         return text, tuple(_follow_up(turn, text))
     opened = [_open(turn, source, text) for source in dict.fromkeys(sources)]
-    if not text and (spoken := [held for _, held in opened if isinstance(held, Transcript)]):
-        text = "\n".join(each.text for each in spoken)
-        opened = [(source, held) for source, held in opened if not isinstance(held, Transcript)]
+    # A recording from the web is outside text, and may not speak for the user.
+    spoken = [(source, held) for source, held in opened if isinstance(held, Transcript) and not _URL.match(source)]
+    if spoken and not text:
+        text = "\n".join(held.text for _, held in spoken)
+        opened = [each for each in opened if each not in spoken]
     text = text or say("documents.default_request")
     rooms = _shares([tokens(held.text) for _, held in opened], room_for(turn.model))
     return text, tuple(_attachment(turn, *each, text, room) for each, room in zip(opened, rooms, strict=True))

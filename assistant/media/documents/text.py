@@ -50,10 +50,11 @@ def html_parts(html: str) -> list[Part]:
 
 def sections(markdown: str) -> Iterable[Part]:
     """Text without pages is cited by its headings."""
-    for text in re.split(r"\n(?=#{1,6} )", markdown):
+    texts = re.split(r"\n(?=#{1,6} )", markdown)
+    for text in texts:
         heading = re.match(r"#{1,6} +(.+)", text)
-        place = say("documents.section", title=label(heading[1])) if heading else say("documents.opening")
-        yield Part(text.strip(), place)
+        unheaded = say("documents.opening") if len(texts) > 1 else ""
+        yield Part(text.strip(), say("documents.section", title=label(heading[1])) if heading else unheaded)
 
 
 def label(title: str) -> str:

@@ -4,11 +4,12 @@ import asyncio
 import atexit
 import json
 import logging
+import tempfile
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar, cast
 
 import httpx2
 import mcp
@@ -67,6 +68,9 @@ class Connection:
     def __init__(self, server: Server) -> None:
         self.closed = False
         self._server = server
+        # What the server writes to standard error would garble the screen, and may explain a failure.
+        self._log = cast(TextIO, tempfile.TemporaryFile("a+", errors="replace"))  # noqa: SIM115
+        self._last_words = ""
         self._client: Future[mcp.Client] = Future()
         self._loop = asyncio.new_event_loop()
         self._holding = self._loop.create_task(self._hold())
@@ -104,13 +108,15 @@ class Connection:
             self._loop.call_soon_threadsafe(self._holding.cancel)
 
     def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+        with self._log, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(asyncio.wait([self._holding]))
             self.closed = True
+            self._log.seek(0)
+            self._last_words = self._log.read().strip().rpartition("\n")[2]
 
     async def _hold(self) -> None:
         try:
-            async with _client_of(self._server) as client:
+            async with _client_of(self._server, self._log) as client:
                 self.listing = listings.Listing(tuple([spec async for spec in _specs(client)]))
                 listings.keep(self._server, self.listing)
                 self._client.set_result(client)
@@ -123,9 +129,8 @@ class Connection:
         error = _cause(error)
         if isinstance(error, TimeoutError):
             return say("mcp.no_answer")
-        log = listings.server_file(self._server, ".log")
-        last_words = log.read_text(errors="replace").strip().splitlines()[-1:] if self._server.command else []
-        return redact(" ".join("".join(last_words or [str(error) or type(error).__name__]).split())[:300])
+        self.thread.join(_CLOSE_SECONDS)
+        return " ".join(redact(self._last_words or str(error) or type(error).__name__).split())[:300]
 
 
 def _outcome(future: Future[T], seconds: float, cancel: Cancellation) -> T:
@@ -142,11 +147,11 @@ def _cause(error: BaseException) -> BaseException:
 
 
 @asynccontextmanager
-async def _client_of(server: Server) -> AsyncIterator[mcp.Client]:
+async def _client_of(server: Server, log: TextIO) -> AsyncIterator[mcp.Client]:
     async with AsyncExitStack() as stack:
 
         async def connect(mode: str) -> mcp.Client:
-            transport = await _transport(server, stack)
+            transport = await _transport(server, log, stack)
             return await stack.enter_async_context(mcp.Client(transport, mode=mode, validate_tool_results=False))
 
         # The handshake goes first: a server that ignores the newer discovery request would cost ten seconds.
@@ -160,13 +165,13 @@ async def _client_of(server: Server) -> AsyncIterator[mcp.Client]:
         yield client
 
 
-async def _transport(server: Server, stack: AsyncExitStack) -> Any:
+async def _transport(server: Server, log: TextIO, stack: AsyncExitStack) -> Any:
     if server.command:
         # The SDK passes on only a few harmless variables besides `env`, so no key reaches the child.
         launch = mcp.StdioServerParameters(
             command=server.command, args=list(server.args), env=server.env, cwd=server.cwd or None
         )
-        return mcp.stdio_client(launch, errlog=stack.enter_context(listings.server_file(server, ".log").open("w")))
+        return mcp.stdio_client(launch, errlog=log)
     if server.type == "sse":
         return sse_client(server.url, server.headers)
     http = httpx2.AsyncClient(headers=server.headers, timeout=httpx2.Timeout(_START_SECONDS, read=None))

@@ -53,16 +53,16 @@ def keep(server: Server, listing: Listing) -> None:
     now, fingerprint, old = time.time(), _fingerprint(server), _read(server)
     first_seen = old.first_seen if old and (old.listing, old.fingerprint) == (listing, fingerprint) else now
     with suppress(OSError):  # A torn or missing record only means that the server is asked again.
-        server_file(server, ".tools").write_bytes(msgspec.json.encode(_Record(listing, fingerprint, first_seen, now)))
+        _file(server).write_bytes(msgspec.json.encode(_Record(listing, fingerprint, first_seen, now)))
 
 
-def server_file(server: Server, suffix: str) -> Path:
-    return private(data_folder() / "mcp") / f"{hashlib.sha256(server.name.encode()).hexdigest()[:16]}{suffix}"
+def _file(server: Server) -> Path:
+    return private(data_folder() / "mcp") / f"{hashlib.sha256(server.name.encode()).hexdigest()[:16]}.tools"
 
 
 def _read(server: Server) -> _Record | None:
     try:
-        return msgspec.json.decode(server_file(server, ".tools").read_bytes(), type=_Record)
+        return msgspec.json.decode(_file(server).read_bytes(), type=_Record)
     except (OSError, msgspec.DecodeError):
         return None
 
