@@ -30,9 +30,8 @@ def find_key(variable: str, settings: Settings) -> str:
 
 def redact(text: str) -> str:
     """The text without any key that this process knows."""
-    for secret in (*_from_environment(), *_from_commands):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[key]")
+    for secret in known_keys():
+        text = text.replace(secret, "[key]")
     return _PASSWORD_IN_URL.sub(r"\1[password]@", text)
 
 
@@ -42,8 +41,9 @@ def child_environment(also: Iterable[str] = ()) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if any(fnmatchcase(name, each) for each in patterns)}
 
 
-def _from_environment() -> list[str]:
-    return [os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name)]
+def known_keys() -> list[str]:
+    from_environment = [os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name)]
+    return [secret for secret in (*from_environment, *_from_commands) if len(secret) >= _SHORTEST_SECRET]
 
 
 @cache

@@ -49,7 +49,7 @@ class EmbeddedModel:
             max_tokens=limit if request.max_tokens is None else request.max_tokens,
             grammar=_json_grammar(request.schema) if request.schema else request.grammar,
             temperature=temperature,
-            closed=request.schema is not None or request.purpose == "routing",
+            closed=request.schema is not None or request.closed,
             pinned=request.purpose == "routing",
         )
 

@@ -56,6 +56,7 @@ class Compact:
             request,
             messages=request.messages + [from_model(opening)] * bool(opening),
             grammar="\n".join([f"start: {start}", *rules, grammar.terminals(menu.evidence)]),
+            closed=menu.most_calls == 1,
         )
 
     def read(self, text: str, menu: Menu) -> list[ToolCall]:
