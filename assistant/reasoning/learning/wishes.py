@@ -1,0 +1,149 @@
+"""The wishes that code can read in a clause, and later carry out."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assistant.phrases import say
+
+
+class Wish(NamedTuple):
+    subject: str
+    """Two wishes on one subject contradict each other."""
+    value: str
+
+
+class _Choice(NamedTuple):
+    """Words that ask for one value, or for its opposite after "don't" or "too"."""
+
+    words: str
+    subject: str
+    value: str
+    opposite: str = ""
+
+
+_CHOICES = (
+    _Choice(r"fahrenheit|°f\b|华氏度?", "units", "fahrenheit", "celsius"),
+    _Choice(r"celsius|celcius|centigrade|°c\b|摄氏度?", "units", "celsius", "fahrenheit"),
+    _Choice(r"\bimperial|\b(?:us|american) (?:customary|units)|英制", "units", "imperial", "metric"),
+    _Choice(r"\bmetric\b|\bsi units|公制", "units", "metric", "imperial"),
+    _Choice(r"\bmiles\b|英里", "distance", "miles", "kilometres"),
+    _Choice(r"kilomet(?:re|er)s|\bkm\b|公里|千米", "distance", "kilometres", "miles"),
+    _Choice(r"\beuros?\b|\beur\b|欧元", "currency", "EUR"),
+    _Choice(r"(?:british )?(?:pounds? )?sterling|british pounds|\bgbp\b|英镑", "currency", "GBP"),
+    _Choice(r"\byen\b|\bjpy\b|日元", "currency", "JPY"),
+    _Choice(r"\byuan\b|renminbi|\brmb\b|\bcny\b|人民币", "currency", "CNY"),
+    _Choice(r"canadian dollars|\bcad\b|加元", "currency", "CAD"),
+    _Choice(r"australian dollars|\baud\b|澳元", "currency", "AUD"),
+    _Choice(r"(?:us )?\bdollars\b|\busd\b|美元", "currency", "USD"),
+    _Choice(r"(?:swiss )?\bfrancs\b|\bchf\b|瑞士法郎", "currency", "CHF"),
+    _Choice(r"\brupees\b|\binr\b|卢比", "currency", "INR"),
+    _Choice(r"\bnumbered|\bnumber (?:the|your|each|all)\b|编号|序号", "format", "numbered", "prose"),
+    _Choice(
+        r"\bbullet(?:s|ed|[ -]points?)?\b|\blists\b|(?:as|in) a list\b|要点|列表|分点", "format", "bullets", "prose"
+    ),
+    _Choice(r"\bmarkdown|\bformatting", "format", "", "prose"),
+    _Choice(r"plain (?:text|prose)|\bprose\b|纯文本", "format", "prose"),
+    _Choice(r"\bemojis?\b|emoticons|表情(?:符号)?", "emoji", "", "none"),
+    _Choice(r"exclamation (?:mark|point)s?|[感惊]叹号", "exclamations", "", "none"),
+    _Choice(r"lower[ -]?case|小写", "case", "lower"),
+    _Choice(r"upper[ -]?case|all caps|capital letters|大写", "case", "upper"),
+    _Choice(
+        r"\b(?:short|brief|concise|terse|succinct)(?:er|ly)?\b|to the point|fewer words"
+        r"|less (?:detail|text|wordy|verbose)|简短|简洁|简略|精简|短",
+        *("length", "brief", "detailed"),
+    ),
+    _Choice(
+        r"\b(?:long(?:er)?|lengthy|wordy|verbose|long-winded|rambl\w+|detailed|details?|thorough(?:ly)?)\b"
+        r"|详细|啰嗦|罗嗦|冗长|废话|长",
+        *("length", "detailed", "brief"),
+    ),
+)
+_LANGUAGES = {
+    "English": "英[文语]",
+    "Chinese": "mandarin|中文|汉语",
+    "French": "法[文语]",
+    "German": "德[文语]",
+    "Spanish": "西班牙[文语]",
+    "Italian": "意大利[文语]",
+    "Portuguese": "葡萄牙[文语]",
+    "Russian": "俄[文语]",
+    "Japanese": "日[文语]",
+    "Korean": "韩[文语]",
+}
+_NUMBERS = {
+    **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),  # noqa: SIM905
+    **dict(zip("一二三四五六七八九十", range(1, 11), strict=True)),
+    "a": 1,
+    "single": 1,
+    "两": 2,
+    "couple of": 2,
+    "few": 3,
+    "几": 3,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+    "hundred": 100,
+    "二十": 20,
+    "三十": 30,
+    "五十": 50,
+    "一百": 100,
+}
+_COUNT = (
+    rf"(?<![a-z])(?P<count>[1-9]\d{{0,2}}|{'|'.join(_NUMBERS)})[ -]?(?:(?:short|single|brief|个) ?)?"
+    r"(?:(?P<sentences>sentences?|line(?:rs?|s)?\b|句话?|行)|(?P<words>words?\b|词)|(?P<characters>characters|字))"
+)
+_QUOTED = r"""["“‘「'](?P<quoted>[^"“”「」]{1,40})["”’」']"""
+_PLACE = r"(?P<named>[^\W\d][\w .'-]{1,40}?)"
+# Each holds words of the user's own, as `named` or `quoted`.
+_NAMED = (
+    ("home_city", rf"^my (?:home|default) ?(?:city|town|location) is {_PLACE}$"),
+    ("home_city", rf"^(?:set|change) my (?:home |default )?(?:city|town|location) to {_PLACE}$"),
+    ("home_city", rf"^(?:use|assume|default to) {_PLACE} (?:as my (?:\w+ )?(?:city|location)|for (?:the )?weather)$"),
+    ("home_city", rf"^(?:我的)?(?:(?:默认|常住)城市(?:是|设为|用)|天气默认(?:查|用|是)){_PLACE}$"),
+    ("name", r"^(?:call me|address me as|(?:叫|称呼)我) ?(?!(?:at|in|on|an?|back|when|if|later|tomorrow)\b|.*[起点])"
+     r"(?P<named>[^\W\d]+(?:\.? [^\W\d]+)?)$"),
+    ("opening", rf"^(?:(?:start|begin|open)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*开头)){_QUOTED}(?:开头)?$"),
+    ("closing", rf"^(?:(?:end|finish|close|sign)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*结尾)){_QUOTED}(?:结尾)?$"),
+)  # fmt: skip
+_UNWANTED_WORDS = rf"(?:(?:say(?:ing)?|us(?:e|ing)|说|用) ?(?:the \w+ )?{_QUOTED}|the word (?P<named>[\w-]+))$"
+_NEGATION = (
+    r"\b(?:don'?t|not|never|no|stop|quit|avoid|without|skip|drop|hate|dislike|enough|too|leave out)\b"
+    r"|(?<!特)别|不要|不用|不许|不喜欢|讨厌|少|太|过于"
+)
+
+
+def wishes_in(clause: str) -> Iterator[tuple[Wish, re.Match[str]]]:
+    """Each wish with the words that gave it, at most one on a subject."""
+    negated = bool(re.search(_NEGATION, clause, re.I))
+    named = [("avoid {}", _UNWANTED_WORDS)] if negated else _NAMED
+    for subject, pattern in named:
+        if match := re.search(pattern, clause, re.I):
+            value = match.groupdict().get("quoted") or match["named"]
+            yield Wish(subject.format(value.lower()), value), match
+            return
+    found: dict[str, tuple[Wish, re.Match[str]]] = {}
+    if (match := re.search(_COUNT, clause, re.I)) and match["count"].lower() + match[0][-4:] != "aword":
+        count = _NUMBERS.get(match["count"].lower()) or int(match["count"])
+        found["length"] = Wish("length", f"{count} {match.lastgroup}"), match
+    for name, others in _LANGUAGES.items():
+        if match := re.search(rf"(?<!plain )(?<!simple )(?<!british )(?<!american )(?:{name}|{others})", clause, re.I):
+            found.setdefault("language", (Wish("language", "" if negated else name), match))
+    for choice in _CHOICES:
+        if match := re.search(choice.words, clause, re.I):
+            wish = Wish(choice.subject, choice.opposite if negated else choice.value)
+            found.setdefault(choice.subject, (wish, match))
+    yield from found.values()
+
+
+def in_words(wish: Wish) -> str:
+    """The wish as an instruction."""
+    subject = wish.subject.partition(" ")[0]
+    if subject == "length" and " " in wish.value:
+        count, unit = wish.value.split()
+        return say("lessons.one_sentence") if wish.value == "1 sentences" else say(f"lessons.most_{unit}", count=count)
+    if subject in ("currency", "language", "home_city", "name", "opening", "closing", "avoid"):
+        return say(f"lessons.{subject}", value=wish.value)
+    return say(f"lessons.{subject}_{wish.value}")

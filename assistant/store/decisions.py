@@ -1,0 +1,107 @@
+"""Decisions and how they went."""
+
+import sqlite3
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from assistant.config.keys import redact
+from assistant.core.messages import Origin
+from assistant.errors import Misuse
+from assistant.phrases import say
+from assistant.store.database import query, transaction
+from assistant.store.derivations import Record, link
+
+
+class Criterion(Struct, frozen=True):
+    name: str
+    weight: float
+
+
+class Score(Struct, frozen=True):
+    criterion: str
+    score: float
+    """From 0 to 10."""
+    reason: str
+    by: Literal["model", "code"] = "model"
+
+
+class Standing(Struct, frozen=True):
+    option: str
+    score: float
+    scores: tuple[Score, ...]
+    """In the order of the criteria."""
+    breaks: tuple[str, ...] = ()
+    """The hard constraints that rule it out."""
+
+
+class Flip(Struct, frozen=True):
+    """With the criterion's share of the weight moved to `weight`, `winner` would draw level and then win."""
+
+    criterion: str
+    weight: float
+    winner: str
+
+
+class Decision(Struct, frozen=True):
+    question: str
+    criteria: tuple[Criterion, ...]
+    """Their weights add up to 1."""
+    ranking: tuple[Standing, ...]
+    choice: str | None
+    """None when the constraints rule out every option."""
+    runner_up: str | None
+    confidence: float
+    margin: float
+    stability: float
+    flip: Flip | None
+    constraints: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
+    """What similar decisions taught."""
+    id: int = 0
+    origin: Origin = "user"
+    outcome: str = ""
+    time: datetime | None = None
+
+
+def add(decision: Decision, message: int) -> Decision:
+    """The decision as stored. `message` is the request that it came from, or 0."""
+    # Lessons are left out, since a copy here would outlive forgetting them.
+    detail = redact(msgspec.json.encode(structs.replace(decision, lessons=())).decode())
+    with transaction() as db:
+        row = db.execute(
+            "INSERT INTO decisions (origin, detail, created) VALUES (?, ?, ?) RETURNING *",
+            (decision.origin, detail, time.time()),
+        ).fetchone()
+        link(Record("decision", row["id"]), [Record("message", message)] if message else [])
+    return structs.replace(_decision(row), lessons=decision.lessons)
+
+
+def find(decision_id: str) -> Decision:
+    rows = query("SELECT * FROM decisions WHERE id = ?", (decision_id.removeprefix("#"),))
+    if not rows:
+        raise Misuse(say("decisions.not_found", id=decision_id))
+    return _decision(rows[0])
+
+
+def recent(limit: int) -> list[Decision]:
+    return [_decision(row) for row in query("SELECT * FROM decisions ORDER BY id DESC LIMIT ?", (limit,))]
+
+
+def set_outcome(decision_id: int, text: str) -> None:
+    with transaction() as db:
+        db.execute("UPDATE decisions SET outcome = ? WHERE id = ?", (redact(text), decision_id))
+
+
+def delete(decision_id: int) -> None:
+    with transaction() as db:
+        db.execute("DELETE FROM decisions WHERE id = ?", (decision_id,))
+
+
+def _decision(row: sqlite3.Row) -> Decision:
+    made = datetime.fromtimestamp(round(row["created"]), UTC).astimezone()
+    stored = msgspec.json.decode(row["detail"], type=Decision)
+    return structs.replace(stored, id=row["id"], outcome=row["outcome"], time=made)

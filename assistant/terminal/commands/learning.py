@@ -1,0 +1,72 @@
+"""/good, /bad, /feedback and /lessons."""
+
+import re
+
+from assistant.errors import Misuse
+from assistant.phrases import say
+from assistant.reasoning.learning.feedback import Heard
+from assistant.reasoning.learning.report import build_report
+from assistant.store import experiences, lessons
+from assistant.store.experiences import Experience
+from assistant.terminal.commands import Chat, Command
+from assistant.terminal.keyboard import is_yes
+from assistant.terminal.lessons import forget_matching, print_lessons, print_report, take_feedback
+
+_MOST_LISTED = 50
+
+
+def good(chat: Chat, comment: str) -> None:
+    take_feedback(chat.coordinator, _last_answer(chat), comment, 5)
+
+
+def bad(chat: Chat, why: str) -> None:
+    about, user = _last_answer(chat), chat.coordinator.user
+    heard = take_feedback(chat.coordinator, about, why or user.ask(say("learning.ask_why")), 1)
+    if is_yes(user.ask(say("learning.ask_retry"))):
+        _retry(chat, heard)
+
+
+def feedback(chat: Chat, text: str) -> None:
+    """A leading digit is the rating, unless it counts something, as in "2 sentences at most"."""
+    user, about = chat.coordinator.user, experiences.latest(chat.coordinator.conversation)
+    if not text:
+        about = _last_answer(chat)
+        text = f"{user.ask(say('learning.ask_rating'), list('12345'))} {user.ask(say('learning.ask_comment'))}"
+    rated = re.match(r"([1-5])(?:/5)?(?:[\s,:，]+|$)(?!sentence|line|word)", text)
+    take_feedback(chat.coordinator, about, text[rated.end() :] if rated else text, int(rated[1]) if rated else None)
+
+
+def show_lessons(chat: Chat, arguments: str) -> None:
+    match arguments.split(maxsplit=1):
+        case [] | ["list"]:
+            print_lessons(lessons.recent(_MOST_LISTED, active_only=True))
+        case ["report"]:
+            print_report(build_report())
+        case ["forget", wanted]:
+            forget_matching(wanted, yes=False)
+        case _:
+            raise Misuse(say("learning.lessons_usage"))
+
+
+def _last_answer(chat: Chat) -> Experience:
+    if not chat.coordinator.stores:
+        raise Misuse(say("turn.private"))
+    if not (about := experiences.latest(chat.coordinator.conversation)):
+        raise Misuse(say("learning.nothing_to_rate"))
+    return about
+
+
+def _retry(chat: Chat, heard: Heard) -> None:
+    """A lesson applies by itself. A comment that made none rides with the request, this once."""
+    message = chat.coordinator.rewind()
+    comment = "" if heard.lessons else heard.feedback.text
+    text = say("learning.retry_with", request=message.text, comment=comment) if comment else message.text
+    chat.send(text, message.attachments)
+
+
+COMMANDS = [
+    Command("good", "[why]", "learning.help_good", good),
+    Command("bad", "[why]", "learning.help_bad", bad),
+    Command("feedback", "[1-5] [comment]", "learning.help_feedback", feedback),
+    Command("lessons", "[report | forget ID]", "learning.help_lessons", show_lessons),
+]
