@@ -1,0 +1,104 @@
+"""What the model is asked: criteria, scores, and whatever figures cannot settle."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct, defstruct
+
+from assistant.core.structured import structured
+from assistant.core.turn import Turn
+from assistant.prompts import prompt
+from assistant.store.decisions import Criterion, Score
+
+_Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
+_Name = Annotated[str, Meta(min_length=1, max_length=32, description="A criterion, in one to three words")]
+
+
+class _Proposal(Struct):
+    criteria: Annotated[list[_Name], Meta(min_length=2, max_length=5, description="The most important first")]
+
+
+class _Opinion(Struct):
+    reason: Annotated[str, Meta(max_length=110)]
+    rating: _Rating
+
+
+class _Direction(Struct):
+    better: Literal["higher", "lower"]
+
+
+class _Check(Struct):
+    constraint_is: Literal["met", "unknown", "broken"]
+
+
+_PROPOSALS = (
+    ("Which pet should I get?\nOptions: cat; dog", _Proposal(["companionship", "ease of care", "cost"])),
+    ("Where do we hold the party?\nOptions: garden; hall", _Proposal(["atmosphere", "cost", "weather safety"])),
+)
+_OPINIONS = (
+    ("Which pet?\nRate: dog\nOn: ease of care", _Opinion("A dog needs walks every day.", "poor")),
+    ("Which floor?\nRate: tiles\nOn: durability", _Opinion("Tiles last for decades.", "excellent")),
+    ("Which gift?\nRate: gold watch\nOn: cost", _Opinion("A gold watch is very expensive.", "very poor")),
+    ("Which sport?\nRate: tennis\nOn: ease of learning", _Opinion("Tennis takes some months to learn.", "fair")),
+    ("Which lunch?\nRate: sandwich\nOn: cost", _Opinion("A sandwich is fairly cheap.", "good")),
+)
+_DIRECTIONS = (("noise", _Direction("lower")), ("bedrooms", _Direction("higher")), ("delays", _Direction("lower")))
+_CHECKS = (
+    ("Option: beef stew\nConstraint: must be vegetarian", _Check("broken")),
+    ("Option: flat with a lift\nConstraint: no stairs", _Check("met")),
+    ("Option: Hotel Mira\nConstraint: must have a pool", _Check("unknown")),
+    ("Option: bicycle\nConstraint: no fuel", _Check("met")),
+    ("Option: studio, no pets\nConstraint: must allow my cat", _Check("broken")),
+)
+
+
+class Judge:
+    """`brief` is the question with its context. Give the options in a fixed order: models favour some positions."""
+
+    def __init__(self, turn: Turn, brief: str, options: Sequence[str]) -> None:
+        self._turn = turn
+        self._brief = brief
+        self._options = options
+        self._small = turn.model.profile.small
+
+    def criteria(self) -> list[Criterion]:
+        """Weighted by their order: 3, 2, 2, then 1."""
+        asked = f"{self._brief}\nOptions: {'; '.join(self._options)}"
+        proposal = self._ask(_Proposal, "decision_criteria", asked, _PROPOSALS)
+        names = {name.strip().lower(): name.strip() for name in proposal.criteria}.values()
+        return [Criterion(name, weight) for name, weight in zip(names, (3, 2, 2, 1, 1), strict=False)]
+
+    def scores(self, criterion: str) -> dict[str, Score]:
+        """A small model rates one option at a time, in words. A larger one compares them all."""
+        if self._small:
+            return {option: self._rated(option, criterion) for option in self._options}
+        fields: list[tuple[str, Any]] = []
+        for number, option in enumerate(self._options, 1):
+            about = f"{option!r} on {criterion!r}"
+            fields += [
+                (f"reason_{number}", Annotated[str, Meta(description=f"One short sentence about {about}")]),
+                (f"score_{number}", Annotated[float, Meta(ge=0, le=10, description=f"Score of {about}; 10 is best")]),
+            ]
+        listing = "\n".join(f"{number}. {option}" for number, option in enumerate(self._options, 1))
+        asked = f"{self._brief}\nOptions:\n{listing}\nCriterion: {criterion}"
+        sheet = self._ask(defstruct("Scores", fields), "decision_scores", asked, ())
+        return {
+            option: Score(criterion, getattr(sheet, f"score_{number}"), getattr(sheet, f"reason_{number}"))
+            for number, option in enumerate(self._options, 1)
+        }
+
+    def more_is_better(self, criterion: str) -> bool:
+        asked = criterion if self._small else f"{self._brief}\nCriterion: {criterion}"
+        return bool(self._ask(_Direction, "decision_direction", asked, _DIRECTIONS).better == "higher")
+
+    def breaks(self, option: str, constraint: str) -> bool:
+        asked = f"{self._brief}\nOption: {option}\nConstraint: {constraint}"
+        return bool(self._ask(_Check, "decision_constraint", asked, _CHECKS).constraint_is == "broken")
+
+    def _rated(self, option: str, criterion: str) -> Score:
+        opinion = self._ask(_Opinion, "decision_rating", f"{self._brief}\nRate: {option}\nOn: {criterion}", _OPINIONS)
+        return Score(criterion, 1.0 + 2 * get_args(_Rating).index(opinion.rating), opinion.reason)
+
+    def _ask(self, shape: type[Any], instructions: str, asked: str, examples: Sequence[tuple[str, Any]]) -> Any:
+        shown = examples if self._small else ()
+        return structured(self._turn, shape, prompt(instructions), asked, purpose="decisions", examples=shown)

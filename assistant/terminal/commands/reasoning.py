@@ -1,0 +1,60 @@
+"""/decide, /delegate and /agents."""
+
+import re
+
+from assistant.core.events import Text
+from assistant.core.messages import Message, ToolCall, from_user
+from assistant.core.recovery import execute
+from assistant.errors import Failure
+from assistant.phrases import say
+from assistant.reasoning.specialists.roster import load_specialists
+from assistant.terminal.commands import Chat, Command
+from assistant.terminal.specialists import print_specialists
+
+
+def _decide(chat: Chat, text: str) -> None:
+    user = chat.coordinator.user
+    text = text or user.ask(say("decisions.ask_question"))
+    question, *rest = re.split(r"(?<=[?？:：])\s*", text, maxsplit=1)
+    options = _options(rest[0] if rest and rest[0] else question)
+    if len(options) < 2:
+        question, options = text, _options(user.ask(say("decisions.ask_options")))
+    _run(chat, text, ToolCall("decide", {"question": question.rstrip(":："), "options": options}))
+
+
+def _options(text: str) -> list[str]:
+    """The strongest separator that is there counts, since an option's own figures may have commas between them."""
+    for separator in (r"[;；|]", r",? (?:or|vs\.?|versus) |还是|或者", r", |[，、]"):
+        if len(parts := re.split(separator, text)) > 1:
+            plain = not re.search(r"\d", text)
+            return [
+                each.strip(" ?？.。") for part in parts for each in (re.split(", |[，、]", part) if plain else [part])
+            ]
+    return [text]
+
+
+def _delegate(chat: Chat, text: str) -> None:
+    _run(chat, text, ToolCall("delegate", {"task": text}))
+
+
+def _run(chat: Chat, typed: str, call: ToolCall) -> None:
+    """The exchange joins the conversation, so that the user can ask about it."""
+    coordinator = chat.coordinator
+    with coordinator.turn(typed) as turn:
+        result = execute(turn, call)
+    if result.status != "ok":
+        raise Failure(result.text)
+    chat.screen.emit(Text(result.shown))
+    coordinator.keep(from_user(typed))
+    coordinator.keep(Message("assistant", result.text, "outside" if result.outside else "tool"))
+
+
+def _agents(chat: Chat, _: str) -> None:
+    print_specialists(load_specialists(chat.screen.emit).values())
+
+
+COMMANDS = [
+    Command("decide", "QUESTION? OPTION; OPTION...", "decisions.help_decide", _decide),
+    Command("delegate", "TASK", "specialists.help_delegate", _delegate),
+    Command("agents", "", "specialists.help_agents", _agents),
+]
