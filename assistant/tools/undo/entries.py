@@ -46,7 +46,7 @@ def entry_of(status: os.stat_result) -> Entry:
 def entry_at(path: bytes) -> Entry | None:
     try:
         return entry_of(os.lstat(path))
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:
         return None
 
 
@@ -60,7 +60,7 @@ def content_of(path: bytes, entry: Entry) -> bytes | None:
         return None
     try:
         if entry.is_link:
-            return os.readlink(path)
+            return os.readlink(path)  # noqa: PTH115 - a Path would tidy the target.
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each file would double the time.
             return file.read()
     except OSError:

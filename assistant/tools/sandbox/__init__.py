@@ -1,0 +1,1 @@
+"""Running a model's code: approval, packages, confinement and limits."""

@@ -1,0 +1,81 @@
+"""Which distributions a program needs, found by parsing it."""
+
+import ast
+import re
+import sys
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+_DISTRIBUTION = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]*[A-Za-z0-9])?")
+
+
+class Needs(Struct, frozen=True):
+    known: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """Not among the well-known packages or the user's own list. Models invent names, and others register them."""
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return (*self.known, *self.unknown)
+
+
+def needs_of(program: ast.Module, places: Sequence[Path], allowed: Sequence[str]) -> Needs:
+    """What must be installed for the imports that are not found in the standard library or any of the places."""
+    trusted = {_normal(name) for name in allowed}
+    optional = {id(node) for guard in ast.walk(program) if _allows_failure(guard) for node in ast.walk(guard)}
+    known, unknown = set(), set()
+    for node in ast.walk(program):
+        for name in _modules(node):
+            module, distribution = _well_known(name)
+            if module in sys.stdlib_module_names or any(_holds(place, module) for place in places):
+                continue
+            if distribution or _normal(module) in trusted:
+                known.add(distribution or _normal(module))
+            elif id(node) not in optional and _DISTRIBUTION.fullmatch(module):
+                unknown.add(_normal(module))
+    return Needs(tuple(sorted(known)), tuple(sorted(unknown)))
+
+
+def _modules(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Import(names):
+            yield from (each.name for each in names)
+        case ast.ImportFrom(module, names, 0):
+            yield from (f"{module}.{each.name}" for each in names)
+        case ast.Attribute(attr=method) if method in _table()["implied"]:
+            yield _table()["implied"][method]
+
+
+def _allows_failure(node: ast.AST) -> bool:
+    handlers = node.handlers if isinstance(node, ast.Try) else []
+    return any(each.type and re.search("ImportError|ModuleNotFoundError", ast.unparse(each.type)) for each in handlers)
+
+
+def _well_known(name: str) -> tuple[str, str]:
+    """The part of a dotted name that a distribution provides, and that distribution, or "" if it is not listed."""
+    parts = name.split(".")
+    for module in (".".join(parts[:2]), parts[0]):
+        if module in _table()["renamed"]:
+            return module, _table()["renamed"][module]
+    return parts[0], _normal(parts[0]) if parts[0] in _table()["same_name"] else ""
+
+
+def _holds(place: Path, module: str) -> bool:
+    """A folder of data that shares a package's name does not count."""
+    path = place.joinpath(*module.split("."))
+    files = (path.parent.glob(f"{path.name}{ending}") for ending in (".py", ".*so", ".*pyd", "/*.py"))
+    return any(any(found) for found in files)
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("well_known.toml").read_text(encoding="utf-8"))
