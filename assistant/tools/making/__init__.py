@@ -1,0 +1,1 @@
+"""Building slides, documents, spreadsheets and charts from a model's content."""

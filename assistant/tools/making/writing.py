@@ -1,0 +1,111 @@
+"""Getting the words of a presentation or a document: at once from a large model, piece by piece from a small one."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from assistant.core.events import Progress
+from assistant.core.structured import structured
+from assistant.core.turn import Turn
+from assistant.errors import Failure
+from assistant.phrases import language, say
+from assistant.prompts import prompt
+from assistant.tools.making.content import Piece, Point, Section, storable
+
+Form = Literal["slides", "document"]
+
+_SENTENCE, _PARAGRAPH = 170, 700
+_SPARE_HEADINGS = 2
+# The builder makes these itself.
+_FRAMING = re.compile(r"agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I)
+_NUMBERING = re.compile(r"^\s*(?:(?:slide|section|step) \d+\s*[:.-]|\d+[.)](?!\d)|[-*•#]+ )\s*", re.IGNORECASE)
+
+Short = Annotated[str, Meta(min_length=2, max_length=70)]
+Sentence = Annotated[str, Meta(min_length=8, max_length=_SENTENCE)]
+
+
+class _Point(Struct):
+    label: Short
+    text: Sentence
+
+
+class _Slide(Struct):
+    message: Sentence
+    points: Annotated[list[_Point], Meta(min_length=3, max_length=3)]
+
+
+class _Prose(Struct):
+    paragraph: Annotated[str, Meta(min_length=40, max_length=_PARAGRAPH)]
+
+
+def write_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
+    """A piece of exactly `count` sections. The brief is the request with any source material."""
+    if turn.model.profile.small:
+        return _piece_by_piece(turn, form, brief, count)
+
+    def check(piece: Piece) -> None:
+        if len(piece.sections) < count:
+            raise ValueError(f"{count} sections are needed, not {len(piece.sections)}")
+
+    turn.emit(Progress(say("making.writing")))
+    piece = structured(turn, Piece, prompt(f"make_{form}", count=count), brief, purpose="making", check=check)
+    sections = [
+        Section(_label(each.heading), _plain(each.message), [Point(_label(p.label), _plain(p.text)) for p in each.points])
+        for each in piece.sections[:count]
+    ]
+    return Piece(_label(piece.title), _plain(piece.subtitle), sections)
+
+
+def _piece_by_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
+    turn.emit(Progress(say("making.outlining"), 0, count + 1))
+    headings = Annotated[list[Short], Meta(min_length=count + _SPARE_HEADINGS, max_length=count + _SPARE_HEADINGS)]
+    shape = msgspec.defstruct("Outline", [("title", Short), ("subtitle", Sentence), ("headings", headings)])
+    outline = ask_small(turn, shape, "outline", brief, max_tokens=100 + 20 * count)
+    title, sections = _label(outline.title), []
+    for number, heading in enumerate(_best_headings(map(_label, outline.headings), title, count), 1):
+        turn.emit(Progress(say("making.writing_part", heading=heading), number, count + 1))
+        question = f"{brief}\nHeading: {heading}"
+        if form == "document":
+            prose = ask_small(turn, _Prose, "paragraph", question, max_tokens=400)
+            sections.append(Section(heading, _whole(prose.paragraph, _PARAGRAPH), []))
+        else:
+            slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
+            points = {_label(each.label): _whole(each.text, _SENTENCE) for each in slide.points}
+            sections.append(Section(heading, _whole(slide.message, _SENTENCE), [Point(*each) for each in points.items()]))
+    return Piece(title, _whole(outline.subtitle, _SENTENCE).rstrip(".。"), sections)
+
+
+def ask_small(turn: Turn, shape: type[Any], part: str, question: str, *, max_tokens: int) -> Any:
+    """The examples show the style, and need not have the number of headings that the shape demands."""
+    examples = msgspec.toml.decode(Path(__file__).with_name("examples.toml").read_bytes())[language()][part]
+    pairs = [(each.pop("ask"), each) for each in examples]
+    return structured(turn, shape, prompt(f"make_{part}"), question, purpose="making", examples=pairs, max_tokens=max_tokens)
+
+
+def _best_headings(headings: Iterable[str], title: str, count: int) -> list[str]:
+    distinct = list({heading.casefold(): heading for heading in headings}.values())
+    if len(distinct) < count:
+        raise Failure(say("making.ran_dry", count=len(distinct)))
+    best = sorted(distinct, key=lambda each: bool(_FRAMING.match(each)) or each.casefold() == title.casefold())[:count]
+    return [heading for heading in distinct if heading in best]
+
+
+def _plain(text: str) -> str:
+    return storable(text).replace("**", "").strip()
+
+
+def _label(text: str) -> str:
+    return " ".join(_NUMBERING.sub("", _plain(text)).split()).rstrip(".:。：")
+
+
+def _whole(text: str, limit: int) -> str:
+    """A grammar cuts text off at its limit, even in mid-word. This ends it at the last sentence or clause instead."""
+    if len(text) >= limit:
+        ends = (re.match(rf".*{end}", text, re.DOTALL) for end in (r"([.!?](?= )|[。！？])", "(?=[,;，；])", "(?= )"))
+        text = next((end[0] for end in ends if end and len(end[0]) > limit // 4), text)
+    text = _plain(text)
+    return f"{text[:1].upper()}{text[1:]}" + ("." if text[-1:].isalnum() and text[-1].isascii() else "")
