@@ -67,6 +67,12 @@ def count_in(request: str) -> int | None:
     return count
 
 
+def subject_of(request: str) -> str:
+    """A few words for a file's name."""
+    subject = re.search(r"\b(?:on|about|of|for) +(?:(?:the|an?|my|our) +)?([^,.;:!?\n]+)|关于(\w+?)的", request, re.I)
+    return "-".join(re.findall(r"\w+", (subject[1] or subject[2]).lower())[:4])[:50] if subject else ""
+
+
 def name_in(request: str) -> str:
     """The file that the request says to save, as in "save it as plan.docx"."""
     endings = "|".join(each[1:] for suffixes in SUFFIXES.values() for each in suffixes)

@@ -19,7 +19,7 @@ from assistant.tools.making.content import Piece, Point, Section, storable
 Form = Literal["slides", "document"]
 
 _SENTENCE, _PARAGRAPH = 170, 700
-_SPARE_HEADINGS = 2
+_USUAL_SECTIONS, _SPARE_HEADINGS = 4, 2
 # The builder makes these itself.
 _FRAMING = re.compile(r"agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I)
 _NUMBERING = re.compile(r"^\s*(?:(?:slide|section|step) \d+\s*[:.-]|\d+[.)](?!\d)|[-*•#]+ )\s*", re.IGNORECASE)
@@ -42,17 +42,18 @@ class _Prose(Struct):
     paragraph: Annotated[str, Meta(min_length=40, max_length=_PARAGRAPH)]
 
 
-def write_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
-    """A piece of exactly `count` sections. The brief is the request with any source material."""
+def write_piece(turn: Turn, form: Form, brief: str, count: int | None) -> Piece:
+    """A piece of exactly `count` sections, if that is given. The brief is the request with any source material."""
     if turn.model.profile.small:
-        return _piece_by_piece(turn, form, brief, count)
+        return _piece_by_piece(turn, form, brief, count or _USUAL_SECTIONS)
 
     def check(piece: Piece) -> None:
-        if len(piece.sections) < count:
-            raise ValueError(f"{count} sections are needed, not {len(piece.sections)}")
+        if len(piece.sections) < (count or 1):
+            raise ValueError(f"{count or 1} sections are needed, not {len(piece.sections)}")
 
     turn.emit(Progress(say("making.writing")))
-    piece = structured(turn, Piece, prompt(f"make_{form}", count=count), brief, purpose="making", check=check)
+    instructions = prompt(f"make_{form}", count=f"exactly {count}" if count else "a fitting number of")
+    piece = structured(turn, Piece, instructions, brief, purpose="making", check=check)
     sections = [
         Section(_label(each.heading), _plain(each.message), [Point(_label(p.label), _plain(p.text)) for p in each.points])
         for each in piece.sections[:count]

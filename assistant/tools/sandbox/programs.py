@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from assistant.core.approval import Action
 from assistant.core.events import Notice, Progress
+from assistant.core.markdown import escaped
 from assistant.core.messages import Result
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
@@ -19,7 +20,7 @@ from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.tools.sandbox.choice import best_sandbox
 from assistant.tools.sandbox.packages import Needs, needs_of
-from assistant.tools.sandbox.report import literal, report
+from assistant.tools.sandbox.report import report
 from assistant.tools.sandbox.workplace import Workplace
 from assistant.tools.undo.recording import ONE_ACTION_AT_A_TIME
 
@@ -60,7 +61,7 @@ def _attempt(turn: Turn, code: str, *, network: bool) -> Result:
                 needs = _needs(turn, workplace, approved)
         except SyntaxError as error:
             text = "".join(traceback.format_exception_only(error)).rstrip()
-            shown = literal(say("code.not_python", line=error.lineno or 1, reason=error.msg))
+            shown = escaped(say("code.not_python", line=error.lineno or 1, reason=error.msg))
             return Result(text, shown, status="error", failure="bad_arguments")
         for name in needs.unknown:
             warning = say("code.unknown_package", name=name)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from assistant.core.markdown import escaped
 from assistant.core.messages import Result, Status
 from assistant.core.turn import Turn
 from assistant.phrases import say
@@ -13,7 +14,8 @@ from assistant.tools.sandbox.workplace import Run
 from assistant.tools.undo.recording import listed
 
 _BLOCKED = re.compile(
-    "Read-only file system|Permission denied|Operation not permitted|Device or resource busy|只读文件系统|权限不够|不允许的操作"
+    "Read-only file system|Permission denied|Operation not permitted|Device or resource busy"
+    "|只读文件系统|权限不够|不允许的操作"
 )
 _OFFLINE = re.compile("Network is unreachable|name resolution|resolve host|Connection refused|nodename nor servname")
 _MOST_SHOWN_LINES = 60
@@ -35,16 +37,11 @@ def report(turn: Turn, run: Run, sandbox: Sandbox, notes: Sequence[str] = ()) ->
     status: Status = "error" if ending.status or ending.stopped or _dropped_work(run) else "ok"
     return Result(
         "\n".join(filter(None, (output, *lines))),
-        "\n\n".join(filter(None, (output and _fenced(_ends_of(output)), *map(literal, lines)))),
+        "\n\n".join(filter(None, (output and _fenced(_ends_of(output)), *map(escaped, lines)))),
         final=True,
         outside=bool(output),
         status="cancelled" if ending.stopped == "cancelled" else status,
     )
-
-
-def literal(text: str) -> str:
-    """Markdown that shows the text as it is."""
-    return re.sub(r"([\\`*\[\]<>|~]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
 
 def _dropped_work(run: Run) -> bool:

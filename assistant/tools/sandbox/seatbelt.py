@@ -41,7 +41,7 @@ class Seatbelt:
             parameters.append(f"-DP{number}={path}")
         hidden = [path for path, access in rules.paths.items() if access == "hidden"]
         # Renaming a folder would carry what is hidden in it out from under its rule.
-        for number, path in enumerate({parent for path in hidden for parent in path.parents}):
+        for number, path in enumerate({parent for each in hidden for parent in each.parents}):
             lines.append(f'(deny file-write-unlink (literal (param "H{number}")))')
             parameters.append(f"-DH{number}={path}")
         if rules.home:

@@ -67,7 +67,7 @@ class Workplace:
             action = turn.gate.approve(action)
         if turn.user.present:  # They may have edited files while the question waited.
             self._survey = survey(self.folder, self._personal, self._is_secret)
-        else:
+        if not turn.user.present or (turn.gate.yes and not action.keyboard_only):
             for warning in warnings:
                 turn.emit(Notice(warning, warning=True))
         return action.detail
