@@ -21,7 +21,9 @@ Form = Literal["slides", "document"]
 _SENTENCE, _PARAGRAPH = 170, 700
 _USUAL_SECTIONS, _SPARE_HEADINGS = 4, 2
 # The builder makes these itself.
-_FRAMING = re.compile(r"agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I)
+_FRAMING = re.compile(
+    r"agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I
+)
 _NUMBERING = re.compile(r"^\s*(?:(?:slide|section|step) \d+\s*[:.-]|\d+[.)](?!\d)|[-*•#]+ )\s*", re.IGNORECASE)
 
 Short = Annotated[str, Meta(min_length=2, max_length=70)]
@@ -55,7 +57,9 @@ def write_piece(turn: Turn, form: Form, brief: str, count: int | None) -> Piece:
     instructions = prompt(f"make_{form}", count=f"exactly {count}" if count else "a fitting number of")
     piece = structured(turn, Piece, instructions, brief, purpose="making", check=check)
     sections = [
-        Section(_label(each.heading), _plain(each.message), [Point(_label(p.label), _plain(p.text)) for p in each.points])
+        Section(
+            _label(each.heading), _plain(each.message), [Point(_label(p.label), _plain(p.text)) for p in each.points]
+        )
         for each in piece.sections[:count]
     ]
     return Piece(_label(piece.title), _plain(piece.subtitle), sections)
@@ -76,7 +80,9 @@ def _piece_by_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
         else:
             slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
             points = {_label(each.label): _whole(each.text, _SENTENCE) for each in slide.points}
-            sections.append(Section(heading, _whole(slide.message, _SENTENCE), [Point(*each) for each in points.items()]))
+            sections.append(
+                Section(heading, _whole(slide.message, _SENTENCE), [Point(*each) for each in points.items()])
+            )
     return Piece(title, _whole(outline.subtitle, _SENTENCE).rstrip(".。"), sections)
 
 
@@ -84,7 +90,9 @@ def ask_small(turn: Turn, shape: type[Any], part: str, question: str, *, max_tok
     """The examples show the style, and need not have the number of headings that the shape demands."""
     examples = msgspec.toml.decode(Path(__file__).with_name("examples.toml").read_bytes())[language()][part]
     pairs = [(each.pop("ask"), each) for each in examples]
-    return structured(turn, shape, prompt(f"make_{part}"), question, purpose="making", examples=pairs, max_tokens=max_tokens)
+    return structured(
+        turn, shape, prompt(f"make_{part}"), question, purpose="making", examples=pairs, max_tokens=max_tokens
+    )
 
 
 def _best_headings(headings: Iterable[str], title: str, count: int) -> list[str]:

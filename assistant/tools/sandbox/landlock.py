@@ -40,7 +40,7 @@ class Landlock:
         stage = Stage(rules.folder, rules)
         stage.mirror(survey)
         handled = (1 << _RIGHTS_BY_ABI[min(self._abi, 3)]) - 1
-        grants = [(os.fsencode(path), rights & handled) for path, rights in _grants(rules)]
+        grants = [(os.fsencode(path), rights & handled) for path, rights in _grants(rules, stage.path)]
         calls = seccomp.assemble([*seccomp.common_rules(internet=rules.network), *seccomp.landlock_rules(self._abi)])
         plan = rules.scratch / "plan"
         plan.write_bytes(marshal.dumps((handled, _SCOPE_SIGNALS if self._abi >= 6 else 0, grants, calls)))
@@ -62,8 +62,8 @@ def bubblewrap_advice() -> str:
     return say("code.install_bubblewrap", line=f"sudo {install} bubblewrap")
 
 
-def _grants(rules: Rules) -> Iterator[tuple[Path, int]]:
-    yield rules.scratch, ~_MAKE_DEVICES
+def _grants(rules: Rules, stage: Path) -> Iterator[tuple[Path, int]]:
+    yield from ((folder, ~_MAKE_DEVICES) for folder in (stage, rules.scratch / "tmp"))
     yield from ((Path(device), _READ_FILE | _WRITE_FILE | _TRUNCATE) for device in _DEVICES)
     yield from ((Path(file), _READ_FILE) for file in _MACHINE_FACTS)
     hidden = {path for path, access in rules.paths.items() if access == "hidden"}

@@ -97,7 +97,7 @@ class Workplace:
                 variables = self.environment.activated(variables, launch.folder)
                 ending = run_limited(launch, command(scratch), variables, turn.settings.code, turn.cancel)
         # Tracebacks then read the same from run to run, and name no folder that is gone.
-        output = ending.output.replace(str(launch.folder), str(self.folder)).replace(f"{scratch}{os.sep}", "")
+        output = ending.output.replace(str(launch.folder), str(self.folder)).replace(f'File "{scratch}/', 'File "')
         return Run(structs.replace(ending, output=output), launch, changes, self.folder)
 
     def _is_secret(self, child: "os.DirEntry[bytes]") -> bool:

@@ -1,0 +1,92 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+
+from assistant.config.file import save_settings
+from assistant.core.cancellation import Cancellation
+from assistant.core.messages import new_id
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+
+@pytest.fixture
+def sleeper():
+    """A command whose child leaves the process group, and a function that finds that child."""
+    mark = f"20.{int(new_id(), 16)}"
+    command = f"python -c \"import subprocess; subprocess.Popen(['sleep', '{mark}'], start_new_session=True)\""
+    return command, lambda: [
+        each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", mark]
+    ]
+
+
+def eventually(condition):
+    for _ in range(500):
+        if condition():
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def test_a_timeout_kills_every_child_and_keeps_the_output(shell, sleeper):
+    save_settings({"code.seconds": 1})
+    command, alive = sleeper
+    result = shell(f"echo so far; {command}; sleep 20")
+    assert result.status == "error"
+    assert result.text.startswith("so far\nTimed out")
+    assert eventually(lambda: not alive())
+
+
+def test_a_child_that_holds_the_output_does_not_hold_the_answer(shell, sleeper):
+    command, alive = sleeper
+    assert shell(f"{command}; echo done").text == "done"
+    assert eventually(lambda: not alive())
+
+
+def test_cancelling_keeps_the_output(shell, sleeper):
+    command, alive = sleeper
+    cancel = Cancellation()
+    threading.Thread(target=lambda: (eventually(alive), cancel.cancel())).start()
+    result = shell(f"echo so far; {command}; sleep 20", cancel=cancel)
+    assert (result.status, result.text) == ("cancelled", "so far\nCancelled.")
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap"] if sys.platform == "linux" else ["Seatbelt"], indirect=True)
+def test_ctrl_c_kills_every_child_and_keeps_the_output(sleeper):
+    command, alive = sleeper
+    arguments = ["tools", "run", "run_shell", f"command=echo so far; {command}; sleep 20", "--yes", "--json"]
+    with subprocess.Popen([sys.executable, "-m", "assistant", *arguments], stdout=subprocess.PIPE) as process:
+        assert eventually(alive)
+        os.kill(process.pid, signal.SIGINT)
+        assert json.load(process.stdout)["result"].startswith("so far")
+    assert process.returncode == 130
+    assert eventually(lambda: not alive())
+
+
+def test_input_is_closed(python):
+    assert "EOFError" in python("input()").text
+
+
+def test_endless_output_is_stopped(shell):
+    save_settings({"code.output_kb": 4})
+    result = shell("yes")
+    assert "output limit of 4 KB" in result.text
+    assert len(result.text) < 4400
+    assert result.display.count("\n") < 70
+
+
+def test_memory_is_limited_for_one_process(python):
+    save_settings({"code.memory_mb": 100})
+    assert "memory limit of 100 MB" in python("bytes(300 * 2**20)").text
+
+
+def test_memory_is_limited_for_all_together(python):
+    save_settings({"code.memory_mb": 100, "code.seconds": 5})
+    code = "import os, time\nos.fork()\nos.fork()\nheld = b'x' * (40 * 2**20)\ntime.sleep(20)"
+    assert "memory limit of 100 MB" in python(code).text
