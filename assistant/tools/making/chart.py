@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from assistant.errors import BadArguments
 from assistant.phrases import say
@@ -21,7 +22,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": f"#{INK}",
     "font.size": 12,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler("color", [f"#{each}" for each in SERIES_COLOURS]),
+    "axes.prop_cycle": cycler("color", [f"#{each}" for each in SERIES_COLOURS]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": f"#{GREY}",

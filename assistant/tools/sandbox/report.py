@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from assistant.core.markdown import escaped
+from assistant.core.markdown import escaped, fenced
 from assistant.core.messages import Result, Status
 from assistant.core.turn import Turn
 from assistant.phrases import say
@@ -37,7 +37,7 @@ def report(turn: Turn, run: Run, sandbox: Sandbox, notes: Sequence[str] = ()) ->
     status: Status = "error" if ending.status or ending.stopped or _dropped_work(run) else "ok"
     return Result(
         "\n".join(filter(None, (output, *lines))),
-        "\n\n".join(filter(None, (output and _fenced(_ends_of(output)), *map(escaped, lines)))),
+        "\n\n".join(filter(None, (output and fenced(_ends_of(output)), *map(escaped, lines)))),
         final=True,
         outside=bool(output),
         status="cancelled" if ending.stopped == "cancelled" else status,
@@ -86,8 +86,3 @@ def _ends_of(output: str) -> str:
         output = "\n".join((*lines[:half], say("code.lines_left_out", count=len(lines) - 2 * half), *lines[-half:]))
     half = _MOST_SHOWN_CHARACTERS // 2
     return f"{output[:half]} […] {output[-half:]}" if len(output) > _MOST_SHOWN_CHARACTERS else output
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
