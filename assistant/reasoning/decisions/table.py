@@ -1,8 +1,8 @@
 """A decision in words and tables."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from assistant.core.markdown import escaped
 from assistant.phrases import say
 from assistant.store.decisions import Decision
 
@@ -86,4 +86,4 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _literal(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<|~&]", r"\\\g<0>", " ".join(text.split()))
+    return escaped(" ".join(text.split()))

@@ -94,6 +94,11 @@ def guidance_for(request: str, settings: Settings, *, small: bool = False) -> Gu
     return Guidance(_carried(settings, wishes), used, lines, tuple(examples), grammar)
 
 
+def carried_settings(settings: Settings) -> Settings:
+    """For work that has no request, such as a tool run by hand."""
+    return _carried(settings, {each.subject: each.value for each in lessons.active_in("", _MOST_CANDIDATES)})
+
+
 def _candidates(request: str) -> list[Lesson]:
     """The narrowest first: those for this topic, those that code applies, those that share its words, the newest."""
     scoped = [each for each in fitting(request) if each.source != "decision"][: _MOST_CANDIDATES // 8]

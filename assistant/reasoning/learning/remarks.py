@@ -17,7 +17,8 @@ _ONCE = (
 )
 _LASTING = (
     r"\b(?:from (?:now|here) on(?:wards?)?|going forward|in (?:the )?future(?! \w)|^in (?:the )?future|henceforth"
-    r"|^always|(?<=, )always|(?<=and )always|always$|by default|every time$|at all times|next time$|^next time|any ?more|ever again)\b"
+    r"|^always|(?<=, )always|(?<=and )always|always$|by default|every time$"
+    r"|at all times|next time$|^next time|any ?more|ever again)\b"
     r"|^(?:从今|从此)?以后|以后都|今后|往后|从现在(?:开始|起)|下次|一律|总是|永远|始终|每次"
 )
 _OUTSIDE_QUOTES = r'(?=(?:[^"“”]*["“][^"“”]*["”])*[^"“”]*$)'
