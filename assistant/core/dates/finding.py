@@ -7,23 +7,24 @@ from datetime import datetime
 from msgspec import Struct
 
 from assistant.core.dates.reading import When, read_when
+from assistant.core.dates.spelling import MONTHS
 from assistant.errors import BadArguments
 
 _TOKEN = re.compile(r"[A-Za-z\d]+(?:[-:./'’][A-Za-z\d]+)*|\S")
+_MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
 # Words that are about time wherever they stand, unlike "may", "sat" or a bare number.
 _CUE = re.compile(
     r"(?i)\b(?:today|tonight|tomorrow|yesterday|noon|midnight|weekend|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"
-    r"|(?:next|this|last|every) (?:weekday|day|week|month|year|morning|afternoon|evening|night)|daily"
-    r"|(?:in|every) [\w ]{1,12}? (?:second|min|minute|hour|day|week|month|year)s?|at \d\d?(?::\d\d)?|\d\d?(?::\d\d)? ?[ap]m"
-    r"|\d{4}-\d\d-\d\d|\d\d?(?:st|nd|rd|th)? (?:of )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-    r"|(?:(?:in |(?=[a-z]+\.? \d))(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)|christmas|easter)\b"
+    r"|(?:next|this|last|every) (?:weekday|day|week|month|year|morning|afternoon|evening|night)|christmas|easter"
+    r"|(?:in|every) [\w ]{1,12}? (?:second|min|minute|hour|day|week|month|year)s?"
+    r"|at \d\d?|\d\d?(?::\d\d)? ?[ap]m|\d{4}-\d\d-\d\d"
+    rf"|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}|in {_MONTH}|{_MONTH}(?=\.? \d))\b"
     r"|[今明后昨每][天日晚早年]|[上下这本每]个?(?:周|星期|礼拜|月)|(?:周|星期|礼拜)[一二三四五六日天末]"
     r"|[\d一二三四五六七八九十]月|[上中下]午|[早晚]上|\d点|(?:分钟|小时|天|周)[以之]?后|春节|国庆|中秋|元旦"
 )
-_NOT_LAST = re.compile(
-    r"(?i)(?:at|around|about|by|for|before|on|the|of|in|this|and|from|to|time|due|next|last|\W|的|在|和|到|从|起|开始|前|早)"
-)
-_NOT_FIRST = re.compile(r"(?i)(?:and|of|time|due|to|about|\W|的|和|到|起|前|整|份)")
+_JOINING = r"and|of|time|due|to|for|about|\W|[的和到起前]"
+_NOT_FIRST = re.compile(rf"(?i){_JOINING}|[整份]")
+_NOT_LAST = re.compile(rf"(?i){_JOINING}|at|around|by|before|on|the|in|this|from|next|last|[在从早]")
 _REACH = 8  # Tokens on either side of a cue.
 
 

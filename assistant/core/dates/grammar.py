@@ -22,10 +22,10 @@ _UNIT = "(?:second|minute|hour|day|workday|week|month|year)"
 _DURATION = rf"((?:[\d.]+ {_UNIT}(?: and| plus)? )*[\d.]+ {_UNIT})"
 _DAY = rf"(\d\d?)(?:th|(?![:.]\d| (?:am|pm|oclock|{_UNIT})\b))"
 _HALF = "(?: (am|pm))?"
-_AT = "(?:at|around|about|by|for|before)"
+_AT = "(?:at|around|about|by|before)"
 _AHEAD = {"last": -1, "this": 0, "next": 1}
 _FILLER = re.compile(
-    rf"\b(?:{_AT}|on|the|of|in|this|coming|and|sharp|starting|from|due|time|oclock|ish)\b|[|./]|(?<!\d)-(?!\d)"
+    rf"\b(?:{_AT}|for|on|the|of|in|this|coming|and|sharp|starting|from|due|time|oclock|ish)\b|[|./]|(?<!\d)-(?!\d)"
 )
 _UNIT_SIZES = {"second": (1, "seconds"), "minute": (60, "seconds"), "hour": (3600, "seconds"), "day": (1, "days")}
 _UNIT_SIZES |= {"week": (7, "days"), "workday": (1, "workdays"), "month": (1, "months"), "year": (12, "months")}

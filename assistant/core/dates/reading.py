@@ -80,7 +80,7 @@ def _single(phrase: str, now: datetime, usual_time: time | None, back: bool) -> 
     there = now.astimezone(ZoneInfo(parts.zone)) if parts.zone else now
     fitting = None
     for fitting in _readings(parts, there, usual_time, step):
-        if _is_in_reach(fitting, parts, there, step, by_day=not (fitting.timed or usual_time)):
+        if _is_in_reach(fitting, parts, there, step):
             break
     if fitting is None:
         raise Unreadable
@@ -88,13 +88,17 @@ def _single(phrase: str, now: datetime, usual_time: time | None, back: bool) -> 
     return When(start, fitting.timed, start.date() + (fitting.last_day - fitting.day), rule_for(parts, fitting.day))
 
 
-def _is_in_reach(when: When, parts: Parts, now: datetime, step: int, *, by_day: bool) -> bool:
+def _is_in_reach(when: When, parts: Parts, now: datetime, step: int) -> bool:
     today = now.date()
     if step < 0:
         return when.last_day < today if parts.direction else when.day <= today
     if parts.direction:
         return when.day > today
-    return when.last_day >= today if by_day or when.last_day > when.day else when.start.timestamp() >= now.timestamp()
+    # Today's weekday means next week's once its time has passed. Today's date never means next year's.
+    by_the_clock = when.timed or (when.start.time() != time() and not parts.day and when.last_day == when.day)
+    if parts.every or (by_the_clock and not (parts.month or parts.holiday)):
+        return when.start.timestamp() >= now.timestamp()
+    return when.last_day >= today
 
 
 def _readings(parts: Parts, now: datetime, usual_time: time | None, step: int) -> Iterator[When]:

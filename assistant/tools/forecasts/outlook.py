@@ -59,7 +59,7 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
 def _fetch(turn: Turn, place: str, days: int) -> Report:
     """From the chosen service, and if that fails, from another that is set up."""
     settings, chosen = turn.settings, turn.settings.weather.service
-    names = [chosen]
+    names: list[str] = [chosen]
     if SERVICES[chosen].is_configured(settings):
         names += [name for name, service in SERVICES.items() if name != chosen and service.is_configured(settings)]
     return first_working(turn, {name: partial(SERVICES[name].report, settings, place, days) for name in names})

@@ -19,7 +19,10 @@ _UNITS = {
     "month": "月",
     "year": "年",
 }
-_COUNT = r"(?:how many |number of )?(?P<unit>minute|hour|(?:business|working|work) ?day|day|week|month|year|time|how long)s?(?: are there| is it| are left| left| has it been| have passed| are)?"
+_COUNT = (
+    r"(?:how many |number of )?(?P<unit>minute|hour|(?:business|working|work) ?day|day|week|month|year|time|how long)s?"
+    r"(?: are there| is it| are left| left| has it been| have passed| are)?"
+)
 _COUNT_ZH = r"(?:还有|还剩|有|相差|相隔|过去?了|已经)*(?:多少|几)个?(?P<unit>分钟|小时|工作日|天|周|月|年)了?"
 _DISTANCES = (
     rf"{_COUNT} (?:between|from) (?P<start>.+?) (?:and|to|until) (?P<end>.+)",
@@ -31,7 +34,8 @@ _DISTANCES = (
 )
 _STEP = re.compile(r"(.+?) ?(\+|-|plus|minus|加上?|减去?) ?([\d.]+ ?[^-+\d.]+(?:\d+ ?[^-+\d.]+)*)")
 _ASKING = re.compile(
-    r"^(?:(?:what|which) )?(?:day(?: of the week)?|date|weekday)(?: is it| will it be| is| was| of| for)+ |^when is |(?:是|的)?(?:星期几|周几|几月几[号日]|几号|哪1?天|日期|什么时候)$"
+    r"^(?:(?:what|which) )?(?:day(?: of the week)?|date|weekday)(?: is it| will it be| is| was| of| for)+ |^when is "
+    r"|[是的]?(?:星期几|周几|几月几[号日]|几号|哪一?天|日期|什么时候)$"
 )
 
 
@@ -47,7 +51,7 @@ def about_dates(question: str, now: datetime) -> str | None:
         return None
     if when.rule or when.last_day != when.day:
         return None
-    return say("calculate.date", question=question, answer=_spelt(when))
+    return say("calculate.date", question=question, answer=_spelt(when.start, when.timed))
 
 
 def _stepped(question: str, now: datetime) -> When:
@@ -74,7 +78,6 @@ def _distance(asked: dict[str, str | None], now: datetime) -> str:
     )
     by_clock = unit in ("minute", "hour") or (not unit and start.timed and end.timed)
     first, last = sorted((start, end), key=lambda when: when.start.timestamp())
-    spell = (lambda when: spell_moment(when.start)) if by_clock else (lambda when: spell_day(when.day))
     if by_clock:
         minutes = round((last.start.timestamp() - first.start.timestamp()) / 60)
         amounts = (
@@ -83,10 +86,12 @@ def _distance(asked: dict[str, str | None], now: datetime) -> str:
     else:
         amounts = _in_calendar_units(unit, first.day, last.day)
     counted = [_counted(name, count) for name, count in amounts.items() if count] or [_counted(next(iter(amounts)), 0)]
-    distance = say("calculate.comma").join(counted)
-    if start.day > end.day:
-        return say("calculate.distance_back", first=spell(first), last=spell(last), distance=distance)
-    return say("calculate.distance", first=spell(first), last=spell(last), distance=distance)
+    return say(
+        "calculate.distance_back" if start.day > end.day else "calculate.distance",
+        first=_spelt(first.start, by_clock),
+        last=_spelt(last.start, by_clock),
+        distance=say("calculate.comma").join(counted),
+    )
 
 
 def _in_calendar_units(unit: str, first: date, last: date) -> dict[str, int]:
@@ -109,5 +114,5 @@ def _counted(unit: str, count: int) -> str:
     return say("calculate.one" if count == 1 else "calculate.many", count=count, unit=name)
 
 
-def _spelt(when: When) -> str:
-    return spell_moment(when.start) if when.timed else spell_day(when.day)
+def _spelt(moment: datetime, timed: bool) -> str:
+    return spell_moment(moment) if timed else spell_day(moment)

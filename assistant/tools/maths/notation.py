@@ -1,6 +1,7 @@
 """Sums as people say them, in English and Chinese, rewritten in symbols."""
 
 import re
+from collections.abc import Callable
 
 from assistant.core.numerals import with_digits
 
@@ -10,7 +11,7 @@ _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _TAKES_A_LIST = re.compile(r"\b(?:min|max|sum|mean|average|avg|gcd|lcm|pow|comb|perm|root|log)\s*[(\[]")
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 
-_REWRITES = (
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\bmath\.log\((?=[^,]*$)", "ln("),
     (r"\bmath\.|\bthe\b|[$€£¥]|(?<=\d) ?(?:dollars?|bucks|euros?|元|块钱?)", ""),
     (r"\*\*", "^"),

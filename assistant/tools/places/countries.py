@@ -6,7 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 _HERE = re.compile(
-    r"(?:here|home|outside|local|now|(?:my|current|local|this) (?:city|town|location|area|time(?: ?zone)?)|这里|这儿|本地|当地|外面|现在)?"
+    r"(?:here|home|outside|local|now|(?:my|current|local|this) (?:city|town|location|area|time(?: ?zone)?)"
+    r"|这里|这儿|本地|当地|外面|现在)?"
 )
 _INFORMAL = {
     "US": "usa,us,america,united states of america",

@@ -1,0 +1,1 @@
+"""Reminders: setting, finding, delivering and exporting them."""

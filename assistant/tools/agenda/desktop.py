@@ -1,0 +1,30 @@
+"""Desktop notifications, through the system's own command."""
+
+import shutil
+import subprocess
+import sys
+
+_LONGEST_TITLE = 200
+_TIMEOUT_SECONDS = 3
+_APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+_PROGRAM = ("osascript", "-e", _APPLESCRIPT) if sys.platform == "darwin" else ("notify-send", "--app-name=assistant")
+
+
+def is_available() -> bool:
+    return bool(shutil.which(_PROGRAM[0]))
+
+
+def notify(title: str, body: str) -> bool:
+    """Whether there was a desktop to tell. Outside text belongs in the title, since a body may be read as markup."""
+    title = "".join(each if each.isprintable() else " " for each in title[:_LONGEST_TITLE])
+    try:
+        subprocess.run(
+            [*_PROGRAM, "--", title, body],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return False
+    return True
