@@ -3,8 +3,8 @@
 import re
 
 from assistant.memory.secrets import holds_secret
-from assistant.memory.terms import keywords, sentences
-from assistant.memory.topics import is_certain, topic_of
+from assistant.memory.terms import is_han, keywords, sentences
+from assistant.memory.topics import WHEN, is_certain, topic_of
 
 _LONGEST_MESSAGE = 1500  # Anything longer was pasted, and its "I" may be anyone.
 _LONGEST_CLAUSE = 200
@@ -30,19 +30,21 @@ _ASKING = (
 )
 _BREAK = _pattern(
     rf"[;；，]|(?:, | [-–—] |,? (?:and|but|so|because) )(?=(?:now |actually )?(?:i|my)\b|{_ASKING})"
-    rf"|,? (?:and|but) (?={_VERB})|(?:而且|但是|并且)(?=我)"
+    rf"|,? (?:and|but) (?={_VERB})|, (?=\d+ years old)| (?=i(?: am|'m) \d+$)"
+    r"|(?:而且|但是|并且)(?=我)|(?<=\w{3})(?=我(?:今年|住在|喜欢|叫))"
 )
 _OPENING = _pattern(
     r"^(?:(?:hi|hello|hey|well|oh|ok|okay|yes|no|so|and|but|also|actually|now|btw|by the way|fyi|just so you know"
     r"|for the record|correction|update|(?:please )?(?:remember|note|keep in mind)(?: that)?)\b[\s,:!]*"
     r"|你好|您好|对了|另外|其实|现在|顺便说一下|请?记住[：:]?|[-*•] )+"
 )
-_OWN = _pattern(r"(i|im|my|we|our|call me|you can call me)\b|我|叫我")
+_OWN = _pattern(rf"(?:{WHEN})?(?:(?:i|im|my|we|our|call me|you can call me)\b|我|叫我)")
 _QUESTION = _pattern(r"[?？]|[吗呢么]\W*$|什么|怎么|哪|多少|几[岁点个号]|是不是|是谁|多大")
 _PASSING = _pattern(
-    r"(i|we)( am|'m|m| was| are|'re| just| really| also| still)* (want|need|wonder|think|thought|guess|mean|meant|see|hope"
-    r"|wish|feel|agree|said|asked|told|know|understand|forg[eo]t|tried|get|appreciate|apologi[sz]e|can|could|should|would"
-    r"|will|might|must|(do not|don'?t|did not|didn'?t|can'?t) (know|understand|get|see|think|want|need|care|remember|find)"
+    r"(i|we)( am|'m|m| was| are|'re| just| really| also| still)* (want|need|wonder|think|thought|guess|mean|meant|see"
+    r"|hope|wish|feel|agree|said|asked|told|know|understand|forg[eo]t|tried|get|appreciate|apologi[sz]e"
+    r"|can|could|should|would|will|might|must"
+    r"|(do not|don'?t|did not|didn'?t|can'?t) (know|understand|get|see|think|want|need|care|remember|find)"
     r"|have (a question|an? (problem|error|issue|idea)|to|no idea|this)|(like|love|hate) (it|that|this|you|your|how)"
     r"|(so |very |not |a bit )?(fine|good|great|ok|okay|well|sorry|sure|back|here|done|ready|glad|happy|sad|tired|bored"
     r"|hungry|confused|curious|trying|looking|wondering|thinking|asking|getting|doing|kidding|feeling))\b"
@@ -69,11 +71,11 @@ def _clauses(sentence: str) -> list[str]:
     clauses: list[str] = []
     for piece in _BREAK.split(sentence):
         clause = _OPENING.sub("", piece.strip()).rstrip(" .!,。！")
-        if clauses and _OWN.match(clauses[-1]) and not _OWN.match(clause) and not is_question(clause):
+        if clause and clauses and _OWN.match(clauses[-1]) and not _OWN.match(clause) and not is_question(clause):
             # The subject carries over: "I am 85 and live in Oslo".
-            with_subject = f"I {clause}" if clause[:1].isascii() else f"我{clause}"
-            if re.match(_VERB, clause) or topic_of(with_subject):
-                clause = with_subject
+            subject = "我" if any(map(is_han, clause)) else "I am " if clause[0].isdigit() else "I "
+            if re.match(_VERB, clause) or topic_of(subject + clause):
+                clause = subject + clause
         clauses.append(clause)
     return clauses
 

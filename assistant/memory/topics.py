@@ -10,9 +10,13 @@ from msgspec import Struct
 
 from assistant.memory.terms import terms
 
+WHEN = r"(?:(?:last|next|this|every|since|on|in) \w+|yesterday|tomorrow|recently|nowadays|these days),? |[去今明昨]年"
+"""What may stand before the subject of a clause."""
+
 # Ways of saying one thing, folded into the form that the table knows. Models write "The user likes".
 _PLAINER = (
     ("’", "'"),
+    (f"^({WHEN})", ""),
     (r"^(the )?user's\b", "my"),
     (r"^(the )?user is\b|\bi'?m\b", "i am"),
     (r"^(the )?user has\b|\bi've( got)?\b", "i have"),
