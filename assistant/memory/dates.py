@@ -36,7 +36,7 @@ _RELATIVE = [
         f"(?P<day>{'|'.join(_DAYS)})",
         f"(?:(?P<shift>last|this|next)|on) (?P<weekday>{'|'.join(_WEEKDAYS)})",
         f"(?<!每)(?P<shift>[上这本下])个?(?:周|星期|礼拜)(?P<weekday>[{_HAN_WEEKDAYS}])",
-        f"in {_COUNT}",
+        f"in (?!a day){_COUNT}",
         f"{_COUNT}(?:(?P<past> ago|以?前)|以?后)",
         "(?P<shift>last|this|next|[上这本下]|[去今明](?=年)) ?个?(?P<span>week|month|year|周|星期|月|年)",
     )

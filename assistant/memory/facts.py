@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from assistant.core.messages import new_id
 from assistant.errors import BadArguments, Refused
+from assistant.memory.comparison import outdates, remainder, restates
 from assistant.memory.dates import with_dates
 from assistant.memory.secrets import holds_secret
 from assistant.memory.terms import news_in, search_words, terms
@@ -40,12 +41,10 @@ def save_fact(text: str, now: datetime, message_id: int = 0, replaces: Sequence[
     fact = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp(), topic=topic)
     with transaction():
         others = related(text)
-        if same := next((each for each in others if _restates(fact, each)), None):
+        if same := next((each for each in others if restates(fact, each)), None):
             saved = Saved(same, "known")
         else:
-            outdated = [*replaces, *(each for each in others if _outdates(fact, each))]
-            for each in outdated:
-                memories.supersede(each)
+            outdated = _replace_outdated(fact, others, replaces)
             saved = Saved(memories.add([fact])[0], "changed" if outdated else "new")
         if message_id:
             derivations.link(saved.fact.record, [Record("message", message_id)])
@@ -77,22 +76,14 @@ def home_city() -> str:
     return next((place_in(fact.text) for fact in memories.on_topic("home", 1)), "")
 
 
-def _restates(new: Memory, old: Memory) -> bool:
-    if new.text.casefold() == old.text.casefold():
-        return True
-    if new.topic == old.topic == "home":
-        return place_in(new.text).casefold() == place_in(old.text).casefold() and _covers(old, new)
-    return is_negative(new.text) == is_negative(old.text) and _covers(old, new)
-
-
-def _outdates(new: Memory, old: Memory) -> bool:
-    """It fills the same slot, or says all that the old one did, whether adding to it or denying it."""
-    return (new.topic == old.topic and is_single(new.topic)) or _covers(new, old)
-
-
-def _covers(fuller: Memory, other: Memory) -> bool:
-    if fuller.topic and other.topic:
-        named = {fuller.topic, other.topic} == {"name", "introduction"}
-        return (fuller.topic == other.topic or named) and news_in(other.text) <= news_in(fuller.text)
-    # "My sister lives in Oslo" has all the terms of "I live in Oslo", so without a topic only an exact fit counts.
-    return bool(terms(other.text)) and terms(other.text) == terms(fuller.text) - {"longer", "never", "stop", "quit"}
+def _replace_outdated(fact: Memory, others: list[Memory], replaces: Sequence[Memory]) -> bool:
+    """Whether there were any."""
+    changed = False
+    for old in dict.fromkeys([*others, *replaces]):
+        if left := remainder(fact, old):
+            [revised] = memories.add([structs.replace(old, name=new_id(), text=left)])
+            derivations.link(revised.record, derivations.sources_of(old.record))
+        if left or old in replaces or outdates(fact, old):
+            memories.supersede(old)
+            changed = True
+    return changed

@@ -113,9 +113,10 @@ def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> It
     matches, wanted = search(query, now), terms(query) - _ASKING_TERMS
     personal, looking_back = bool(_PERSONAL.search(query)), bool(_LOOKING_BACK.search(query))
     facts = facts_asked_about(query)
-    answered = bool(facts)
+    if facts and len(wanted) < 2:  # "What is my name?" is answered, and has no use for the dog's name.
+        wanted = set()
+    close, share = (_CLOSE_FACT, _FACT_SHARE) if personal and not facts else (_CLOSE_PASSAGE, _PASSAGE_SHARE)
     for match in matches:
-        close, share = (_CLOSE_FACT, _FACT_SHARE) if personal and not answered else (_CLOSE_PASSAGE, _PASSAGE_SHARE)
         if match.passage.kind == "fact" and match.passage not in facts and _bears(match, wanted, close, share):
             facts.append(match.passage)
     yield from facts[:_MOST_FACTS]

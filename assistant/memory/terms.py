@@ -22,7 +22,7 @@ _FRAME = re.compile(
     r"|longer|never|cannot|stand|used|remember|forget)\b"
     "|名字|姓名|今年|居住|搬到|搬去|工作|上班|喜欢|热爱|爱好|讨厌|过敏|记住|忘记|忘掉|不再|[叫岁住最对养]"
 )
-_WORD = re.compile(r"([\u3400-\u9fff]+)|((?:(?![\u3400-\u9fff])[^\W_])+)")
+_WORD = re.compile(r"([\u3400-\u9fff]+)|((?:(?![\u3400-\u9fff])[^\W_])+[+#]*)")
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|(?<!s)s|e)$")
 _DOUBLED_LAST = re.compile(r"([a-z])\1$")
 _SENTENCE_END = re.compile(r"(?<=[.!?]\s)(?<!\b[DMS][rst]\.\s)(?<!\bMrs\.\s)|(?<=[。！？\n])")

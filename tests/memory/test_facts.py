@@ -137,6 +137,20 @@ def test_different_facts_both_stay(now, facts, one, other):
     assert facts() == sorted([one, other])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    [
+        ("I like chess, jazz and rowing", "I don't like jazz any more", "I like chess and rowing"),
+        ("I like chess and rowing", "I no longer enjoy chess", "I like rowing"),
+        ("我喜欢编程和阅读", "我不喜欢编程了", "我喜欢阅读"),
+    ],
+)
+def test_denying_one_like_keeps_the_others(now, facts, old, new, left):
+    save_fact(old, now)
+    save_fact(new, now)
+    assert facts() == sorted([left, new])
+
+
 def test_a_models_third_person_wording_is_the_same_fact(now, facts):
     for text in ("My name is Ana", "The user's name is Ana.", "I live in Porto", "User lives in Porto"):
         save_fact(text, now)
