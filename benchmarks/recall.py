@@ -41,7 +41,9 @@ def fresh_home() -> Iterator[Callable[..., str]]:
     with tempfile.TemporaryDirectory() as home:
         os.environ["ASSISTANT_HOME"] = home
         try:
-            yield lambda *arguments, stdin=None: CliRunner().invoke(app, arguments, stdin, catch_exceptions=False).stdout
+            yield (
+                lambda *arguments, stdin=None: CliRunner().invoke(app, arguments, stdin, catch_exceptions=False).stdout
+            )
         finally:
             control.stop()
 
@@ -89,7 +91,9 @@ def main() -> None:
 
     for embeddings, method, baseline in ((False, "words alone", "BM25 0.56"), (True, "words and vectors", "0.68")):
         shares = [share for sample in samples for share in evidence_found(sample, embeddings=embeddings)]
-        print(f"| Recall@10, {method}, {len(shares)} questions | {statistics.mean(shares):.3f} | {baseline} |", flush=True)
+        print(
+            f"| Recall@10, {method}, {len(shares)} questions | {statistics.mean(shares):.3f} | {baseline} |", flush=True
+        )
 
     questions = [each["question"] for sample in samples for each in sample["questions"]]
     questions = questions[:: max(len(questions) // TIMED_QUESTIONS, 1)]

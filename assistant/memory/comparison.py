@@ -38,7 +38,9 @@ def remainder(new: Memory, old: Memory) -> str:
 
 
 def _covers(fuller: Memory, other: Memory) -> bool:
-    if {fuller.topic, other.topic} == {"name", "introduction"} or (fuller.topic == other.topic and is_single(other.topic)):
+    if {fuller.topic, other.topic} == {"name", "introduction"} or (
+        fuller.topic == other.topic and is_single(other.topic)
+    ):
         return news_in(other.text) <= news_in(fuller.text)
     if fuller.topic and other.topic:
         return fuller.topic == other.topic and all(item in _items(fuller.text) for item in _items(other.text))

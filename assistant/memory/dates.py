@@ -1,61 +1,35 @@
 """Days in text: the past time that a question names, and the dates that a fact's relative words stand for."""
 
 import re
-from calendar import monthrange
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from assistant.errors import BadArguments
+
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_HAN_WEEKDAYS = "一二三四五六日天"
-_DAYS = {
-    "the day after tomorrow": 2,
-    "the day before yesterday": -2,
-    "tomorrow": 1,
-    "yesterday": -1,
-    "last night": -1,
-    "today": 0,
-    "tonight": 0,
-    "大后天": 3,
-    "后天": 2,
-    "前天": -2,
-    "明天": 1,
-    "明晚": 1,
-    "昨天": -1,
-    "昨晚": -1,
-    "今天": 0,
-    "今晚": 0,
-}
-_SHIFTS = {"last": -1, "this": 0, "next": 1, "上": -1, "这": 0, "本": 0, "下": 1, "去": -1, "今": 0, "明": 1}
-_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "一": 1, "两": 2, "三": 3, "四": 4, "五": 5}
-_UNITS = {"day": 1, "week": 7, "天": 1, "周": 7, "星期": 7}
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) ?个?(?P<unit>{'|'.join(_UNITS)})s?"
-_RELATIVE = [
-    re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z'])", re.IGNORECASE)
-    for pattern in (
-        f"(?P<day>{'|'.join(_DAYS)})",
-        f"(?:(?P<shift>last|this|next)|on) (?P<weekday>{'|'.join(_WEEKDAYS)})",
-        f"(?<!每)(?P<shift>[上这本下])个?(?:周|星期|礼拜)(?P<weekday>[{_HAN_WEEKDAYS}])",
-        f"in (?!a day){_COUNT}",
-        f"{_COUNT}(?:(?P<past> ago|以?前)|以?后)",
-        "(?P<shift>last|this|next|[上这本下]|[去今明](?=年)) ?个?(?P<span>week|month|year|周|星期|月|年)",
-    )
-]
+_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_STRETCH = r"(?:\d{1,3}|a(?= week)|one|two|three|four|five|ten|[一两三四五十]) ?个?(?:days?|weeks?|天|周|星期)"
+_RELATIVE = re.compile(
+    rf"(?<![a-z])(?:(?P<ago>{_STRETCH})(?: ago|以?前)|in {_STRETCH}|{_STRETCH}以?后"
+    r"|(?:the day (?:after|before) )?(?:tomorrow|yesterday)|today|tonight"
+    rf"|(?:last|this|next|on) {_WEEKDAY}|(?:last|this|next) (?:weekend|week|month|year)"
+    r"|大?[后前]天|[今明昨][天晚]|[去今明]年|[上这本下]个?(?:(?:周|星期|礼拜)[一二三四五六日天末]?|月))(?![a-z'])",
+    re.IGNORECASE,
+)
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_ABSOLUTE = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<date>\d\d))?(?!\d)",
-        rf"(?:{_YEAR}年)?(?P<month>\d\d?)月(?:(?P<date>\d\d?)[日号])?",
-        rf"\b(?P<date>\d\d?){_ORDINAL} (?:of )?{_MONTH}\b(?:,? ?{_YEAR})?",
-        rf"\b{_MONTH} (?P<date>\d\d?){_ORDINAL}\b(?:,? ?{_YEAR})?",
-        rf"\b{_MONTH},? (?:of )?{_YEAR}",
-        rf"\b(?:in|during|of|last) {_MONTH}\b",
-        rf"(?:\b(?:in|during) |(?=\d+年)){_YEAR}",
-    )
-]
+# The reminders' date reader would take these to lie ahead.
+_CALENDAR = (
+    rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?(?!\d)",
+    rf"(?:{_YEAR}年)?(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?",
+    rf"\b(?P<day>\d\d?){_ORDINAL} (?:of )?{_MONTH}\b(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH} (?P<day>\d\d?){_ORDINAL}\b(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH},? (?:of )?{_YEAR}",
+    rf"\b(?:in|during|of|last) {_MONTH}\b",
+    rf"(?:\b(?:in|during) |(?=\d+年)){_YEAR}",
+)
 
 
 class Period(NamedTuple):
@@ -66,70 +40,63 @@ class Period(NamedTuple):
 
 
 def period_in(text: str, now: datetime) -> Period | None:
-    """The day, week, month or year that the text names. A date without a year is the latest such."""
-    for pattern in (*_ABSOLUTE, *_RELATIVE):
-        if match := pattern.search(text):
-            try:
-                first, days = (_absolute if pattern in _ABSOLUTE else _relative)(match, now.date())
-            except ValueError:  # No such day.
-                continue
-            start = datetime.combine(first, time(), now.tzinfo)
-            return Period(start.timestamp(), (start + timedelta(days)).timestamp())
-    return None
+    """The day, week, month or year that the text names. A date without a year, or a weekday, is the latest such."""
+    if not (days := _calendar_days(text, now.date()) or _latest_days(text, now)):
+        return None
+    first, last = days
+    return Period(*(datetime.combine(day, time(), now.tzinfo).timestamp() for day in (first, last + timedelta(1))))
 
 
-def with_dates(text: str, today: date) -> str:
+def with_dates(text: str, now: datetime) -> str:
     """The text with dates in place of words such as "tomorrow", which will mean nothing in a month."""
 
     def dated(match: re.Match[str]) -> str:
-        first, days = _relative(match, today)
-        english, chinese = {
-            1: (f"on {first}", f"{first.year}年{first.month}月{first.day}日"),
-            7: (f"in the week of {first}", f"{first.year}年{first.month}月{first.day}日起的一周"),
-        }.get(days) or (
-            (f"in {_MONTHS[first.month - 1].title()} {first.year}", f"{first.year}年{first.month}月")
-            if days <= 31
-            else (f"in {first.year}", f"{first.year}年")
-        )
+        if not (days := _relative_days(match, now)):
+            return match[0]
+        first, last = days
+        year, month, day = f"{first.year}年", f"{first.month}月", f"{first.day}日"
+        if first == last:
+            english, chinese = f"on {first}", year + month + day
+        elif (last - first).days < 7:
+            english, chinese = f"between {first} and {last}", f"{year}{month}{day}至{last.month}月{last.day}日"
+        elif first.month == last.month:
+            english, chinese = f"in {_MONTHS[first.month - 1].title()} {first.year}", year + month
+        else:
+            english, chinese = f"in {first.year}", year
         return english if match[0].isascii() else chinese
 
-    for pattern in _RELATIVE:
-        text = pattern.sub(dated, text)
-    return text
+    return _RELATIVE.sub(dated, text)
 
 
-def _absolute(match: re.Match[str], today: date) -> tuple[date, int]:
-    """The first day, and how many there are."""
-    parts = match.groupdict()
-    if "month" not in parts:
-        return _year(int(parts["year"]))
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"].lower()) + 1
-    day = int(parts.get("date") or 1)
-    year = int(parts.get("year") or today.year - ((month, day) > (today.month, today.day)))
-    return date(year, month, day), 1 if parts.get("date") else monthrange(year, month)[1]
+def _calendar_days(text: str, today: date) -> tuple[date, date] | None:
+    if not re.search(rf"\d|{_MONTH}", text, re.IGNORECASE):
+        return None
+    for parts in (match.groupdict() for pattern in _CALENDAR if (match := re.search(pattern, text, re.IGNORECASE))):
+        with suppress(ValueError):  # No such day.
+            if "month" not in parts:
+                return date(int(parts["year"]), 1, 1), date(int(parts["year"]), 12, 31)
+            month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"].lower()) + 1
+            day = int(parts.get("day") or 1)
+            first = date(int(parts.get("year") or today.year - ((month, day) > (today.month, today.day))), month, day)
+            return first, first if parts.get("day") else (first + timedelta(31)).replace(day=1) - timedelta(1)
+    return None
 
 
-def _relative(match: re.Match[str], today: date) -> tuple[date, int]:
-    parts = {name: value.casefold() for name, value in match.groupdict().items() if value}
-    shift, monday = _SHIFTS.get(parts.get("shift", ""), 0), today - timedelta(today.weekday())
-    match parts:
-        case {"day": day}:
-            return today + timedelta(_DAYS[day]), 1
-        case {"weekday": weekday} if weekday in _HAN_WEEKDAYS:
-            return monday + timedelta(7 * shift + min(_HAN_WEEKDAYS.index(weekday), 6)), 1
-        case {"weekday": weekday}:
-            ahead = (_WEEKDAYS.index(weekday) - today.weekday()) % 7
-            return today + timedelta(ahead - 7 if shift < 0 else ahead or 7 * shift), 1
-        case {"count": count, "unit": unit}:
-            days = (_COUNTS.get(count) or int(count)) * _UNITS[unit]
-            return today + timedelta(-days if "past" in parts else days), 1
-        case {"span": "month" | "月"}:
-            year, month = divmod(today.year * 12 + today.month - 1 + shift, 12)
-            return date(year, month + 1, 1), monthrange(year, month + 1)[1]
-        case {"span": "year" | "年"}:
-            return _year(today.year + shift)
-    return monday + timedelta(7 * shift), 7
+def _latest_days(text: str, now: datetime) -> tuple[date, date] | None:
+    match = _RELATIVE.search(text)
+    return _relative_days(match, now - timedelta(7 * match[0].lower().startswith("on "))) if match else None
 
 
-def _year(year: int) -> tuple[date, int]:
-    return date(year, 1, 1), (date(year + 1, 1, 1) - date(year, 1, 1)).days
+def _relative_days(match: re.Match[str], now: datetime) -> tuple[date, date] | None:
+    """The first day and the last."""
+    from assistant.core.dates.reading import read_when
+
+    with suppress(BadArguments):
+        if stretch := match["ago"]:
+            day = now.date() - (
+                read_when(f"in {stretch}" if stretch.isascii() else f"{stretch}后", now).day - now.date()
+            )
+            return day, day
+        when = read_when(match[0], now)
+        return when.day, when.last_day
+    return None

@@ -11,8 +11,8 @@ from assistant.errors import BadArguments, Refused
 from assistant.memory.comparison import outdates, remainder, restates
 from assistant.memory.dates import with_dates
 from assistant.memory.secrets import holds_secret
-from assistant.memory.terms import news_in, search_words, terms
-from assistant.memory.topics import is_negative, is_single, place_in, topic_of
+from assistant.memory.terms import search_words
+from assistant.memory.topics import place_in, topic_of
 from assistant.phrases import say
 from assistant.store import derivations, memories, passages
 from assistant.store.database import transaction
@@ -37,7 +37,7 @@ def save_fact(text: str, now: datetime, message_id: int = 0, replaces: Sequence[
     text = checked(text)
     topic = topic_of(text)
     # "I am 85 this year" would be no clearer with the year in it, and no longer an age.
-    text = text if topic == "age" else with_dates(text, now.date())
+    text = text if topic == "age" else with_dates(text, now)
     fact = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp(), topic=topic)
     with transaction():
         others = related(text)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from assistant.core.approval import Action
+from assistant.core.markdown import escaped
 from assistant.core.messages import Result
 from assistant.core.tool import tool
 from assistant.core.turn import Turn
@@ -52,4 +53,4 @@ def forget(turn: Turn, query: Annotated[str, "what to forget"]) -> Result:
 
 
 def _plain(text: str) -> Result:
-    return Result(text, final=True)
+    return Result(text, escaped(text), final=True)

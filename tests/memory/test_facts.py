@@ -217,7 +217,9 @@ def test_a_message_forgotten_while_the_model_judges_it_leaves_no_fact(talk, fact
     assert facts() == []
 
 
-@given(st.lists(st.sampled_from(["I", "am", "like", "and", ",", ".", "我", "，", "85", "岁", '"', "my", "\n"]) | st.text()))
+@given(
+    st.lists(st.sampled_from(["I", "am", "like", "and", ",", ".", "我", "，", "85", "岁", '"', "my", "\n"]) | st.text())
+)
 def test_statements_add_no_word_but_the_subject(pieces):
     message = " ".join(pieces).replace("’", "'")
     for clause in statements(message):

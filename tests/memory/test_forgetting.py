@@ -45,7 +45,9 @@ def errands():
 def test_a_forgotten_fact_is_gone_from_the_bytes_of_every_file(talk, facts, recalled, on_disk):
     call = ToolCall("weather", {"places": ["Zanzibar"]}, reason="they said Zanzibar")
     thought = Message("assistant", "Lovely.", "model", replay=Replay("x", {"reasoning": "So, Zanzibar."}))
-    said = talk("I live in Zanzibar", from_model("", (call,)), from_tool(call, Result("Zanzibar 30", "*Zanzibar*")), thought)
+    said = talk(
+        "I live in Zanzibar", from_model("", (call,)), from_tool(call, Result("Zanzibar 30", "*Zanzibar*")), thought
+    )
     for number in range(300):
         conversations.append("filler", from_user(f"filler number {number} " * 20))
     talk("Where do I live?", "In Zanzibar, you said.", conversation="two")

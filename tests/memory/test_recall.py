@@ -147,6 +147,8 @@ def test_speaker_and_date_settle_between_like_passages(now):
         ("yesterday", "2025-03-11", 1),
         ("last week", "2025-03-03", 7),
         ("last Wednesday", "2025-03-05", 1),
+        ("on Monday", "2025-03-10", 1),
+        ("两天前", "2025-03-10", 1),
         ("3 days ago", "2025-03-09", 1),
         ("in December", "2024-12-01", 31),
         ("May 3rd, 2023", "2023-05-03", 1),
