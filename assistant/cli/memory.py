@@ -1,5 +1,6 @@
 """`assistant memory`."""
 
+import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -112,16 +113,14 @@ def export(
     """
     _let_jobs_finish()
     if not output:
-        for line in transfer.export_lines():
-            print(line)
-        return
+        return sys.stdout.buffer.writelines(transfer.export_lines())
     try:
         output.touch(mode=0o600, exist_ok=False)
-        with output.open("w", encoding="utf-8") as file:
-            file.writelines(f"{line}\n" for line in transfer.export_lines())
+        with output.open("wb") as file:
+            file.writelines(transfer.export_lines())
     except OSError as error:
         raise Failure(say("memory.cannot_write", path=output, reason=error.strerror)) from None
-    print_notice(say("history.saved", path=output))
+    return print_notice(say("history.saved", path=output))
 
 
 def _let_jobs_finish() -> None:

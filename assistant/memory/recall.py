@@ -1,8 +1,10 @@
 """The few facts and past messages that bear on a request. Anything else would cost time and mislead a small model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -19,14 +21,24 @@ from assistant.store.derivations import Record
 from assistant.store.passages import Passage
 
 _LONGEST_QUERY = 1000
+_LONGEST_READ = 4000
 _MOST_FACTS = 12
 _MOST_PASSAGES = 3
 _PASSAGES_CONSIDERED = 30
 _TOKENS_EACH = 150
 
-# A passage bears on the request if its cosine, or the share of the request's terms that it has, reaches these.
-_CLOSE_FACT, _FACT_SHARE = 0.45, 0.33
-_CLOSE_PASSAGE, _PASSAGE_SHARE = 0.62, 0.6
+
+class Bar(NamedTuple):
+    """A passage bears on a request if its cosine, or the share of the request's terms that it has, reaches this."""
+
+    similarity: float
+    share: float
+
+
+_STRICT = Bar(0.6, 0.6)
+_FOR_PERSONAL_QUESTIONS = Bar(0.35, 0.33)
+_FOR_LOOKING_BACK = Bar(0.45, 0.5)
+_BEHIND_THE_BEST = 0.12
 
 _PERSONAL = re.compile(r"\b(i|my|mine|we|our|for me)\b|我", re.I)
 _LOOKING_BACK = re.compile(
@@ -68,7 +80,7 @@ def recall(
 def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[list[Recollection], bool]:
     """The best matches for a deliberate search, and whether all of them may be trusted."""
     matches = (each for each in best_matches(query, now, _PASSAGES_CONSIDERED) if each.key != asked_in)
-    found = [each for each in matches if not _is_outdated(each) and not holds_secret(each.text)][:limit]
+    found = [each for each in matches if _may_be_quoted(each)][:limit]
     return [_recollection(each, query, now) for each in found], all(map(_is_trusted, found))
 
 
@@ -109,51 +121,52 @@ def _is_outdated(passage: Passage) -> bool:
     return any(fact.kind == "superseded" for fact in facts)
 
 
-def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> Iterator[Passage]:
+def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> list[Passage]:
     matches, wanted = search(query, now), terms(query) - _ASKING_TERMS
-    personal, looking_back = bool(_PERSONAL.search(query)), bool(_LOOKING_BACK.search(query))
     facts = facts_asked_about(query)
     if facts and len(wanted) < 2:  # "What is my name?" is answered, and has no use for the dog's name.
-        wanted = set()
-    close, share = (_CLOSE_FACT, _FACT_SHARE) if personal and not facts else (_CLOSE_PASSAGE, _PASSAGE_SHARE)
-    for match in matches:
-        if match.passage.kind == "fact" and match.passage not in facts and _bears(match, wanted, close, share):
-            facts.append(match.passage)
-    yield from facts[:_MOST_FACTS]
+        return facts[:_MOST_FACTS]
+    bar = _FOR_PERSONAL_QUESTIONS if _PERSONAL.search(query) and is_question(query) and not facts else _STRICT
+    facts += _clearing(bar, [each for each in matches if each.passage.kind == "fact"], wanted)
+    facts = list(dict.fromkeys(facts))[:_MOST_FACTS]
 
+    looking_back = bool(_LOOKING_BACK.search(query))
     sources = {source for fact in facts for source in derivations.sources_of(fact.record)}
     conversation, first_in_context = in_context_from
     others = [
-        match
-        for match in matches
-        if match.passage.kind != "fact"
-        and match.passage.record not in sources
-        and not (match.passage.conversation == conversation and match.passage.key >= first_in_context)
-    ]
-    close, share = (_CLOSE_FACT, 0.5) if looking_back else (_CLOSE_PASSAGE, _PASSAGE_SHARE)
-    usable = (
-        match.passage
-        for match in others[:_PASSAGES_CONSIDERED]
-        if (_bears(match, wanted, close, share) or (looking_back and match.in_period))
-        and _may_be_quoted(match.passage, looking_back=looking_back)
-    )
-    for _, passage in zip(range(_MOST_PASSAGES), usable, strict=False):
-        yield passage
+        each
+        for each in matches
+        if each.passage.kind != "fact"
+        and each.passage.record not in sources
+        and not (each.passage.conversation == conversation and each.passage.key >= first_in_context)
+        and (looking_back or _tells_something(each.passage))
+    ][:_PASSAGES_CONSIDERED]
+    found = _clearing(_FOR_LOOKING_BACK if looking_back else _STRICT, others, wanted)
+    found += [each.passage for each in others if looking_back and each.in_period]
+    usable = (each for each in dict.fromkeys(found) if _is_trusted(each) and _may_be_quoted(each))
+    return [*facts, *islice(usable, _MOST_PASSAGES)]
 
 
-def _bears(match: Match, wanted: set[str], close: float, share: float) -> bool:
-    passage = match.passage
-    text = f"{passage.speaker} {passage.text}" if passage.kind == "passage" else passage.text
-    return bool(wanted) and ((match.similarity or 0) >= close or share_found(wanted, text[:5000]) >= share)
+def _clearing(bar: Bar, matches: list[Match], wanted: set[str]) -> list[Passage]:
+    def said(passage: Passage) -> str:
+        return (f"{passage.speaker} " if passage.kind == "passage" else "") + passage.text[:_LONGEST_READ]
+
+    if not wanted:
+        return []
+    close = max([bar.similarity, *(each.similarity - _BEHIND_THE_BEST for each in matches)])
+    return [m.passage for m in matches if m.similarity >= close or share_found(wanted, said(m.passage)) >= bar.share]
 
 
-def _may_be_quoted(passage: Passage, *, looking_back: bool) -> bool:
+def _tells_something(passage: Passage) -> bool:
     """Old questions and answers resemble new questions best and help them least, so they come only when asked for."""
-    if passage.kind == "message" and not looking_back:
-        told = passage.speaker == "user" and any(not is_question(each.strip()) for each in sentences(passage.text))
-        if not told:
-            return False
-    return _is_trusted(passage) and not _is_outdated(passage) and not holds_secret(passage.text)
+    if passage.kind != "message":
+        return True
+    said = sentences(passage.text[:_LONGEST_READ])
+    return passage.speaker == "user" and not all(is_question(each.strip()) for each in said)
+
+
+def _may_be_quoted(passage: Passage) -> bool:
+    return not _is_outdated(passage) and not holds_secret(passage.text)
 
 
 def _facts_around(message_id: int) -> list[memories.Memory]:

@@ -43,8 +43,8 @@ _ABOUT_THEM = re.compile(
 class Match(Struct, frozen=True):
     passage: Passage
     score: float
-    similarity: float | None
-    """The cosine with the query, where both have vectors."""
+    similarity: float
+    """The cosine with the query, or 0 without vectors."""
     in_period: bool
     """It dates from a time that the query names."""
 
@@ -87,7 +87,7 @@ def search(query: str, now: datetime, depth: int = _CANDIDATES) -> list[Match]:
 
     named = set(keywords(query))
     matches = [
-        Match(each, scores[key] + _bonus(each, named, period), by_meaning.get(key), _within(each, period))
+        Match(each, scores[key] + _bonus(each, named, period), by_meaning.get(key, 0), _within(each, period))
         for key, each in found.items()
         if each.kind != "superseded"
     ]

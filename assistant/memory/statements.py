@@ -40,6 +40,10 @@ _OPENING = _pattern(
 )
 _OWN = _pattern(rf"(?:{WHEN})?(?:(?:i|im|my|we|our|call me|you can call me)\b|我|叫我)")
 _QUESTION = _pattern(r"[?？]|[吗呢么]\W*$|什么|怎么|哪|多少|几[岁点个号]|是不是|是谁|多大")
+_REQUEST = _pattern(
+    rf"{_ASKING}|(write|make|show|explain|list|find|search|draw|suggest|recommend|help|convert|calculate|translate|add"
+    r"|summari[sz]e|create|plan|run|read|describe|forget)\b|请|帮我|给我|告诉我|提醒我|[写画讲查]一?[个首下篇]"
+)
 _PASSING = _pattern(
     r"(i|we)( am|'m|m| was| are|'re| just| really| also| still)* (want|need|wonder|think|thought|guess|mean|meant|see"
     r"|hope|wish|feel|agree|said|asked|told|know|understand|forg[eo]t|tried|get|appreciate|apologi[sz]e"
@@ -64,7 +68,8 @@ def statements(message: str) -> list[str]:
 
 
 def is_question(text: str) -> bool:
-    return bool(_QUESTION.search(text) or re.match(_ASKING, text, re.IGNORECASE))
+    """Or a request."""
+    return bool(_QUESTION.search(text) or _REQUEST.match(text))
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -51,10 +51,10 @@ def import_file(file: BinaryIO, now: datetime) -> tuple[int, int]:
     return len(new), len(read) - len(new)
 
 
-def export_lines() -> Iterator[str]:
+def export_lines() -> Iterator[bytes]:
     for each in memories.everything():
         line = Line(each.text, each.name, each.time, each.speaker, each.conversation, each.kind == "superseded")
-        yield msgspec.json.encode(line).decode()
+        yield msgspec.json.encode(line) + b"\n"
 
 
 def _memory(line: Line, now: datetime) -> Memory:

@@ -161,7 +161,7 @@ def test_a_models_third_person_wording_is_the_same_fact(now, facts):
     ("said", "saved"),
     [
         ("dentist tomorrow", "dentist on 2025-03-13"),
-        ("My exam is next Friday", "My exam is on 2025-03-14"),
+        ("My exam is on Friday", "My exam is on 2025-03-14"),
         ("I fly in two weeks", "I fly on 2025-03-26"),
         ("I got married last year", "I got married in 2024"),
         ("I swim on Mondays", "I swim on Mondays"),
