@@ -113,14 +113,15 @@ def export(
     """
     _let_jobs_finish()
     if not output:
-        return sys.stdout.buffer.writelines(transfer.export_lines())
+        sys.stdout.buffer.writelines(transfer.export_lines())
+        return
     try:
         output.touch(mode=0o600, exist_ok=False)
         with output.open("wb") as file:
             file.writelines(transfer.export_lines())
     except OSError as error:
         raise Failure(say("memory.cannot_write", path=output, reason=error.strerror)) from None
-    return print_notice(say("history.saved", path=output))
+    print_notice(say("history.saved", path=output))
 
 
 def _let_jobs_finish() -> None:

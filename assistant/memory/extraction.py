@@ -7,7 +7,7 @@ from msgspec import Struct
 from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.memory.facts import related, save_fact
+from assistant.memory.facts import is_lesson, related, save_fact
 from assistant.memory.statements import statements
 from assistant.memory.topics import is_certain, topic_of
 from assistant.prompts import prompt
@@ -55,7 +55,7 @@ def learn_facts(turn: Turn) -> None:
     message = conversations.message(turn.message_id)
     if not (message and message.origin == "user" and turn.settings.memory.learn):
         return
-    said = statements(message.text)
+    said = [each for each in statements(message.text) if not is_lesson(each, message.id)]
     certain = [each for each in said if is_certain(topic_of(each))]
     _save(turn, message.text, {each: [] for each in certain})
     if doubtful := [each for each in said if each not in certain][:_MOST_JUDGED]:

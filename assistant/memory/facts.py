@@ -11,10 +11,10 @@ from assistant.errors import BadArguments, Refused
 from assistant.memory.comparison import outdates, remainder, restates
 from assistant.memory.dates import with_dates
 from assistant.memory.secrets import holds_secret
-from assistant.memory.terms import search_words
+from assistant.memory.terms import news_in, search_words, share_found
 from assistant.memory.topics import place_in, topic_of
 from assistant.phrases import say
-from assistant.store import derivations, memories, passages
+from assistant.store import derivations, lessons, memories, passages
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
 from assistant.store.memories import Memory
@@ -69,6 +69,11 @@ def related(text: str) -> list[Memory]:
     keys = passages.with_any(search_words(text) or text.split(), _MOST_COMPARED, facts_only=True)
     found = [*(memories.on_topic(topic, _MOST_COMPARED) if topic else ()), *(memories.by_id(-key) for key in keys)]
     return list(dict.fromkeys(filter(None, found)))
+
+
+def is_lesson(text: str, message_id: int) -> bool:
+    """The message gave it as an order on how to answer, and it is kept as that."""
+    return any(share_found(news_in(text), remark) == 1 for remark in lessons.remarks_in(message_id))
 
 
 def home_city() -> str:

@@ -16,11 +16,13 @@ _OWN_WORDS_SHARE = 0.75
 @tool(changes=True)
 def remember(turn: Turn, fact: Annotated[str, "the fact, in the user's words"]) -> Result:
     """Save a lasting fact when the user asks you to."""
-    from assistant.memory.facts import checked, save_fact
+    from assistant.memory.facts import checked, is_lesson, save_fact
     from assistant.memory.terms import news_in, share_found
 
     turn.require_storage()
     fact = checked(fact)
+    if is_lesson(fact, turn.message_id):
+        return _plain(say("memory.saved", fact=fact))
     if turn.sources.tainted:
         warnings = (say("memory.tainted"),)
         turn.gate.approve(Action("remember", say("memory.to_save"), fact, warnings=warnings, keyboard_only=True))
