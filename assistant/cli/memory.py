@@ -15,8 +15,8 @@ from assistant.core.events import Text
 from assistant.errors import Failure, Refused
 from assistant.memory import transfer
 from assistant.memory.facts import save_fact
-from assistant.memory.forgetting import matching
 from assistant.memory.indexing import index_all, index_some
+from assistant.memory.matching import matching
 from assistant.memory.search import best_matches
 from assistant.phrases import say
 from assistant.store import jobs

@@ -1,23 +1,17 @@
 """Forgetting for real: a memory or a conversation, the passages that state it, and all that was made of them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from msgspec import structs
-
 from assistant.core.messages import Message, Result, ToolCall, exchanges
-from assistant.errors import BadArguments
-from assistant.memory.terms import keywords, sentences, share_found, terms, without_frame
-from assistant.memory.topics import topics_asked
-from assistant.memory.traces import REDACTED, Trace, redacted, traces_of
+from assistant.memory.terms import sentences, terms
+from assistant.memory.traces import Trace, redacted, traces_of
 from assistant.phrases import say
 from assistant.store import conversations, derivations, erasure, jobs, memories, passages, summaries
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
 from assistant.store.memories import Memory
 
-_ASKING_WORDS = {"forget", "fact", "facts", "everything", "anything", "said", "told", "memory", "忘记", "忘掉"}
 _MOST_SHOWN = 20
 _SHOWN_LENGTH = 200
 
@@ -59,7 +53,7 @@ class Erasure:
         """Parts of a message, with the facts made of them."""
         for trace in traces_of(said):
             self._follow(trace, [], said_in=[message_id])
-            for fact in _facts_from(message_id):
+            for fact in memories.among(derivations.derived_from(Record("message", message_id))):
                 if trace.is_stated_in(fact.text) or Trace(fact.text).is_stated_in(trace.text):
                     self.add_memory(fact)
 
@@ -78,8 +72,9 @@ class Erasure:
         for message in messages:
             for record in derivations.derived_from(Record("message", message.id)):
                 if record.kind == "message":
-                    for trace in traces_of([message.text]) if record not in own else ():
-                        self._follow(trace, [record], said_in=[])
+                    if record not in own and not _is_copy(record, message):
+                        for trace in traces_of([message.text]):
+                            self._follow(trace, [record], said_in=[])
                 elif record.kind != "memory":
                     if erasure.text_of(record):
                         self.add_record(record)
@@ -161,49 +156,10 @@ class Erasure:
         return derived
 
 
-def matching(wanted: str, *, asked_in: int = 0) -> Erasure:
-    """What forgetting an id, or the memories with these words, would take. Failing those, messages with the words."""
-    found = Erasure()
-    words = [word for word in keywords(wanted) if word not in _ASKING_WORDS]
-    for memory in memories.named(wanted.strip()) or _memories_about(wanted, words):
-        found.add_memory(memory, asked_in=asked_in)
-    if not found and (numbered := re.fullmatch(r"m(\d{1,18})", wanted.strip())):
-        message = conversations.message(int(numbered[1]))
-        found.add_sentences(int(numbered[1]), [message.text] if message else [])
-    if not found:
-        for passage in passages.with_all(words):
-            said = [each for each in sentences(passage.text) if share_found(terms(" ".join(words)), each) == 1]
-            if passage.key != asked_in:
-                found.add_sentences(passage.key, said)
-        if found and asked_in:
-            found.add_sentences(asked_in, [" ".join(words)])
-    if not found:
-        raise BadArguments(say("memory.no_match"))
-    return found
-
-
 def forget_conversation(conversation: str) -> None:
     """Delete it, with what was learnt from it."""
     found = Erasure()
     found.add_conversation(conversation)
-    found.carry_out()
-
-
-def forget_records(records: Iterable[Record]) -> None:
-    """Delete them with what derives from them. A message stays in its conversation, redacted."""
-    found = Erasure()
-    for record in records:
-        if record.kind != "message":
-            found.add_record(record)
-        elif message := conversations.message(record.id):
-            found.add_sentences(message.id, [message.text])
-    found.carry_out()
-
-
-def forget_remark(message_id: int, said: Sequence[str]) -> None:
-    """Redact those sentences of a message, their echoes, and what was made of them."""
-    found = Erasure()
-    found.add_sentences(message_id, said)
     found.carry_out()
 
 
@@ -217,26 +173,16 @@ def close_exchange(message_id: int, calls: Sequence[tuple[ToolCall, Result]]) ->
     later = [each for each in exchange if each.origin == "model" and each.id > min(results, default=0)]
     with transaction():
         for message in later:
-            conversations.rewrite(structs.replace(message, text=REDACTED if message.text else "", replay=None))
+            conversations.rewrite(redacted(message, lambda text: True))
         erasure.announce()
     if later:
         erasure.scrub()
 
 
-def _memories_about(wanted: str, words: list[str]) -> list[Memory]:
-    """Words such as "where I live" name a topic; "that I live in Oslo" names a fact, however that was worded."""
-    news = keywords(without_frame(" ".join(words)))
-    if not news and (topics := topics_asked(wanted)):
-        return [each for topic in topics for each in memories.ever_on_topic(topic)]
-    for sought in (words, news):
-        if found := [memories.by_id(-each.key) for each in passages.with_all(sought) if each.kind != "message"]:
-            return list(filter(None, found))
-    return []
-
-
-def _facts_from(message_id: int) -> list[Memory]:
-    derived = derivations.derived_from(Record("message", message_id))
-    return [fact for each in derived if each.kind == "memory" and (fact := memories.by_id(each.id))]
+def _is_copy(record: Record, original: Message) -> bool:
+    """A fork is a conversation of its own, and outlives the one that it was copied from."""
+    message = conversations.message(record.id)
+    return message is not None and (message.role, message.text) == (original.role, original.text)
 
 
 def _listed(key: str, texts: list[str]) -> list[str]:

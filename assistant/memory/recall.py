@@ -171,8 +171,7 @@ def _may_be_quoted(passage: Passage) -> bool:
 
 def _facts_around(message_id: int) -> list[memories.Memory]:
     record = Record("message", message_id)
-    linked = derivations.derived_from(record) + derivations.sources_of(record)
-    return [fact for each in linked if each.kind == "memory" and (fact := memories.by_id(each.id))]
+    return memories.among(derivations.derived_from(record) + derivations.sources_of(record))
 
 
 def _excerpt(text: str, query: str) -> str:

@@ -1,6 +1,6 @@
 """Facts about the user, and passages imported from elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -57,6 +57,11 @@ def supersede(memory: Memory) -> None:
 
 def by_id(memory_id: int) -> Memory | None:
     return next(iter(_where("id = ?", memory_id)), None)
+
+
+def among(records: Iterable[Record]) -> list[Memory]:
+    """Those of the records that are memories, and still exist."""
+    return [found for each in records if each.kind == "memory" and (found := by_id(each.id))]
 
 
 def named(name: str | int) -> list[Memory]:

@@ -46,7 +46,7 @@ def recall(turn: Turn, query: Annotated[str, "what to look for"]) -> Result:
 @tool(changes=True)
 def forget(turn: Turn, query: Annotated[str, "what to forget"]) -> Result:
     """Erase a saved fact when the user asks you to."""
-    from assistant.memory.forgetting import matching
+    from assistant.memory.matching import matching
 
     found = matching(query, asked_in=turn.message_id)
     turn.gate.approve(Action("forget", say("memory.to_forget"), str(found), keyboard_only=True))

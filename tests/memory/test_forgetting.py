@@ -1,9 +1,11 @@
 import pytest
+from assistant.reasoning.conversation import Conversation
 
 from assistant.core.messages import Attachment, Message, Replay, Result, ToolCall, from_model, from_tool, from_user
 from assistant.errors import BadArguments
 from assistant.memory.facts import save_fact
-from assistant.memory.forgetting import Erasure, forget_conversation, forget_records, forget_remark, matching
+from assistant.memory.forgetting import Erasure, forget_conversation
+from assistant.memory.matching import matching
 from assistant.reasoning.compaction import revision
 from assistant.store import conversations, derivations, jobs, summaries
 from assistant.store.database import query, transaction
@@ -157,15 +159,27 @@ def test_deleting_a_conversation_takes_what_was_learnt_from_it(talk, facts, add_
     assert {each.id for each in conversations.recent(9)} == {"two", "three"}
 
 
+def test_a_fork_outlives_its_original(talk):
+    talk("Name a river", "The Danube.")
+    fork = Conversation("one", stores=True).copy()
+    forget_conversation("one")
+    assert texts(fork.id) == ["Name a river", "The Danube."]
+
+
 def test_a_remark_goes_with_its_fact_and_leaves_the_rest_of_its_message(talk, facts):
     message = talk("I love limericks. I live in Oslo.", "Limericks it is.")
-    forget_remark(message.id, ["I love limericks."])
+    going = Erasure()
+    going.add_sentences(message.id, ["I love limericks."])
+    going.carry_out()
     assert facts() == ["I live in Oslo"]
     assert texts("one") == ["[forgotten] I live in Oslo.", "[forgotten]"]
 
 
 def test_records_of_any_kind_can_be_forgotten(talk, add_errand, on_disk):
     message = talk("Fetch the theodolite", "Theodolite noted.")
-    forget_records([add_errand("Survey", message), Record("message", message.id)])
+    going = Erasure()
+    going.add_record(add_errand("Survey", message))
+    going.add_sentences(message.id, [message.text])
+    going.carry_out()
     assert errands() == []
     assert not on_disk("theodolit")

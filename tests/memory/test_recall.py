@@ -11,8 +11,8 @@ from assistant.core.messages import Attachment, from_user
 from assistant.errors import Failure
 from assistant.memory.dates import period_in
 from assistant.memory.facts import save_fact
-from assistant.memory.forgetting import matching
 from assistant.memory.indexing import index_all, index_new
+from assistant.memory.matching import matching
 from assistant.memory.recall import recall
 from assistant.memory.search import best_matches
 from assistant.memory.transfer import import_file

@@ -5,7 +5,7 @@ from assistant.core.approval import Sources
 from assistant.core.budget import message_tokens
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user, paired
 from assistant.errors import Passing
-from assistant.memory.forgetting import matching
+from assistant.memory.matching import matching
 from assistant.memory.recall import recall
 from assistant.reasoning.compaction import compact, revision, summarise_ahead, working_messages
 from assistant.store import conversations

@@ -5,7 +5,7 @@ from datetime import datetime
 from assistant.core.budget import fixed_tokens, message_tokens, reply_room
 from assistant.core.events import Notice, Progress
 from assistant.core.messages import exchanges
-from assistant.memory.forgetting import matching
+from assistant.memory.matching import matching
 from assistant.memory.search import best_matches
 from assistant.phrases import say
 from assistant.reasoning import compaction
