@@ -20,7 +20,12 @@ from assistant.phrases import Language, language, use_language
 from assistant.store import jobs
 
 # Each gets a turn whose `message_id` is the user's message. It may be stopped at any point and run again.
-TASKS: dict[str, str] = {}
+TASKS = {
+    "lesson": "assistant.reasoning.learning.interpreting:study_message",
+    "facts": "assistant.memory.extraction:learn_facts",
+    "index": "assistant.memory.indexing:index_new",
+    "summary": "assistant.reasoning.compaction:summarise_ahead",
+}
 
 _worker: threading.Thread | None = None
 _cancel = Cancellation()
@@ -28,8 +33,7 @@ _switching = threading.Lock()
 
 
 def queue_jobs(message_id: int, model: str) -> None:
-    for task in TASKS:
-        jobs.add(task, message_id, model)
+    jobs.add(list(TASKS), message_id, model)
 
 
 @resident
@@ -59,7 +63,7 @@ def wait(seconds: float) -> None:
 @contextmanager
 def giving_way(model: ChosenModel, settings: Settings) -> Iterator[None]:
     """A model on this machine serves the user first. Jobs start, or start again, afterwards."""
-    if model.found and model.profile.local:
+    if model.found and model.profile.local and jobs.pending():
         pause()
     try:
         yield

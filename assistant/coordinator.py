@@ -1,6 +1,7 @@
 """One turn, whatever it came from: recall, build the context, run the loop, store each message."""
 
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -9,20 +10,24 @@ from msgspec import Struct, structs
 
 from assistant import background
 from assistant.config.file import load_settings
-from assistant.core.approval import Gate, Sources, User
-from assistant.core.events import Emit, Notice
-from assistant.core.loop import run_loop
-from assistant.core.messages import Attachment, Message, Result, ToolCall, from_user, new_id
+from assistant.core.approval import Gate, User
+from assistant.core.events import Emit, Notice, Text
+from assistant.core.loop import Outcome, run_loop
+from assistant.core.messages import Attachment, Message, Result, ToolCall, exchanges, from_user
 from assistant.core.model import Request, Usage
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
-from assistant.errors import Misuse
+from assistant.errors import ImagesRefused
+from assistant.memory.recall import note_use
 from assistant.models.choice import ChosenModel, warm_up
 from assistant.phrases import language_of, say, use_language
-from assistant.prompts import prompt
+from assistant.reasoning import context
+from assistant.reasoning.conversation import Conversation
+from assistant.reasoning.learning.experience import record_turn
+from assistant.reasoning.learning.feedback import listen
+from assistant.reasoning.learning.guidance import Guidance, guidance_for
 from assistant.reasoning.toolbox import load_tools
 from assistant.store import conversations, jobs
-from assistant.store.database import transaction
 
 
 class Options(Struct, frozen=True):
@@ -68,52 +73,56 @@ class Coordinator:
     def stores(self) -> bool:
         return not (self.options.private or self.options.dry_run)
 
+    @property
+    def conversation(self) -> str:
+        return self._conversation.id
+
+    @property
+    def messages(self) -> list[Message]:
+        return self._conversation.current()
+
     def answer(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         """Take one turn. `attached` holds paths or URLs, or material that has been read already."""
         self.listen_to(text)
-        profile, spent = self.model.profile, self.model.usage
+        profile, spent, started = self.model.profile, self.model.usage, time.monotonic()
         with self.turn() as turn:
-            message = from_user(text, tuple(each for each in attached if isinstance(each, Attachment)))
+            message = self._message(turn, text, attached)
             self.keep(message)
             turn = structs.replace(turn, message_id=message.id)
-            message.briefing = f"[Now: {turn.now():%A %Y-%m-%d %H:%M %z}]"
-            outcome = run_loop(turn, self.request(), self.keep)
+            listen(turn)
+            guidance = self._guidance(message.text, small=profile.small)
+            turn = structs.replace(turn, settings=guidance.settings)
+            memories = context.memories_for(turn, message.text, self.messages)
+            note_use(message.id, memories)
+            message.briefing = context.briefing_for(turn, memories, guidance)
+            outcome = self._converse(turn, message, guidance)
             if self.stores:
-                background.queue_jobs(message.id, profile.name)
+                self._follow_up(turn, outcome, guidance, time.monotonic() - started)
         self.last = Answer(
-            outcome.answer, outcome.calls, [], [], self.model.usage - spent, outcome.interrupted, message.id
+            outcome.answer,
+            outcome.calls,
+            [each.label for each in memories],
+            guidance.labels,
+            self.model.usage - spent,
+            outcome.interrupted,
+            message.id,
         )
         return self.last
-
-    def warm_up(self) -> None:
-        """Start loading the model and the tools while the user types. Any fault will show again at the first turn."""
-
-        def load() -> None:
-            with suppress(Exception):
-                warm_up(self.model.endpoint, structs.replace(self.request(), messages=[from_user("")]))
-
-        threading.Thread(target=load, daemon=True).start()
-
-    def request(self) -> Request:
-        """What the model would be sent now."""
-        system = prompt("system_small" if self.model.profile.small else "system")
-        instructions = f"{system}\n\n{self.options.system}".strip()
-        return Request(instructions, list(self.messages), tuple(tool.spec for tool in self.tools))
 
     @contextmanager
     def turn(self, typed: str = "") -> Iterator[Turn]:
         """The setting for any work in this conversation. `typed` is what the user asked for, outside of a message."""
         if typed:
             self.listen_to(typed)
-            self._sources.typed.append(typed)
+            self._conversation.sources.typed.append(typed)
         turn = Turn(
-            settings=self.settings,
+            settings=self._guidance(typed).settings if typed else self.settings,
             model=self.model,
             tools=self.tools,
             user=self.user,
             gate=self._gate,
             emit=self.emit,
-            sources=self._sources,
+            sources=self._conversation.sources,
             conversation=self.conversation,
             private=not self.stores,
             dry_run=self.options.dry_run,
@@ -125,12 +134,24 @@ class Coordinator:
                 turn.cancel.cancel()
                 raise
 
+    def request(self) -> Request:
+        """What the model would be sent now."""
+        system = context.instructions(self.model.profile, self.settings.now(), self.options.system)
+        return Request(system, list(self.messages), context.offered(self.tools, self.messages))
+
+    def warm_up(self) -> None:
+        """Start loading the model and the tools while the user types. Any fault will show again at the first turn."""
+
+        def load() -> None:
+            with suppress(Exception):
+                specs = tuple(tool.spec for tool in self.tools)
+                warm_up(self.model.endpoint, Request("", [from_user("")], specs))
+
+        threading.Thread(target=load, daemon=True).start()
+
     def keep(self, message: Message) -> None:
         """Add a message to the conversation, saving it at once."""
-        if self.stores:
-            conversations.append(self.conversation, message)
-        self.messages.append(message)
-        self._sources.add(message)
+        self._conversation.add(message)
 
     def news(self) -> list[str]:
         """What background work has to tell, once."""
@@ -147,43 +168,81 @@ class Coordinator:
     def set_private(self, private: bool) -> None:
         """Leaving starts a new conversation, so that nothing said in private is stored later."""
         self.options = structs.replace(self.options, private=private)
-        self.use_model(self.model.name)
-        if not private:
+        self.model.counted = self.stores
+        if private:
+            self._conversation.stores = False
+        else:
             self.new()
 
     def new(self) -> None:
-        self._open(new_id(), [])
+        self._open(Conversation(stores=self.stores))
 
     def resume(self, prefix: str = "") -> None:
         """Continue the conversation with that id, or else the latest."""
-        found = [conversations.find(prefix)] if prefix else conversations.recent(1)
-        if not found:
-            return self.emit(Notice(say("cli.nothing_to_continue")))
-        return self._open(found[0].id, conversations.messages(found[0].id))
+        if found := [conversations.find(prefix)] if prefix else conversations.recent(1):
+            self._open(Conversation(found[0].id, stores=self.stores))
+        else:
+            self.emit(Notice(say("cli.nothing_to_continue")))
 
     def fork(self) -> None:
         """Carry on in a copy, and leave the original as it is."""
-        original = conversations.messages(self.conversation) if self.stores else self.messages
-        self.new()
-        with transaction():
-            for message in original:
-                self.keep(message)
+        self._open(self._conversation.copy())
 
     def rewind(self) -> Message:
         """Take back the last exchange, and give the message that began it."""
-        starts = [position for position, message in enumerate(self.messages) if message.role == "user"]
-        if not starts:
-            raise Misuse(say("cli.nothing_to_rewind"))
-        first = self.messages[starts[-1]]
-        if first.id and self.stores:
-            conversations.delete(self.conversation, first.id)
-        del self.messages[starts[-1] :]
         self.last = None
-        return first
+        return self._conversation.take_back()
 
-    def _open(self, conversation: str, messages: list[Message]) -> None:
-        self.conversation = conversation
-        self.messages = messages
-        self.last = None
-        self._sources = Sources(messages)
+    def _open(self, conversation: Conversation) -> None:
+        self._conversation = conversation
         self._gate = Gate(self.user, yes=self.options.yes, allowed_tools=self.settings.approvals.tools)
+        self.last = None
+
+    def _guidance(self, text: str, *, small: bool = False) -> Guidance:
+        guidance = guidance_for(text, context.with_home_city(self.settings), small=small)
+        if guidance.settings.language != "auto":
+            use_language(guidance.settings.language)
+        return guidance
+
+    def _message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> Message:
+        if not (attached or turn.sources.attached):
+            return from_user(text)
+        from assistant.reasoning.attachments import attach
+
+        message = from_user(*attach(turn, text, attached))
+        self.listen_to(message.text)
+        return message
+
+    def _converse(self, turn: Turn, message: Message, guidance: Guidance) -> Outcome:
+        def run() -> Outcome:
+            request = structs.replace(self.request(), examples=guidance.examples, grammar=guidance.grammar)
+            return run_loop(turn, request, self._keep_with_sources)
+
+        try:
+            return run()
+        except ImagesRefused:
+            from assistant.media.pictures import in_words
+
+            message.attachments = tuple(in_words(turn, each, message.text) for each in message.attachments)
+            self._conversation.amend(message)
+            return run()
+
+    def _keep_with_sources(self, message: Message) -> None:
+        """An answer that draws on a document or a page names it, whether or not the model thought to."""
+        exchange = exchanges(self.messages)[-1]
+        if message.origin == "model" and not message.calls and any(each.untrusted for each in exchange):
+            from assistant.reasoning.citations import citation
+
+            if line := citation(message.text, exchange):
+                small = self.model.profile.small
+                message.text += f"\n\n{line}" * small
+                self.emit(Text(f"\n\n{line}") if small else Notice(line))
+        self.keep(message)
+
+    def _follow_up(self, turn: Turn, outcome: Outcome, guidance: Guidance, seconds: float) -> None:
+        if any(call.name == "forget" for call, _ in outcome.calls):
+            from assistant.memory.forgetting import close_exchange
+
+            close_exchange(turn.message_id, outcome.calls)
+        record_turn(turn, outcome, guidance, seconds)
+        background.queue_jobs(turn.message_id, self.model.name)

@@ -55,6 +55,10 @@ def ask(
     text = " ".join(prompt or ()).strip()
     piped = "" if stdin is False else _piped_input(patient=stdin or not (text or files))
     attached: list[str | Attachment] = list(files or ())
+    if "@" in text or "/" in text:
+        from assistant.reasoning.mentions import mentioned_files
+
+        attached += mentioned_files(text)
     if text and piped:
         attached.append(Attachment("stdin", piped))
     if not (text or piped or attached):
@@ -100,6 +104,8 @@ def _piped_input(*, patient: bool) -> str:
     data = sys.stdin.buffer.read(_MOST_PIPED_BYTES + 1)
     if len(data) > _MOST_PIPED_BYTES:
         raise Misuse(say("cli.pipe_too_large", megabytes=_MOST_PIPED_BYTES // 10**6))
-    if b"\0" in data:
-        raise Misuse(say("cli.pipe_not_text"))
-    return data.decode("utf-8-sig", errors="replace").strip()
+    if not data:
+        return ""
+    from assistant.media.documents.text import decoded
+
+    return decoded("stdin", data).strip()

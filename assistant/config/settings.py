@@ -1,5 +1,6 @@
 """Every setting and its default. `config.example.toml` explains them."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
@@ -93,6 +94,9 @@ class Settings(Section, frozen=True):
     web: Web = Web()
     voice: Voice = Voice()
     images: Images = Images()
+
+    def now(self) -> datetime:
+        return datetime.now(self.zone())
 
     def zone(self) -> ZoneInfo:
         """The user's time zone."""

@@ -42,7 +42,7 @@ class Turn(Struct, frozen=True, kw_only=True):
         return self.sources.typed[-1] if self.sources.typed else ""
 
     def now(self) -> datetime:
-        return datetime.now(self.settings.zone())
+        return self.settings.now()
 
     def tool(self, name: str) -> "Tool | None":
         return next((each for each in self.tools if each.spec.name == name), None)

@@ -28,7 +28,7 @@ class ChosenModel:
         self._choice = choice
         self._settings = settings
         self._emit = emit
-        self._counted = counted
+        self.counted = counted
         self._finding = threading.Lock()
         self.usage = Usage()
 
@@ -57,7 +57,7 @@ class ChosenModel:
         for piece in respond(self.endpoint, request, cancel):
             if isinstance(piece, Reply):
                 self.usage += piece.usage
-                if self._counted:
+                if self.counted:
                     usage_store.add(self.name, request.purpose, piece.usage)
             yield piece
 

@@ -1,4 +1,4 @@
-"""The tools on offer: built in, and the user's own."""
+"""The tools on offer: built in, the user's own, and those of MCP servers."""
 
 import importlib
 import importlib.util
@@ -13,6 +13,7 @@ from assistant.core.events import Emit, Notice
 from assistant.core.tool import FunctionTool, Tool
 from assistant.errors import Misuse
 from assistant.phrases import say
+from assistant.tools.mcp import mcp_tools
 
 _BUILT_IN_PACKAGES = ("assistant.tools", "assistant.reasoning.tools")
 
@@ -21,7 +22,7 @@ def load_tools(patterns: str, emit: Emit) -> tuple[Tool, ...]:
     """The tools whose names match any of the comma-separated globs; all for "", and none for "none"."""
     if patterns == "none":
         return ()
-    by_name = {tool.spec.name: tool for tool in (*_built_in(), *_users_own(emit))}
+    by_name = {tool.spec.name: tool for tool in (*_built_in(), *_users_own(emit), *mcp_tools(emit, patterns))}
     globs = [glob.strip() for glob in patterns.split(",") if glob.strip()] or ["*"]
     chosen = tuple(tool for name, tool in by_name.items() if any(fnmatchcase(name, glob) for glob in globs))
     if not chosen:

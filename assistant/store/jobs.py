@@ -14,9 +14,12 @@ class Job(Struct, frozen=True):
     conversation: str
 
 
-def add(task: str, message: int, model: str) -> None:
+def add(tasks: list[str], message: int, model: str) -> None:
     with transaction() as db:
-        db.execute("INSERT INTO jobs (task, message, model) VALUES (?, ?, ?)", (task, message, model))
+        db.executemany(
+            "INSERT INTO jobs (task, message, model) SELECT ?, id, ? FROM messages WHERE id = ?",
+            [(task, model, message) for task in tasks],
+        )
 
 
 def next_for(model: str) -> Job | None:

@@ -8,7 +8,6 @@ from assistant.errors import Failure
 from assistant.models.choice import respond
 from assistant.models.endpoint import Endpoint
 from assistant.phrases import say
-from assistant.prompts import prompt
 
 _TOOLS = tuple(
     ToolSpec(name, description, {"properties": {parameter: {"type": "string"}}}, (parameter,))
@@ -24,7 +23,7 @@ def self_test(endpoint: Endpoint, emit: Emit) -> None:
     emit(Progress(say("embedded.testing")))
     try:
         for text, expected in _CASES.items():
-            request = Request(prompt("system_small"), [from_user(text)], _TOOLS, max_tokens=12)
+            request = Request("Answer briefly.", [from_user(text)], _TOOLS, max_tokens=12)
             (reply,) = (piece for piece in respond(endpoint, request, Cancellation()) if isinstance(piece, Reply))
             if [call.name for call in reply.message.calls] != expected or not (expected or reply.message.text):
                 raise Failure(say("embedded.failed_test", request=text))

@@ -1,0 +1,55 @@
+"""What a model is given for a turn, beside the conversation itself."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import structs
+
+from assistant.config.settings import Settings
+from assistant.core.messages import Message
+from assistant.core.model import Profile, ToolSpec
+from assistant.core.tool import Tool
+from assistant.core.turn import Turn
+from assistant.memory.facts import home_city
+from assistant.memory.recall import Recollection, briefing, recall
+from assistant.prompts import prompt
+from assistant.reasoning.learning.guidance import Guidance
+
+_MEMORY_TOKENS = {True: 150, False: 600}  # By whether the model is small.
+_MOST_SERVER_TOOLS = 12
+
+
+def instructions(profile: Profile, now: datetime, further: str) -> str:
+    """The same bytes all day, so that they stay cached."""
+    system = prompt("system_small", today=f"{now:%A %d %B %Y}") if profile.small else prompt("system")
+    return f"{system}\n\n{further}".strip()
+
+
+def with_home_city(settings: Settings) -> Settings:
+    return settings if settings.home_city else structs.replace(settings, home_city=home_city())
+
+
+def memories_for(turn: Turn, text: str, messages: Sequence[Message]) -> list[Recollection]:
+    first_in_context = next((message.id for message in messages if message.id), 0)
+    budget = _MEMORY_TOKENS[turn.model.profile.small]
+    return recall(text, turn.settings, budget_tokens=budget, in_context_from=(turn.conversation, first_in_context))
+
+
+def briefing_for(turn: Turn, memories: Sequence[Recollection], guidance: Guidance) -> str:
+    """A small model is not told the time: it would recite it, and its tools work out dates."""
+    now = "" if turn.model.profile.small else f"[Now: {turn.now():%A %Y-%m-%d %H:%M %z}]"
+    return "\n".join(part for part in (now, briefing(memories), guidance.briefing) if part)
+
+
+def offered(tools: Sequence[Tool], messages: Sequence[Message]) -> tuple[ToolSpec, ...]:
+    """Every tool, except that of many servers' tools only those that fit the request, or were just used, are kept."""
+    specs = [tool.spec for tool in tools]
+    from_servers = [spec for spec in specs if "__" in spec.name]
+    if len(from_servers) <= _MOST_SERVER_TOOLS:
+        return tuple(specs)
+    from assistant.reasoning.shortlist import shortlist
+
+    asked = " ".join([message.text for message in messages if message.origin == "user"][-2:])
+    kept = {spec.name for spec in shortlist(from_servers, asked, _MOST_SERVER_TOOLS)}
+    kept |= {call.name for message in messages[-8:] for call in message.calls}
+    return tuple(spec for spec in specs if "__" not in spec.name or spec.name in kept)
