@@ -7,18 +7,20 @@ from statistics import mean
 from assistant.core.events import Emit, Notice
 from assistant.memory.terms import terms
 from assistant.phrases import say
-from assistant.reasoning.learning.matching import alike, overlap
+from assistant.reasoning.learning.matching import alike
 from assistant.store import experiences, lessons
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
 from assistant.store.lessons import Evidence, Lesson
 
 _RIVALS = 200
-_SAME_MATTER = 0.65
 _RATINGS_TO_JUDGE = 3
 _RATINGS_COMPARED = 10
 _POOR_RATING = 2.5
-_POLARITY = r"(?i)\b(?:always|never|do not|don'?t|stop|avoid|no more|without|use|using|include|add|give)\b|不要|别|再"
+_POLARITY = (
+    r"(?i)\b(?:always|never|do not|don'?t|stop|quit|avoid|skip|leave out|without|us(?:e|ing)|(?:includ|giv)(?:e|ing)"
+    r"|add(?:ing)?)\b|不要|别|再|要|加上?"
+)
 _ABOUT_APPROVAL = (
     r"(?i)without (?:\w+ )?(?:asking|checking|confirm|approv|permission|consent)|auto-?approve"
     r"|(?:don'?t|not|never|stop|skip|no need to|no more) (?:\w+ ){0,4}"
@@ -82,4 +84,4 @@ def retire_harmful(experience: int, emit: Emit) -> None:
 def _same_matter(new: Lesson, old: Lesson) -> bool:
     if new.subject or old.subject:
         return new.subject == old.subject
-    return overlap(*(terms(re.sub(_POLARITY, " ", each.text)) for each in (new, old))) >= _SAME_MATTER
+    return terms(re.sub(_POLARITY, " ", new.text)) == terms(re.sub(_POLARITY, " ", old.text))

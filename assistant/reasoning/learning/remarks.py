@@ -44,7 +44,7 @@ _DIRECTIVE = (
     r"|call me|address|end|finish|start|begin|sign|explain|keep|be|put|format|suggest|recommend|list|cite|speak|talk"
     r"|avoid|skip|tell|assume|spell|round|convert|apologi[sz]e|ask|provide|make|limit|stick|switch|default|quote"
     r"|number|leave|drop|offer|greet|refer|express|report|display|set|change|go|get to|stay|translate|prefer)\b"
-    rf"|{_STOP}|no\b|enough with"
+    rf"|{_STOP}|no (?!prob|worr|thank|way|idea)|enough with"
     r"|(?![我他她它]).{0,6}?(?:用|回答|回复|说|叫我|称呼|别|不要|给|写|保持|加上|推荐|简短|简洁|详细|控制|以.+[开结])"
 )
 _SETS_THE_MANNER = (
@@ -62,14 +62,20 @@ _COMPLAINT = (
     r"(?:\w+ly |way |far |much |still |a (?:bit|little) )*too (?:many |much )?\w+"
     r"|(?:你的?|这个?)?(?:回答|回复|说得|写得)?(?:也|还是)?(?:太|过于)"
 )
+_OCCASION = (
+    r"(?:i ask(?: you)?(?: about| for| to)?|we (?:talk about|discuss)"
+    r"|you(?= (?:write|give|explain|suggest|show|translate|summari[sz]e|recommend|mention|list|answer|reply)))"
+)
 _TOPICS = (
-    r"^(?:when(?:ever)?|if|every time|any time) (?:i ask(?: you)?(?: about| for| to)?|we (?:talk about|discuss)|you) "
+    rf"^(?:when(?:ever)?|if|every time|any time) {_OCCASION} "
     r"(?P<topic>[^,]+?)(?:, ?| (?=always|never|please|use|give|keep|answer|include))",
-    r",? when(?:ever)? (?:i ask(?: you)?(?: about| for| to)?|we (?:talk about|discuss)|you) (?P<topic>.+)$",
+    rf",? when(?:ever)? {_OCCASION} (?P<topic>.+)$",
     r"^(?:for|on|with) (?:all )?(?P<topic>[^,]+) questions,? ",
     r"^(?:当|每当|如果)?(?:我问你?到?|涉及|聊到)(?P<topic>.+?)(?:的问题|问题)?(?:的时候|时|，)，?",
 )
-_CLAUSE_BREAK = rf"\s*[,;，；]\s*(?:and |but )?| [-–—] | (?:and|but) (?={_DIRECTIVE})| (?=because |since )"
+_CLAUSE_BREAK = (
+    rf"(?:\s*[,;，；]\s*(?:and |but )?| [-–—] | (?:and|but) (?={_DIRECTIVE})| (?=because |since )){_OUTSIDE_QUOTES}"
+)
 _REJECTED = r",? (?:not|instead of|rather than|over) (?!more|longer|\d|exceed|use|to\b).*|，?而?不是.*"
 # Words about answering itself. Whatever else a clause names is what it is about.
 _MANNER = (
@@ -140,7 +146,8 @@ def _read(sentence: str, *, objected: bool, alone: bool) -> Iterator[Remark]:
             found += (wished := list(_wished(remark, clause, firm=firm, objected=objected)))
             unread += [clause] if not wished and re.match(_DIRECTIVE, clause, re.I) else []
     yield from found
-    if unread and marked:
+    # In the midst of a story, "always" gives no order.
+    if unread and marked and (re.match(openings, body, re.I) or "always" not in sentence.lower()):
         yield structs.replace(remark, words=", ".join(unread) if found else body)
 
 
