@@ -1,0 +1,200 @@
+"""What lessons change on the embedded model, and what they cost.
+
+Run: python -m benchmarks.learning [corrections | unrelated | routing | cost]... [--data FOLDER] [--limit N] [--skip N]
+All the corrections take several minutes; --skip and --limit run a part. Each answer is logged to standard error.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from assistant.config.file import save_settings
+from assistant.config.settings import Services
+from assistant.coordinator import Answer, Coordinator, Options
+from assistant.core.approval import Nobody
+from assistant.core.budget import tokens
+from assistant.core.events import ignore
+from assistant.models.embedder import prepare_embedder
+from assistant.models.host import control
+from assistant.reasoning.learning.guidance import BUDGET_TOKENS, guidance_for
+from assistant.reasoning.learning.routing import NO_TOOL, learn_route
+from assistant.store import lessons
+from assistant.store.database import transaction
+from assistant.store.experiences import Experience
+from assistant.store.lessons import Lesson
+from tests.fakes import frankfurter, open_meteo
+from tests.fakes.chat_server import ChatServer
+from tests.fakes.server import Server
+
+_ANSWER_TOKENS = 100
+_MANY_LESSONS = 1000
+
+
+class _Case(msgspec.Struct):
+    ask: list[str]
+    kind: str = ""
+    after: str = ""
+    say: str = ""
+    must: str = ""
+    never: str = "(?!)"
+
+    def passed(self, answers: Sequence[str]) -> int:
+        return sum(bool(re.search(self.must, each)) and not re.search(self.never, each) for each in answers)
+
+
+class _Cases(msgspec.Struct):
+    corrections: list[_Case]
+    standing: list[str]
+    unrelated: list[_Case]
+
+
+@cache
+def _services() -> dict[str, str]:
+    weather, rates = Server(open_meteo.handle), Server(frankfurter.handle)
+    return {
+        f"services.{name}": (rates if name == "frankfurter" else weather).url for name in Services.__struct_fields__
+    }
+
+
+@contextmanager
+def _new_home(**settings: object) -> Iterator[None]:
+    """Facts are not learnt, so that only lessons differ before and after."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ASSISTANT_HOME"] = home
+        usual = {"model": "local", "host": False, "max_output_tokens": _ANSWER_TOKENS, "memory.learn": False}
+        save_settings(usual | _services() | settings)
+        prepare_embedder(ignore)
+        yield
+
+
+def _talk(*texts: str, dry_run: bool = False) -> Answer:
+    coordinator = Coordinator(Options(dry_run=dry_run), Nobody(), ignore)
+    return [coordinator.answer(text) for text in texts if text][-1]
+
+
+def _answer(request: str) -> str:
+    answer = _talk(request)
+    shown = f"{' '.join(call.name for call, _ in answer.calls)}\n{answer.text}"
+    print(f"{request} -> {shown!r}", file=sys.stderr)
+    return shown
+
+
+@cache
+def _untaught(request: str) -> str:
+    with _new_home():
+        return _answer(request)
+
+
+def _corrections(cases: Sequence[_Case]) -> None:
+    before = after = 0
+    for case in cases:
+        was = case.passed([_untaught(request) for request in case.ask])
+        with _new_home():
+            _talk(case.after, case.say)
+            now = case.passed([_answer(request) for request in case.ask])
+        print(f"== {case.kind}: {was} before, {now} after, of {len(case.ask)}", file=sys.stderr)
+        before, after = before + was, after + now
+    asked = sum(len(case.ask) for case in cases)
+    print(f"| Requests that obey, after {len(cases)} corrections | {after} of {asked} | {before} of {asked} before |")
+
+
+def _unrelated(standing: Sequence[str], cases: Sequence[_Case]) -> None:
+    before = sum(case.passed(list(map(_untaught, case.ask))) for case in cases)
+    with _new_home():
+        _talk(*standing)
+        after = sum(case.passed(list(map(_answer, case.ask))) for case in cases)
+    print(f"| Unrelated requests right, with {len(standing)} lessons | {after} of {len(cases)} | {before} before |")
+
+
+def _routing(file: Path, limit: int | None) -> None:
+    """Alternate lines make the halves, so that both hold every intent."""
+    cases = list(map(json.loads, file.read_text(encoding="utf-8").splitlines()))
+    taught, held_out = cases[::2][:limit], cases[1::2][:limit]
+
+    def is_right(case: dict[str, list[str | None]]) -> bool:
+        return next((call.name for call, _ in _talk(str(case["text"]), dry_run=True).calls), None) in case["tools"]
+
+    with _new_home():
+        before = list(map(is_right, held_out))
+        misrouted = [case for case in taught if not is_right(case)]
+        for case in misrouted:
+            asked = Experience(0, "", None, case["text"], "", "corrected", None, 0, ())
+            learn_route(asked, case["tools"][0] or NO_TOOL, "correction", (), ignore)
+        # A request that no lesson fits is routed as before.
+        settings = Coordinator(Options(), Nobody(), ignore).settings
+        after = [
+            is_right(case) if guidance_for(case["text"], settings).lessons else was
+            for case, was in zip(held_out, before, strict=True)
+        ]
+    print(
+        f"| Held-out requests routed rightly, after {len(misrouted)} corrections in the other half"
+        f" | {sum(after)} of {len(held_out)} | {sum(before)} before |"
+    )
+
+
+def _cost(cases: _Cases) -> None:
+    """Whole turns through the host, against a model that answers at once."""
+    requests = [request for case in cases.corrections for request in case.ask]
+    vocabulary = sorted({word for request in requests for word in re.findall("[a-z]{4,}", request)})
+    chance, server = random.Random(0), ChatServer()
+
+    def median_ms() -> float:
+        seconds = []
+        for request in requests:
+            started = time.perf_counter()
+            _talk(request)
+            seconds.append(time.perf_counter() - started)
+        return statistics.median(seconds) * 1000
+
+    with _new_home(model="scripted", base_url=f"{server.url}/v1", host=True, **{"memory.recall": False}):
+        try:
+            _, without = median_ms(), median_ms()
+            with transaction():
+                for number in range(_MANY_LESSONS):
+                    text, scope = (" ".join(chance.sample(vocabulary, count)) for count in (6, number % 3))
+                    lessons.add(Lesson(f"Always mention {text}.", "feedback", scope=scope))
+            _, with_lessons = median_ms(), median_ms()
+            settings = Coordinator(Options(), Nobody(), ignore).settings
+            most = max(tokens(" ".join(guidance_for(request, settings).lines)) for request in requests)
+        finally:
+            control.stop()
+    print(f"| A turn with {_MANY_LESSONS:,} lessons, median | {with_lessons:.1f} ms | {without:.1f} ms with none |")
+    print(f"| Most tokens of lessons in a prompt | {most} | budget {BUDGET_TOKENS} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["corrections", "unrelated", "routing", "cost"])
+    parser.add_argument("--data", type=Path, help="the folder of requests.jsonl, for routing")
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--skip", type=int, default=0)
+    options = parser.parse_args()
+    if "routing" in options.parts and not options.data:
+        parser.error("routing needs --data")
+    cases = msgspec.toml.decode(Path(__file__).with_name("corrections.toml").read_bytes(), type=_Cases)
+    parts = {
+        "corrections": lambda: _corrections(cases.corrections[options.skip :][: options.limit]),
+        "unrelated": lambda: _unrelated(cases.standing, cases.unrelated[: options.limit]),
+        "routing": lambda: _routing(options.data / "requests.jsonl", options.limit),
+        "cost": lambda: _cost(cases),
+    }
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"no such part: {unknown.pop()}")
+    for part in options.parts:
+        parts[part]()
+
+
+if __name__ == "__main__":
+    main()
