@@ -46,7 +46,7 @@ class Erasure:
         self.memories[memory.id] = memory
         sources = [each.id for each in derivations.sources_of(memory.record) if each.kind == "message"]
         for trace in traces_of([memory.text]):
-            stating = self._stating(trace, memory.topic) if memory.kind != "passage" else []
+            stating = self._stating(trace) if memory.kind != "passage" else []
             self._follow(trace, derivations.derived_from(memory.record), said_in=[*sources, *stating, asked_in])
 
     def add_sentences(self, message_id: int, said: Sequence[str]) -> None:
@@ -101,16 +101,16 @@ class Erasure:
             erasure.announce()
         erasure.scrub()
 
-    def _stating(self, trace: Trace, topic: str) -> list[int]:
+    def _stating(self, trace: Trace) -> list[int]:
         """The messages that state it in full. Imported passages that do, and its earlier copies, go as well."""
         found = []
         for passage in passages.with_all(trace.words or trace.text.split()):
-            if not any(map(trace.is_stated_in, sentences(passage.text))):
+            if not trace.is_repeated_in(passage.text):
                 continue
             if passage.kind == "message":
                 found.append(passage.key)
             elif (other := memories.by_id(-passage.key)) and (
-                other.kind == "passage" or (other.topic == topic and terms(other.text) == terms(trace.text))
+                other.kind == "passage" or terms(other.text) == terms(trace.text)
             ):
                 self.add_memory(other)
         return found

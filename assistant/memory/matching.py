@@ -41,5 +41,5 @@ def _memories_about(wanted: str, words: list[str]) -> list[Memory]:
         return [each for topic in topics for each in memories.ever_on_topic(topic)]
     for sought in (words, news):
         if found := memories.among(each.record for each in passages.with_all(sought)):
-            return found
+            return [each for each in found if keywords(each.text) == words] or found
     return []

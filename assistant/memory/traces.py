@@ -7,7 +7,9 @@ from typing import Any
 from msgspec import structs
 
 from assistant.core.messages import Message
+from assistant.memory.statements import statements
 from assistant.memory.terms import folded, keywords, news_in, sentences, share_found, terms
+from assistant.memory.topics import topic_of
 
 REDACTED = "[forgotten]"
 
@@ -30,6 +32,14 @@ class Trace:
         if len(self._terms) > 1 or self._names:
             return share_found(self._terms, text) == 1
         return bool(self.text) and bool(re.search(rf"(?<![a-z]){re.escape(folded(self.text))}(?![a-z])", folded(text)))
+
+    def is_repeated_in(self, text: str) -> bool:
+        """It is stated as the same kind of fact: "You will love painting" does not say "I love painting"."""
+        stating = [each for each in sentences(text) if self.is_stated_in(each)]
+        if not (stating and (topic := topic_of(self.text))) or folded(self.text) in folded(text):
+            return bool(stating)
+        clauses = [*stating, *statements(" ".join(stating))]
+        return any(topic_of(each) == topic and self.is_stated_in(each) for each in clauses)
 
     def is_echoed_in(self, text: str, *, apart_from: str = "") -> bool:
         """The text has some of what sets it apart, as "Hello, Michael" has. That counts only where it was known."""

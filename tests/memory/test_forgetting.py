@@ -109,6 +109,17 @@ def test_all_else_stays(talk, facts):
     assert facts() == ["My dog's name is Rex"]
 
 
+def test_the_same_words_about_something_else_stay(talk, facts):
+    talk("I love painting")
+    talk("My sister's name is Eva. Suggest a gift", "She would love painting.", conversation="other")
+    talk("I love painting fences", conversation="third")
+    conversations.append("fourth", from_user("Well, I really love painting."))
+    matching("I love painting").carry_out()
+    assert texts("other")[1] == "She would love painting."
+    assert texts("fourth") == ["[forgotten]"]
+    assert "I love painting fences" in facts()
+
+
 def test_an_id_forgets_that_fact_with_its_earlier_copies(now, facts, on_disk):
     for text in ("I live in Zanzibar", "I live in Lima", "I like tea"):
         save_fact(text, now)
