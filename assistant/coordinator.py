@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from assistant import background
 from assistant.config.file import load_settings
+from assistant.config.settings import Settings
 from assistant.core.approval import Gate, User
 from assistant.core.events import Emit, Notice, Text
 from assistant.core.loop import Outcome, run_loop
@@ -25,9 +26,10 @@ from assistant.reasoning import context
 from assistant.reasoning.conversation import Conversation
 from assistant.reasoning.learning.experience import record_turn
 from assistant.reasoning.learning.feedback import listen
-from assistant.reasoning.learning.guidance import Guidance, guidance_for
+from assistant.reasoning.learning.guidance import Guidance, carried_settings, guidance_for
 from assistant.reasoning.toolbox import load_tools
 from assistant.store import conversations, jobs
+from assistant.tools.agenda.delivery import due_lines
 
 
 class Options(Struct, frozen=True):
@@ -90,8 +92,8 @@ class Coordinator:
             self.keep(message)
             turn = structs.replace(turn, message_id=message.id)
             listen(turn)
-            guidance = self._guidance(message.text, small=profile.small)
-            turn = structs.replace(turn, settings=guidance.settings)
+            guidance = guidance_for(message.text, context.with_home_city(self.settings), small=profile.small)
+            turn = structs.replace(turn, settings=self._spoken(guidance.settings))
             memories = context.memories_for(turn, message.text, self.messages)
             note_use(message.id, memories)
             message.briefing = context.briefing_for(turn, memories, guidance)
@@ -116,7 +118,7 @@ class Coordinator:
             self.listen_to(typed)
             self._conversation.sources.typed.append(typed)
         turn = Turn(
-            settings=self._guidance(typed).settings if typed else self.settings,
+            settings=self._spoken(carried_settings(context.with_home_city(self.settings))),
             model=self.model,
             tools=self.tools,
             user=self.user,
@@ -137,7 +139,7 @@ class Coordinator:
     def request(self) -> Request:
         """What the model would be sent now."""
         system = context.instructions(self.model.profile, self.settings.now(), self.options.system)
-        return Request(system, list(self.messages), context.offered(self.tools, self.messages))
+        return Request(system, list(self.messages), context.offered(self.tools, self.messages, self.model.profile))
 
     def warm_up(self) -> None:
         """Start loading the model and the tools while the user types. Any fault will show again at the first turn."""
@@ -154,8 +156,9 @@ class Coordinator:
         self._conversation.add(message)
 
     def news(self) -> list[str]:
-        """What background work has to tell, once."""
-        return jobs.take_notices() if self.stores else []
+        """What background work has to tell, and the reminders that are due. Each line is given once."""
+        notices = jobs.take_notices() if self.stores else []
+        return notices if self.options.dry_run else notices + due_lines(self.settings)
 
     def listen_to(self, text: str) -> None:
         """Speak the language of the text, unless a setting fixes one."""
@@ -191,18 +194,19 @@ class Coordinator:
     def rewind(self) -> Message:
         """Take back the last exchange, and give the message that began it."""
         self.last = None
-        return self._conversation.take_back()
+        return self._conversation.take_back(self.emit)
 
     def _open(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._gate = Gate(self.user, yes=self.options.yes, allowed_tools=self.settings.approvals.tools)
         self.last = None
 
-    def _guidance(self, text: str, *, small: bool = False) -> Guidance:
-        guidance = guidance_for(text, context.with_home_city(self.settings), small=small)
-        if guidance.settings.language != "auto":
-            use_language(guidance.settings.language)
-        return guidance
+    @staticmethod
+    def _spoken(settings: Settings) -> Settings:
+        """The settings, after switching to the language that a lesson may have fixed in them."""
+        if settings.language != "auto":
+            use_language(settings.language)
+        return settings
 
     def _message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> Message:
         if not (attached or turn.sources.attached):

@@ -49,7 +49,7 @@ def run(
 
     Example: assistant tools run calculate expression="15% of 80"
     """
-    with coordinated(Options(yes=yes), json=json) as (coordinator, screen):
+    with coordinated(Options(tools=name, yes=yes), json=json) as (coordinator, screen):
         values = " ".join(pair.partition("=")[2] for pair in pairs or ())
         with coordinator.turn(values) as turn:
             if not (tool := turn.tool(name)):

@@ -48,6 +48,8 @@ class FunctionTool:
     def spec(self) -> ToolSpec:
         schema = schema_of(self._arguments)
         del schema["additionalProperties"]
+        if not schema["required"]:
+            del schema["required"]
         stated = []
         for name, described in schema["properties"].items():
             described.pop("default", None)

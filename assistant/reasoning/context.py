@@ -8,7 +8,7 @@ from msgspec import structs
 from assistant.config.settings import Settings
 from assistant.core.messages import Message
 from assistant.core.model import Profile, ToolSpec
-from assistant.core.tool import Tool
+from assistant.core.tool import FunctionTool, Tool
 from assistant.core.turn import Turn
 from assistant.memory.facts import home_city
 from assistant.memory.recall import Recollection, briefing, recall
@@ -26,6 +26,7 @@ def instructions(profile: Profile, now: datetime, further: str) -> str:
 
 
 def with_home_city(settings: Settings) -> Settings:
+    """A remembered home city stands in where none is set."""
     return settings if settings.home_city else structs.replace(settings, home_city=home_city())
 
 
@@ -41,9 +42,9 @@ def briefing_for(turn: Turn, memories: Sequence[Recollection], guidance: Guidanc
     return "\n".join(part for part in (now, briefing(memories), guidance.briefing) if part)
 
 
-def offered(tools: Sequence[Tool], messages: Sequence[Message]) -> tuple[ToolSpec, ...]:
+def offered(tools: Sequence[Tool], messages: Sequence[Message], profile: Profile) -> tuple[ToolSpec, ...]:
     """Every tool, except that of many servers' tools only those that fit the request, or were just used, are kept."""
-    specs = [tool.spec for tool in tools]
+    specs = [tool.spec if profile.small else _terse(tool) for tool in tools]
     from_servers = [spec for spec in specs if "__" in spec.name]
     if len(from_servers) <= _MOST_SERVER_TOOLS:
         return tuple(specs)
@@ -53,3 +54,16 @@ def offered(tools: Sequence[Tool], messages: Sequence[Message]) -> tuple[ToolSpe
     kept = {spec.name for spec in shortlist(from_servers, asked, _MOST_SERVER_TOOLS)}
     kept |= {call.name for message in messages[-8:] for call in message.calls}
     return tuple(spec for spec in specs if "__" not in spec.name or spec.name in kept)
+
+
+def _terse(tool: Tool) -> ToolSpec:
+    """A built-in tool describes its required parameters so that the user can be asked for them. A large model needs
+    only their names, and is sent every schema with every request."""
+    if not (isinstance(tool, FunctionTool) and tool.function.__module__.startswith("assistant.")):
+        return tool.spec
+    schema = tool.spec.parameters
+    properties = {
+        name: {key: each[key] for key in each if key != "description" or name not in schema.get("required", ())}
+        for name, each in schema["properties"].items()
+    }
+    return structs.replace(tool.spec, parameters=schema | {"properties": properties})

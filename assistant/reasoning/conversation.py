@@ -3,10 +3,12 @@
 from msgspec import structs
 
 from assistant.core.approval import Sources
+from assistant.core.events import Emit
 from assistant.core.messages import Message, new_id
 from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.reasoning.compaction import revision, working_messages
+from assistant.reasoning.learning.experience import record_setback
 from assistant.store import conversations, derivations
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
@@ -53,7 +55,7 @@ class Conversation:
                 derivations.link(Record("message", copied.id), [Record("message", original.id)])
         return twin
 
-    def take_back(self) -> Message:
+    def take_back(self, emit: Emit) -> Message:
         """Remove the last exchange, and give the message that began it."""
         messages = self.current()
         starts = [position for position, message in enumerate(messages) if message.origin == "user"]
@@ -61,6 +63,7 @@ class Conversation:
             raise Misuse(say("cli.nothing_to_rewind"))
         first = messages[starts[-1]]
         if first.id and self.stores:
+            record_setback(first.id, "retried", emit)
             conversations.delete(self.id, first.id)
         del messages[starts[-1] :]
         return first

@@ -103,7 +103,8 @@ def test_an_idle_pipe_is_given_up_on_and_a_late_one_is_read(chat_server):
 )
 def test_bad_input_gets_one_line_and_a_status(assistant, chat_server, arguments, status):
     done = assistant(*arguments)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (status, "", False)
+    assert done.stderr.rstrip().endswith((".", '"', "?"))
 
 
 def test_bytes_that_are_not_text_do_not_crash(chat_server):

@@ -1,6 +1,7 @@
 """Assembling a reply from the stream of a compatible server."""
 
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -31,7 +32,7 @@ def calls_of(*fragments):
 
 def pieces(text, cuts):
     bounds = [0, *sorted(cut % (len(text) + 1) for cut in cuts), len(text)]
-    return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+    return [text[start:end] for start, end in pairwise(bounds)]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from assistant.prompts import prompt
 
 _MARGIN = 0.12
 """Tools that score within this of the best go on the shortlist."""
-_SAME_KIND = 0.7
+_SAME_KIND = 0.6
 _REQUEST_TOKENS = 200
 _ATTACHED_TOKENS = 400
 _RESULT_TOKENS = 40
@@ -50,7 +50,7 @@ class Familiar:
         self._message = request.messages[-1]
         self._text = clip(self._message.text, _REQUEST_TOKENS)
         self._last = _last_call(request.messages, self._specs)
-        self._corrected = [each for each in request.examples if likeness(self._text, each.request) >= _SAME_KIND]
+        self._corrected = request.examples
 
     def choose(self) -> list[ToolCall]:
         if (bare := _BARE_SUM.fullmatch(self._text)) and _OPERATOR.search(bare[1]) and "calculate" in self._specs:
@@ -73,8 +73,10 @@ class Familiar:
                 scores[name] += max(score, 0)
             elif label != FOLLOW_UP:
                 scores[REPLY] = max(scores[REPLY], score)
-        for example in self._corrected[:1]:
-            scores[next((call.name for call in example.calls if call.name in self._specs), REPLY)] += 1
+        for example in self._corrected:
+            # The user's word settles the same request, and counts for less the further this one is from it.
+            meant = next((call.name for call in example.calls if call.name in self._specs), REPLY)
+            scores[meant] += 2 * max(likeness(text, example.request) - _SAME_KIND, 0) / (1 - _SAME_KIND)
         return scores
 
     def _clauses(self) -> list[str]:

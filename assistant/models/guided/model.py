@@ -7,7 +7,7 @@ from msgspec import structs
 
 from assistant.core.budget import clip
 from assistant.core.cancellation import Cancellation
-from assistant.core.messages import Message, ToolCall, exchanges, from_model, from_user
+from assistant.core.messages import Message, ToolCall, exchanges, from_model
 from assistant.core.model import Model, Reply, Request
 from assistant.models.guided.asking import Asker
 from assistant.models.guided.familiar import Familiar
@@ -67,6 +67,6 @@ def _without_calls(messages: list[Message]) -> list[Message]:
         results = [message.text for message in rest if message.role == "tool"]
         if results and not answers:
             found = clip("\n\n".join(results), _RESULT_TOKENS)
-            first = from_user(prompt("with_results", results=found, request=first.text))
+            first = structs.replace(first, text=prompt("with_results", results=found, request=first.text))
         plain += [first, *answers[-1:]]
     return plain
