@@ -127,6 +127,8 @@ def _is_told(lesson: Lesson, request: str, *, small: bool) -> bool:
     """A small model's tools are chosen for it by the examples."""
     if not small:
         return True
+    if lesson.subject and not lesson.value:
+        return False
     if lesson.subject.partition(" ")[0] in ("tool", "doubt", "avoid", "emoji", "exclamations", "opening", "closing"):
         return False
     return bool(re.search(_BEARS_ON.get(lesson.subject, ""), request, re.I))

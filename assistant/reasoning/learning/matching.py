@@ -19,7 +19,7 @@ _CANDIDATES = 20
 _MOST_CHARACTERS = 400
 _SHARED_WORDS = 0.5
 # A request is further from the name of its topic than from another wording of itself.
-_CLOSE_TO_TOPIC = 0.33
+_CLOSE_TO_TOPIC = 0.36
 _CLOSE_TO_REQUEST = 0.55
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from assistant.errors import BadArguments
 from assistant.phrases import say
 
 
@@ -22,22 +23,29 @@ class _Choice(NamedTuple):
     opposite: str = ""
 
 
+_LANGUAGES = {
+    "English": "英[文语]",
+    "Chinese": "mandarin|中文|汉语",
+    "French": "法[文语]",
+    "German": "德[文语]",
+    "Spanish": "西班牙[文语]",
+    "Italian": "意大利[文语]",
+    "Portuguese": "葡萄牙[文语]",
+    "Russian": "俄[文语]",
+    "Japanese": "日[文语]",
+    "Korean": "韩[文语]",
+}
 _CHOICES = (
+    *(
+        _Choice(rf"(?<!plain )(?<!simple )(?<!british )(?<!american )(?:{name}|{others})", "language", name)
+        for name, others in _LANGUAGES.items()
+    ),
     _Choice(r"fahrenheit|°f\b|华氏度?", "units", "fahrenheit", "celsius"),
     _Choice(r"celsius|celcius|centigrade|°c\b|摄氏度?", "units", "celsius", "fahrenheit"),
     _Choice(r"\bimperial|\b(?:us|american) (?:customary|units)|英制", "units", "imperial", "metric"),
     _Choice(r"\bmetric\b|\bsi units|公制", "units", "metric", "imperial"),
     _Choice(r"\bmiles\b|英里", "distance", "miles", "kilometres"),
     _Choice(r"kilomet(?:re|er)s|\bkm\b|公里|千米", "distance", "kilometres", "miles"),
-    _Choice(r"\beuros?\b|\beur\b|欧元", "currency", "EUR"),
-    _Choice(r"(?:british )?(?:pounds? )?sterling|british pounds|\bgbp\b|英镑", "currency", "GBP"),
-    _Choice(r"\byen\b|\bjpy\b|日元", "currency", "JPY"),
-    _Choice(r"\byuan\b|renminbi|\brmb\b|\bcny\b|人民币", "currency", "CNY"),
-    _Choice(r"canadian dollars|\bcad\b|加元", "currency", "CAD"),
-    _Choice(r"australian dollars|\baud\b|澳元", "currency", "AUD"),
-    _Choice(r"(?:us )?\bdollars\b|\busd\b|美元", "currency", "USD"),
-    _Choice(r"(?:swiss )?\bfrancs\b|\bchf\b|瑞士法郎", "currency", "CHF"),
-    _Choice(r"\brupees\b|\binr\b|卢比", "currency", "INR"),
     _Choice(r"\bnumbered|\bnumber (?:the|your|each|all)\b|编号|序号", "format", "numbered", "prose"),
     _Choice(
         r"\bbullet(?:s|ed|[ -]points?)?\b|\blists\b|(?:as|in) a list\b|要点|列表|分点", "format", "bullets", "prose"
@@ -54,23 +62,12 @@ _CHOICES = (
         *("length", "brief", "detailed"),
     ),
     _Choice(
-        r"\b(?:long(?:er)?|lengthy|wordy|verbose|long-winded|rambl\w+|detailed|details?|thorough(?:ly)?)\b"
+        r"\b(?:long(?:er)?|lengthy|wordy|verbose|long-winded|(?<=too )much$|rambl\w+"
+        r"|detailed|details?|thorough(?:ly)?)\b"
         r"|详细|啰嗦|罗嗦|冗长|废话|长",
         *("length", "detailed", "brief"),
     ),
 )
-_LANGUAGES = {
-    "English": "英[文语]",
-    "Chinese": "mandarin|中文|汉语",
-    "French": "法[文语]",
-    "German": "德[文语]",
-    "Spanish": "西班牙[文语]",
-    "Italian": "意大利[文语]",
-    "Portuguese": "葡萄牙[文语]",
-    "Russian": "俄[文语]",
-    "Japanese": "日[文语]",
-    "Korean": "韩[文语]",
-}
 _NUMBERS = {
     **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),  # noqa: SIM905
     **dict(zip("一二三四五六七八九十", range(1, 11), strict=True)),
@@ -92,50 +89,70 @@ _NUMBERS = {
     "一百": 100,
 }
 _COUNT = (
-    rf"(?<![a-z])(?P<count>[1-9]\d{{0,2}}|{'|'.join(_NUMBERS)})[ -]?(?:(?:short|single|brief|个) ?)?"
+    rf"(?<![a-z])(?!a word)(?P<count>[1-9]\d{{0,2}}|{'|'.join(_NUMBERS)})[ -]?(?:(?:short|single|brief|个) ?)?"
     r"(?:(?P<sentences>sentences?|line(?:rs?|s)?\b|句话?|行)|(?P<words>words?\b|词)|(?P<characters>characters|字))"
 )
+_CURRENCY = (
+    r"\b(?:(?:us|new zealand|hong kong|singapore|swiss|british|\w+(?:ian|can|ese|ish|ean)) )?"
+    r"(?:dollars|euros?|pesos|yen|yuan|francs|rupees|kron(?:er|or)|(?:pounds )?sterling|(?<=british )pounds)\b"
+    r"|(?-i:\b(?!ALL|CUP|PHP|TOP|TRY)[A-Z]{3}\b)|人民币|英镑|[美欧日港澳加韩]元"
+)
+_WORD = r"(?P<named>(?-i:[A-Z])[\w!]*|(?<=word )[\w!]+)"
 _QUOTED = r"""["“‘「'](?P<quoted>[^"“”「」]{1,40})["”’」']"""
-_PLACE = r"(?P<named>[^\W\d][\w .'-]{1,40}?)"
+_PLACE = r"(?!(?:that|this|it|there|here|my)\b)(?P<named>[^\W\d][\w .'-]{1,40}?)"
 # Each holds words of the user's own, as `named` or `quoted`.
 _NAMED = (
     ("home_city", rf"^my (?:home|default) ?(?:city|town|location) is {_PLACE}$"),
     ("home_city", rf"^(?:set|change) my (?:home |default )?(?:city|town|location) to {_PLACE}$"),
     ("home_city", rf"^(?:use|assume|default to) {_PLACE} (?:as my (?:\w+ )?(?:city|location)|for (?:the )?weather)$"),
-    ("home_city", rf"^(?:我的)?(?:(?:默认|常住)城市(?:是|设为|用)|天气默认(?:查|用|是)){_PLACE}$"),
+    ("home_city", rf"^(?:我的)?(?:(?:默认|常住)城市(?:是|设为|用)|查?天气默认[查用是]?){_PLACE}$"),
     ("name", r"^(?:call me|address me as|(?:叫|称呼)我) ?(?!(?:at|in|on|an?|back|when|if|later|tomorrow)\b|.*[起点])"
      r"(?P<named>[^\W\d]+(?:\.? [^\W\d]+)?)$"),
-    ("opening", rf"^(?:(?:start|begin|open)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*开头)){_QUOTED}(?:开头)?$"),
-    ("closing", rf"^(?:(?:end|finish|close|sign)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*结尾)){_QUOTED}(?:结尾)?$"),
+    ("opening", rf"^(?:(?:start|begin|open)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*开头))"
+     rf"(?:{_QUOTED}|{_WORD})(?:开头)?$"),
+    ("closing", rf"^(?:(?:end|finish|close|sign)\b[a-z ]* with (?:the \w+ )?|.{{0,6}}以(?=.*结尾))"
+     rf"(?:{_QUOTED}|{_WORD})(?:结尾)?$"),
 )  # fmt: skip
 _UNWANTED_WORDS = rf"(?:(?:say(?:ing)?|us(?:e|ing)|说|用) ?(?:the \w+ )?{_QUOTED}|the word (?P<named>[\w-]+))$"
 _NEGATION = (
-    r"\b(?:don'?t|not|never|no|stop|quit|avoid|without|skip|drop|hate|dislike|enough|too|leave out)\b"
+    r"\b(?:don'?t|do not|not|never|no|stop|quit|avoid|without|skip|drop|hate|dislike|enough|too|leave out)\b"
     r"|(?<!特)别|不要|不用|不许|不喜欢|讨厌|少|太|过于"
 )
 
 
-def wishes_in(clause: str) -> Iterator[tuple[Wish, re.Match[str]]]:
-    """Each wish with the words that gave it, at most one on a subject."""
-    negated = bool(re.search(_NEGATION, clause, re.I))
-    named = [("avoid {}", _UNWANTED_WORDS)] if negated else _NAMED
-    for subject, pattern in named:
+def wishes_in(clause: str) -> list[tuple[Wish, re.Match[str]]]:
+    """Each wish with the words that gave it, at most one on a subject. An empty value lifts an earlier wish."""
+    for subject, pattern in [("avoid {}", _UNWANTED_WORDS)] if re.match(_NEGATION, clause, re.I) else _NAMED:
         if match := re.search(pattern, clause, re.I):
             value = match.groupdict().get("quoted") or match["named"]
-            yield Wish(subject.format(value.lower()), value), match
-            return
+            return [(Wish(subject.format(value.lower()), value), match)]
     found: dict[str, tuple[Wish, re.Match[str]]] = {}
-    if (match := re.search(_COUNT, clause, re.I)) and match["count"].lower() + match[0][-4:] != "aword":
-        count = _NUMBERS.get(match["count"].lower()) or int(match["count"])
-        found["length"] = Wish("length", f"{count} {match.lastgroup}"), match
-    for name, others in _LANGUAGES.items():
-        if match := re.search(rf"(?<!plain )(?<!simple )(?<!british )(?<!american )(?:{name}|{others})", clause, re.I):
-            found.setdefault("language", (Wish("language", "" if negated else name), match))
+    for choice, match in _choices_in(clause):
+        negated = re.search(_NEGATION, clause[: match.start()], re.I)
+        found.setdefault(choice.subject, (Wish(choice.subject, choice.opposite if negated else choice.value), match))
+    return list(found.values())
+
+
+def _choices_in(clause: str) -> Iterator[tuple[_Choice, re.Match[str]]]:
+    if match := re.search(_COUNT, clause, re.I):
+        limit = f"{_NUMBERS.get(match['count'].lower()) or int(match['count'])} {match.lastgroup}"
+        # "Never more than two sentences" sets a limit, and "stop using two sentences" lifts it.
+        is_a_bound = re.search(r"than|over|exceed|beyond|past|超过|多于", clause, re.I)
+        yield _Choice(_COUNT, "length", limit, limit if is_a_bound else ""), match
+    if (match := re.search(_CURRENCY, clause, re.I)) and (code := _currency_code(match[0])):
+        yield _Choice(_CURRENCY, "currency", code), match
     for choice in _CHOICES:
         if match := re.search(choice.words, clause, re.I):
-            wish = Wish(choice.subject, choice.opposite if negated else choice.value)
-            found.setdefault(choice.subject, (wish, match))
-    yield from found.values()
+            yield choice, match
+
+
+def _currency_code(words: str) -> str:
+    from assistant.tools.money.names import currency_code
+
+    try:
+        return currency_code(words)
+    except BadArguments:
+        return ""
 
 
 def in_words(wish: Wish) -> str:
