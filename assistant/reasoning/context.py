@@ -38,7 +38,7 @@ def memories_for(turn: Turn, text: str, messages: Sequence[Message]) -> list[Rec
 
 def briefing_for(turn: Turn, memories: Sequence[Recollection], guidance: Guidance) -> str:
     """A small model is not told the time: it would recite it, and its tools work out dates."""
-    now = "" if turn.model.profile.small else f"[Now: {turn.now():%A %Y-%m-%d %H:%M %z}]"
+    now = "" if turn.model.profile.small else f"[Now: {turn.now():%a %Y-%m-%d %H:%M %z}]"
     return "\n".join(part for part in (now, briefing(memories), guidance.briefing) if part)
 
 
