@@ -56,7 +56,7 @@ def own_words(text: str) -> str:
 
 def _read(sentence: str, *, objected: bool, alone: bool) -> Iterator[Remark]:
     whole = _trimmed(sentence.replace("’", "'"))
-    if _holds(cues.QUESTION, whole) or is_for_once(sentence):
+    if _holds(cues.QUESTION, whole) or _holds(cues.ASKS_ABILITY, sentence) or is_for_once(sentence):
         return
     rest, scope = _without_topic(whole)
     body = _trimmed(_without(cues.FROM_NOW_ON, rest))
