@@ -1,0 +1,100 @@
+"""From a goal to a checked and reviewed plan. Nothing is stored here."""
+
+from collections.abc import Sequence
+
+from assistant.core.events import Progress
+from assistant.core.messages import Origin
+from assistant.core.turn import Turn
+from assistant.errors import Misuse
+from assistant.memory.recall import Recollection, recall
+from assistant.phrases import language, say
+from assistant.prompts import prompt
+from assistant.reasoning.planning import drafts, graph, sketch, wishes, wording
+from assistant.reasoning.planning.progress import announce
+from assistant.reasoning.planning.revision import reflect
+from assistant.reasoning.planning.trips import facts
+from assistant.reasoning.planning.trips.outline import outline
+from assistant.store.derivations import Record
+from assistant.store.plans import Plan
+
+_LONGEST_REQUEST = 4000
+_RECALL_TOKENS = 100
+
+
+def make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin) -> tuple[Plan, list[Record]]:
+    """The plan, and the memories that went into it."""
+    plan = Plan(goal=one_line(goal), origin=origin, language=language())
+    plan.constraints = [one_line(each) for each in constraints if each.strip()]
+    turn.emit(Progress(say("plans.planning")))
+    try:
+        plan.destination = facts.destination_in(turn, plan.goal)
+        memories = _recalled(turn, plan)
+        plan.remembered = [each.text.strip('"') for each in memories]
+        plan = _trip(turn, plan) if plan.destination else _project(turn, plan)
+        announce(turn, plan.steps)
+        turn.emit(Progress(say("plans.reviewing")))
+        reflect(turn, plan)
+        schedule(turn, plan)
+    finally:
+        turn.emit(Progress(""))
+        announce(turn, ())
+    return plan, [each.record for each in memories]
+
+
+def one_line(text: str) -> str:
+    """A goal, a constraint or a change, as it is stored."""
+    if not text.strip():
+        raise Misuse(say("plans.empty"))
+    if len(text) > _LONGEST_REQUEST:
+        raise Misuse(say("plans.too_long", most=_LONGEST_REQUEST))
+    return " ".join(text.split())
+
+
+def schedule(turn: Turn, plan: Plan) -> None:
+    """Date the person's steps, by spreading the plan's stages evenly up to its deadline. A trip has its own dates."""
+    today = turn.now().date()
+    deadline = None if plan.destination else wishes.deadline_in(wishes.stated(plan), turn.now())
+    stages = graph.stages(plan.steps)
+    for position, stage in enumerate(stages, 1):
+        for step in stage:
+            if deadline and step.manual and step.status != "done":
+                step.due = today + (deadline - today) * position // len(stages)
+
+
+def _recalled(turn: Turn, plan: Plan) -> list[Recollection]:
+    """Facts that bear on the goal. A trip has questions of its own, which its goal does not resemble."""
+    questions = [plan.goal, *(prompt("trip_recall").splitlines() if plan.destination else ())]
+    found = (each for question in questions for each in recall(question, turn.settings, budget_tokens=_RECALL_TOKENS))
+    return list(dict.fromkeys(each for each in found if each.record.kind == "memory"))
+
+
+def _trip(turn: Turn, plan: Plan) -> Plan:
+    trip = facts.trip_of(turn, plan)
+    if not trip.start:
+        _ask(turn, plan, "plans.ask_dates", "plans.stated_dates")
+    if not trip.budget:
+        _ask(turn, plan, "plans.ask_budget", "plans.stated_budget")
+    if not trip.origin:
+        _ask(turn, plan, "plans.ask_origin", "plans.stated_origin")
+    return outline(turn, plan)
+
+
+def _project(turn: Turn, plan: Plan) -> Plan:
+    """Only the steps show whether time and money matter, so the questions follow the draft and inform its review."""
+    plan = sketch.sketch(turn, plan) if turn.model.profile.small else drafts.draft(turn, plan)
+    stated = wishes.stated(plan)
+    undated = any(step.manual for step in plan.steps) and not wishes.deadline_in(stated, turn.now())
+    if undated and not _ask(turn, plan, "plans.ask_deadline", "plans.stated_deadline"):
+        plan.assumptions.append(say("plans.no_deadline"))
+    unpriced = any(wording.costs_money(step.description) for step in plan.steps) and not wishes.budget_in(stated)
+    if unpriced and not _ask(turn, plan, "plans.ask_budget", "plans.stated_budget"):
+        plan.assumptions.append(say("plans.no_budget"))
+    return plan
+
+
+def _ask(turn: Turn, plan: Plan, question: str, constraint: str) -> bool:
+    """Whether the user gave an answer, which becomes a constraint."""
+    answer = "" if turn.gate.yes else turn.user.ask(say(question)).strip()
+    if answer:
+        plan.constraints.append(say(constraint, answer=one_line(answer)))
+    return bool(answer)

@@ -1,0 +1,160 @@
+"""Planning on a small model: it answers one short question at a time, and code builds the graph."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, structs
+
+from assistant.core.markdown import escaped
+from assistant.core.structured import structured
+from assistant.core.turn import Turn
+from assistant.prompts import prompt
+from assistant.reasoning.planning import wording
+from assistant.reasoning.planning.briefing import brief
+from assistant.reasoning.planning.calls import call_for
+from assistant.reasoning.planning.kinds import kind_of
+from assistant.reasoning.planning.progress import announce
+from assistant.store.plans import Plan, Risk, Step
+
+Line = Annotated[str, Meta(min_length=6, max_length=120)]
+Point = Annotated[str, Meta(min_length=6, max_length=200)]
+
+_MINUTES = {"15 minutes": 15, "30 minutes": 30, "1 hour": 60, "2 hours": 120, "4 hours": 240}
+_MINUTES |= {"1 day": 1440, "3 days": 3 * 1440, "2 weeks": 14 * 1440}
+_LOOK_UP_TOOLS = ("web_search", "weather", "currency", "calculate")
+_SAME_POINT = 0.7
+
+
+class Outline(Struct):
+    first: Annotated[list[Line], Meta(min_length=2, max_length=2)]
+    then: Annotated[list[Line], Meta(min_length=2, max_length=3)]
+    last: Annotated[list[Line], Meta(min_length=1, max_length=2)]
+
+
+class Detail(Struct):
+    you_have: Line
+    work: Literal["15 minutes", "30 minutes", "1 hour", "2 hours", "4 hours", "1 day", "3 days", "2 weeks"]
+
+
+class Danger(Struct):
+    risk: Line
+    mitigation: Point
+
+
+class Dangers(Struct):
+    risks: Annotated[list[Danger], Meta(min_length=2, max_length=3)]
+
+
+class Notes(Struct):
+    tips: Annotated[list[Point], Meta(min_length=3, max_length=5)]
+
+
+_GARDEN = "Goal: start a vegetable garden\nConstraints: only a balcony"
+_GARDEN_STEPS = Outline(
+    ["Measure the balcony and its hours of sun", "Choose four vegetables that grow well in pots"],
+    ["Buy pots, compost and seeds", "Sow the seeds and label each pot", "Water and feed the plants every week"],
+    ["Harvest the vegetables and sow again"],
+)
+_PASSPORT = "Goal: renew my passport"
+_PASSPORT_STEPS = Outline(
+    ["Check the fee and the waiting time", "Gather your old passport and proof of address"],
+    ["Have a passport photo taken", "Fill in the form and pay the fee"],
+    ["Send the application and track it"],
+)
+_GARDEN_RISKS = Dangers(
+    [
+        Danger("The pots dry out in hot weather", "Water early each morning and stand the pots in trays"),
+        Danger("Pests eat the seedlings", "Check the leaves twice a week and cover the pots with netting"),
+    ]
+)
+_DETAILS = [
+    ("Buy pots, compost and seeds", Detail("Everything needed for sowing", "2 hours")),
+    ("Ask the landlord for permission", Detail("A written yes", "15 minutes")),
+    ("Paint the walls room by room", Detail("Freshly painted rooms", "3 days")),
+    ("Draft a schedule for the volunteers", Detail("A schedule with every shift filled", "30 minutes")),
+    ("Practise each song until it is fluent", Detail("Songs that you can play from memory", "2 weeks")),
+    ("Check the accounts and correct any errors", Detail("Accounts that add up", "4 hours")),
+]
+_NOTES = [
+    (
+        f"{_GARDEN}\nStep: Buy pots, compost and seeds",
+        Notes(
+            [
+                "Pots should be at least 30 cm deep, with drainage holes.",
+                "Light potting compost is best, as a balcony takes limited weight.",
+                "Dwarf tomatoes, bush beans and lettuce all do well in pots.",
+            ]
+        ),
+    ),
+    (
+        "Goal: write a short story in a month\nStep: Draft a weekly schedule",
+        Notes(
+            [
+                "Week 1: sketch the characters and the plot.",
+                "Weeks 2 and 3: write 300 words a day.",
+                "Week 4: cut, polish and ask a friend to read it.",
+            ]
+        ),
+    ),
+    (
+        f"{_PASSPORT}\nStep: Have a passport photo taken",
+        Notes(
+            [
+                "Pharmacies and photo booths usually know the official size.",
+                "Glasses, hats and smiles are common reasons for rejection.",
+                "Ask for a digital copy too, in case you apply online.",
+            ]
+        ),
+    ),
+]
+
+
+def sketch(turn: Turn, plan: Plan) -> Plan:
+    """The plan with steps and risks. Each phase of the outline depends on the one before."""
+    outlines, hazards = [(_GARDEN, _GARDEN_STEPS), (_PASSPORT, _PASSPORT_STEPS)], [(_GARDEN, _GARDEN_RISKS)]
+    if kind := kind_of(plan.goal):
+        outlines.append((f"Goal: {kind.goal}", Outline(kind.first, kind.then, kind.last)))
+        hazards.append((f"Goal: {kind.goal}", Dangers([Danger(each.risk, each.mitigation) for each in kind.risks])))
+    about = brief(turn, plan)
+    outline = structured(turn, Outline, prompt("plan_outline"), about, purpose="plan", examples=outlines)
+    steps: list[Step] = []
+    before: list[Step] = []
+    for phase in (outline.first, outline.then, outline.last):
+        before = [new_step(number, line, before) for number, line in enumerate(phase, len(steps) + 1)]
+        steps += before
+    announce(turn, steps)
+    for step in steps:
+        add_detail(turn, step)
+    for step in steps:
+        if wording.is_looking_up(step.description):
+            _add_look_up(turn, plan, step)
+    dangers = structured(turn, Dangers, prompt("plan_risks"), about, purpose="plan", examples=hazards)
+    risks = {each.mitigation: Risk(each.risk, each.mitigation) for each in reversed(dangers.risks)}
+    return structs.replace(plan, steps=steps, risks=list(risks.values())[::-1])
+
+
+def new_step(number: int, line: str, before: list[Step]) -> Step:
+    """It is the person's, unless it is only writing and needs nothing of theirs."""
+    description = " ".join(line.split()).rstrip(".。")
+    manual = not wording.is_writing(description) or any(step.manual for step in before)
+    return Step(id=number, description=description, depends_on=[step.id for step in before], manual=manual)
+
+
+def add_detail(turn: Turn, step: Step) -> None:
+    detail = structured(turn, Detail, prompt("plan_detail"), step.description, purpose="plan", examples=_DETAILS)
+    step.expected_result, step.minutes = detail.you_have.rstrip(".。"), _MINUTES[detail.work]
+
+
+def notes(turn: Turn, question: str, said: list[str]) -> str:
+    """A few tips for a step as a Markdown list, less those that only repeat each other or what is `said`."""
+    tips: list[str] = []
+    for tip in structured(turn, Notes, prompt("plan_notes"), question, purpose="plan", examples=_NOTES).tips:
+        tip = wording.without_claims(tip)
+        if tip and all(wording.overlap(tip, earlier) < _SAME_POINT for earlier in (*said, *tips)):
+            tips.append(tip)
+    return "\n".join(f"- {escaped(tip)}" for tip in tips)
+
+
+def _add_look_up(turn: Turn, plan: Plan, step: Step) -> None:
+    tools = [tool for tool in turn.tools if tool.spec.name in _LOOK_UP_TOOLS]
+    if tools and (call := call_for(turn, f"{step.description} ({plan.goal})", tools)):
+        step.tool, step.arguments, step.optional = call.name, call.arguments, True

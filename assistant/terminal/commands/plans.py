@@ -1,0 +1,23 @@
+"""/plan."""
+
+from assistant.core.messages import Message, from_user
+from assistant.terminal.commands import Chat, Command
+
+
+def _plan(chat: Chat, goal: str) -> None:
+    from msgspec import structs
+
+    from assistant.reasoning.planning import document, pursuit
+    from assistant.reasoning.planning.planner import one_line
+    from assistant.terminal.planning import present, showing_tree
+
+    # The exchange joins the conversation, so that the next question can be about the plan.
+    request = from_user(one_line(goal))
+    with chat.coordinator.turn(request.text) as turn:
+        chat.coordinator.keep(request)
+        plan = pursuit.start(structs.replace(turn, message_id=request.id), goal, (), showing_tree(chat.screen))
+    chat.coordinator.keep(Message("assistant", document.markdown(plan), "outside" if plan.untrusted else "tool"))
+    present(chat.screen, plan)
+
+
+COMMANDS = [Command("plan", "GOAL", "plans.help", _plan)]

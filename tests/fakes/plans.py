@@ -1,0 +1,35 @@
+"""Plans for tests, as a model would send them and as they are stored."""
+
+from assistant.store import plans
+from assistant.store.plans import Plan, Step
+
+RISKS = [{"risk": "It runs late", "mitigation": "Start early"}]
+
+
+def step(number, description="", tool=None, after=(), manual=False, **arguments):
+    return {
+        "id": number,
+        "description": description or f"Part {number}",
+        "tool": tool,
+        "arguments": arguments,
+        "depends_on": list(after),
+        "manual": manual,
+    }
+
+
+def draft(*steps):
+    return {"steps": list(steps), "risks": RISKS}
+
+
+def stored(*steps, goal="tidy the garage", **fields):
+    plan = Plan(goal=goal, steps=[Step(**each) for each in steps], **fields)
+    plans.add(plan)
+    return plan
+
+
+def unseen(plan):
+    """The `show` of a test that does not look."""
+
+
+def statuses(plan):
+    return [each.status for each in plan.steps]
