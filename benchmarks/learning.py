@@ -1,43 +1,38 @@
 """What lessons change on the embedded model, and what they cost.
 
-Run: python -m benchmarks.learning [corrections | unrelated | routing | cost]... [--data FOLDER] [--limit N] [--skip N]
+Run: python -m benchmarks.learning [--part NAME]... [--data FOLDER] [--limit N] [--skip N]
 All the corrections take several minutes; --skip and --limit run a part. Each answer is logged to standard error.
 """
 
 import argparse
 import json
-import os
 import random
 import re
 import statistics
 import sys
-import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 
-from assistant.config.file import save_settings
-from assistant.config.settings import Services
+from assistant.config.file import load_settings
 from assistant.coordinator import Answer, Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.budget import tokens
 from assistant.core.events import ignore
 from assistant.models.embedder import prepare_embedder
-from assistant.models.host import control
 from assistant.reasoning.learning.guidance import BUDGET_TOKENS, guidance_for
 from assistant.reasoning.learning.routing import NO_TOOL, learn_route
 from assistant.store import lessons
 from assistant.store.database import transaction
 from assistant.store.experiences import Experience
 from assistant.store.lessons import Lesson
-from tests.fakes import frankfurter, open_meteo
+from benchmarks.scratch import row, scratch_home, seconds
 from tests.fakes.chat_server import ChatServer
-from tests.fakes.server import Server
 
+_PARTS = ("corrections", "unrelated", "routing", "cost")
 _ANSWER_TOKENS = 100
 _MANY_LESSONS = 1000
 
@@ -60,21 +55,11 @@ class _Cases(msgspec.Struct):
     unrelated: list[_Case]
 
 
-@cache
-def _services() -> dict[str, str]:
-    weather, rates = Server(open_meteo.handle), Server(frankfurter.handle)
-    return {
-        f"services.{name}": (rates if name == "frankfurter" else weather).url for name in Services.__struct_fields__
-    }
-
-
 @contextmanager
 def _new_home(**settings: object) -> Iterator[None]:
     """Facts are not learnt, so that only lessons differ before and after."""
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ASSISTANT_HOME"] = home
-        usual = {"model": "local", "host": False, "max_output_tokens": _ANSWER_TOKENS, "memory.learn": False}
-        save_settings(usual | _services() | settings)
+    usual = {"model": "local", "host": False, "max_output_tokens": _ANSWER_TOKENS, "memory.learn": False}
+    with scratch_home(usual | settings):
         prepare_embedder(ignore)
         yield
 
@@ -107,7 +92,7 @@ def _corrections(cases: Sequence[_Case]) -> None:
         print(f"== {case.kind}: {was} before, {now} after, of {len(case.ask)}", file=sys.stderr)
         before, after = before + was, after + now
     asked = sum(len(case.ask) for case in cases)
-    print(f"| Requests that obey, after {len(cases)} corrections | {after} of {asked} | {before} of {asked} before |")
+    row(f"Requests that obey, after {len(cases)} corrections", f"{after} of {asked}", f"{before} before")
 
 
 def _unrelated(standing: Sequence[str], cases: Sequence[_Case]) -> None:
@@ -115,7 +100,7 @@ def _unrelated(standing: Sequence[str], cases: Sequence[_Case]) -> None:
     with _new_home():
         _talk(*standing)
         after = sum(case.passed(list(map(_answer, case.ask))) for case in cases)
-    print(f"| Unrelated requests right, with {len(standing)} lessons | {after} of {len(cases)} | {before} before |")
+    row(f"Unrelated requests right, with {len(standing)} lessons", f"{after} of {len(cases)}", f"{before} before")
 
 
 def _routing(file: Path, limit: int | None) -> None:
@@ -133,15 +118,13 @@ def _routing(file: Path, limit: int | None) -> None:
             asked = Experience(0, "", None, case["text"], "", "corrected", None, 0, ())
             learn_route(asked, case["tools"][0] or NO_TOOL, "correction", (), ignore)
         # A request that no lesson fits is routed as before.
-        settings = Coordinator(Options(), Nobody(), ignore).settings
+        settings = load_settings()
         after = [
             is_right(case) if guidance_for(case["text"], settings).lessons else was
             for case, was in zip(held_out, before, strict=True)
         ]
-    print(
-        f"| Held-out requests routed rightly, after {len(misrouted)} corrections in the other half"
-        f" | {sum(after)} of {len(held_out)} | {sum(before)} before |"
-    )
+    what = f"Held-out requests routed rightly, after {len(misrouted)} corrections in the other half"
+    row(what, f"{sum(after)} of {len(held_out)}", f"{sum(before)} before")
 
 
 def _cost(cases: _Cases) -> None:
@@ -151,37 +134,30 @@ def _cost(cases: _Cases) -> None:
     chance, server = random.Random(0), ChatServer()
 
     def median_ms() -> float:
-        seconds = []
-        for request in requests:
-            started = time.perf_counter()
-            _talk(request)
-            seconds.append(time.perf_counter() - started)
-        return statistics.median(seconds) * 1000
+        return statistics.median(seconds(partial(_talk, request)) for request in requests) * 1000
 
     with _new_home(model="scripted", base_url=f"{server.url}/v1", host=True, **{"memory.recall": False}):
-        try:
-            _, without = median_ms(), median_ms()
-            with transaction():
-                for number in range(_MANY_LESSONS):
-                    text, scope = (" ".join(chance.sample(vocabulary, count)) for count in (6, number % 3))
-                    lessons.add(Lesson(f"Always mention {text}.", "feedback", scope=scope))
-            _, with_lessons = median_ms(), median_ms()
-            settings = Coordinator(Options(), Nobody(), ignore).settings
-            most = max(tokens(" ".join(guidance_for(request, settings).lines)) for request in requests)
-        finally:
-            control.stop()
-    print(f"| A turn with {_MANY_LESSONS:,} lessons, median | {with_lessons:.1f} ms | {without:.1f} ms with none |")
-    print(f"| Most tokens of lessons in a prompt | {most} | budget {BUDGET_TOKENS} |")
+        _, without = median_ms(), median_ms()
+        with transaction():
+            for number in range(_MANY_LESSONS):
+                text, scope = (" ".join(chance.sample(vocabulary, count)) for count in (6, number % 3))
+                lessons.add(Lesson(f"Always mention {text}.", "feedback", scope=scope))
+        _, with_lessons = median_ms(), median_ms()
+        most = max(tokens(" ".join(guidance_for(request, load_settings()).lines)) for request in requests)
+    server.close()
+    row(f"A turn with {_MANY_LESSONS:,} lessons, median", f"{with_lessons:.1f} ms", f"{without:.1f} ms with none")
+    row("Most tokens of lessons in a prompt", str(most), f"budget {BUDGET_TOKENS}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["corrections", "unrelated", "routing", "cost"])
+    parser.add_argument("--part", action="append", choices=_PARTS, help="all if left out")
     parser.add_argument("--data", type=Path, help="the folder of requests.jsonl, for routing")
     parser.add_argument("--limit", type=int)
     parser.add_argument("--skip", type=int, default=0)
-    options = parser.parse_args()
-    if "routing" in options.parts and not options.data:
+    options, _ = parser.parse_known_args()
+    wanted = options.part or _PARTS
+    if "routing" in wanted and not options.data:
         parser.error("routing needs --data")
     cases = msgspec.toml.decode(Path(__file__).with_name("corrections.toml").read_bytes(), type=_Cases)
     parts = {
@@ -190,9 +166,7 @@ def main() -> None:
         "routing": lambda: _routing(options.data / "requests.jsonl", options.limit),
         "cost": lambda: _cost(cases),
     }
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"no such part: {unknown.pop()}")
-    for part in options.parts:
+    for part in wanted:
         parts[part]()
 
 
