@@ -15,6 +15,7 @@ from rich.markdown import Markdown
 
 from assistant.core.events import Text
 from assistant.terminal.view import View
+from benchmarks.scratch import row
 
 _CHUNK = 8
 _CHUNKS_A_FRAME = 8  # At 20 frames a second, about 320 tokens a second.
@@ -33,7 +34,7 @@ def _function(dice: random.Random) -> str:
     return f'def {name}(x):\n    """Count {word}."""\n    return [x * {dice.randint(1, 999)} for _ in "{word}"]\n\n'
 
 
-def _row(dice: random.Random) -> str:
+def _table_row(dice: random.Random) -> str:
     name, *note = dice.choices(_WORDS, k=4)
     return f"| {dice.randint(1, 9999)} | {name} | {' '.join(note)} | {dice.random():.2f} |\n"
 
@@ -43,7 +44,7 @@ _SHAPES: dict[str, tuple[str, Callable[[random.Random], str]]] = {
     "one paragraph": ("", _sentence),
     "one list": ("", lambda dice: f"- {_sentence(dice)}\n"),
     "one code block": ("```python\n", _function),
-    "one table": ("| No | Name | Note | Share |\n|--:|---|---|--:|\n", _row),
+    "one table": ("| No | Name | Note | Share |\n|--:|---|---|--:|\n", _table_row),
 }
 
 
@@ -81,16 +82,17 @@ def _whole_frame(text: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=100, help="the answer's size in KB")
-    kilobytes = parser.parse_args().limit
+    kilobytes = parser.parse_known_args()[0].limit
     for shape in _SHAPES:
         _frames(_answer(shape, 1000))  # Imports and lexers load once.
         small, large = (_frames(_answer(shape, kilobytes * scale)) for scale in (100, 1000))
         baseline = statistics.median(_whole_frame(_answer(shape, _BASELINE_BYTES)) for _ in range(3))
-        print(
-            f"| Streaming {kilobytes} KB as {shape} | {statistics.median(large):.1f} ms a frame"
+        row(
+            f"Streaming {kilobytes} KB as {shape}",
+            f"{statistics.median(large):.1f} ms a frame"
             f" (99th percentile {statistics.quantiles(large, n=100)[-1]:.1f}, worst {max(large):.1f},"
-            f" {len(large):,} frames); {sum(large) / sum(small):.1f} times the cost of a tenth of it"
-            f" | Rich, whole text each frame: {baseline:.0f} ms at {_BASELINE_BYTES // 1000} KB |"
+            f" {len(large):,} frames); {sum(large) / sum(small):.1f} times the cost of a tenth of it",
+            f"Rich, whole text each frame: {baseline:.0f} ms at {_BASELINE_BYTES // 1000} KB",
         )
 
 

@@ -14,6 +14,7 @@ from assistant.errors import Cancelled, Misuse
 from assistant.phrases import say
 from assistant.terminal.command_table import command_table
 from assistant.terminal.commands import Leaving
+from assistant.terminal.device import echoing
 from assistant.terminal.output import print_notice, print_quietly
 from assistant.terminal.problems import explain
 from assistant.terminal.prompt import Prompt
@@ -21,7 +22,7 @@ from assistant.terminal.safety import one_line
 from assistant.terminal.screen import Screen
 
 _COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
-_SHELL = re.compile(r"!(?![!\[])(.+)")  # One line, so that pasted text is never run.
+_SHELL = re.compile(r"!(?![!\[])(.*)")  # One line, so that pasted text is never run.
 _PLAIN_WORDS = {"exit": "/exit", "quit": "/exit", "/quit": "/exit", "退出": "/exit", "工具": "/tools", "/?": "/help"}
 
 
@@ -96,6 +97,11 @@ class TerminalChat:
             line = plain
         if command := _COMMAND.fullmatch(line):
             self._run_command(command[1], command[2] or "", line)
+        elif shell := _SHELL.fullmatch(line):
+            from assistant.terminal.own_shell import run_in_own_shell
+
+            with echoing(True):
+                run_in_own_shell(self, shell[1])
         else:
             self._say(line)
 

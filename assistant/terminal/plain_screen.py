@@ -10,7 +10,7 @@ from pathlib import Path
 from assistant.core.events import Checklist, Event, Notice, Picture, Progress, Text, ToolFinished
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_notice
-from assistant.terminal.safety import one_line, printable
+from assistant.terminal.safety import one_line, printable, split_unsettled
 from assistant.terminal.tool_lines import ITEM_MARKS, MARKS, arguments_of, outcome_of
 
 _STEPS_OF_PROGRESS = 10
@@ -20,6 +20,7 @@ class PlainScreen:
     def __init__(self, *, answers: bool) -> None:
         self._answers = answers
         self._printing = threading.RLock()
+        self._unsettled = ""
         self._line_open = False
         self._progress_shown = False
         self._reported: set[object] = set()
@@ -27,10 +28,9 @@ class PlainScreen:
     def emit(self, event: Event) -> None:
         with self._printing:
             match event:
-                case Text(text) if self._answers and (text := printable(text)):
-                    self._clear_progress()
-                    print(text, end="", flush=True)
-                    self._line_open = not text.endswith("\n")
+                case Text(text) if self._answers:
+                    settled, self._unsettled = split_unsettled(self._unsettled + text)
+                    self._answer(settled)
                 case Notice(text):
                     self._note(text)
                 case ToolFinished(call, result, answers):
@@ -53,9 +53,7 @@ class PlainScreen:
     def finish(self) -> None:
         with self._printing:
             self._clear_progress()
-            if self._line_open:
-                print(flush=True)
-            self._line_open = False
+            self._end_line()
             self._reported.clear()
 
     @contextmanager
@@ -64,8 +62,20 @@ class PlainScreen:
             self._clear_progress()
             yield
 
+    def _answer(self, text: str) -> None:
+        if text := printable(text):
+            self._clear_progress()
+            print(text, end="", flush=True)
+            self._line_open = not text.endswith("\n")
+
+    def _end_line(self) -> None:
+        self._answer(self._unsettled)
+        self._answer("\n" * self._line_open)
+        self._unsettled = ""
+
     def _note(self, text: str) -> None:
         self._clear_progress()
+        self._end_line()  # The two streams often meet again, at the terminal or in a log.
         print_notice(text)
 
     def _note_once(self, key: object, text: str) -> None:

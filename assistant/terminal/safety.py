@@ -2,11 +2,12 @@
 
 import re
 
-from assistant.config.keys import redact
+from assistant.config.keys import known_keys, redact
 
 # A sequence that is split between two pieces of a stream still loses its ESC, which makes the rest inert.
 _SEQUENCES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 _UNSAFE = re.compile(_SEQUENCES + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNFINISHED_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,40}|\][^\x07\x1b\n]{0,2000}\x1b?)?\Z")
 _SUSPECT = re.compile(r"[^\t\n -~]")
 # Unicode calls these printable, yet they leave no mark: joiners, fillers, the empty Braille cell, variation selectors.
 _BLANK = re.compile(
@@ -17,6 +18,17 @@ _BLANK = re.compile(
 def printable(text: str) -> str:
     """The text without escape sequences, control characters or keys."""
     return redact(_UNSAFE.sub("", text))
+
+
+def split_unsettled(text: str) -> tuple[str, str]:
+    """A stream so far, and apart from it any end that the next piece may turn into a key or an escape sequence."""
+    text = redact(text)
+    begun = (
+        size for key in known_keys() for size in range(1, min(len(key), len(text) + 1)) if text.endswith(key[:size])
+    )
+    sequence = _UNFINISHED_SEQUENCE.search(text)
+    cut = sequence.start() if sequence else len(text) - max(begun, default=0)
+    return text[:cut], text[cut:]
 
 
 def one_line(text: str, longest: int) -> str:

@@ -136,3 +136,13 @@ def test_with_no_model_it_says_why_and_commands_still_work():
         assert "/rewind" in terminal.run("/help")
         assert "DEEPSEEK_API_KEY" in terminal.run("Hello")
         assert "Did you mean /help?" in terminal.run("/hlep")
+
+
+def test_shell_output_and_mentioned_files_reach_the_model(chat_server):
+    Path("notes.txt").write_text("The gate is green.")
+    with Terminal() as terminal:
+        assert terminal.run("!echo $((6 * 7))x") == "42x"
+        terminal.run(f"{Path('notes.txt').absolute()} which colour?")
+    sent = str(chat_server.bodies[0]["messages"])
+    assert "42x" in sent
+    assert "The gate is green." in sent

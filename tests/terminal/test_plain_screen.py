@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from assistant.core.events import Checklist, Notice, Progress, Text, ToolFinished
 from assistant.core.messages import Result, ToolCall
 from assistant.terminal.screen import open_screen
@@ -39,3 +41,13 @@ def test_chat_with_no_terminal_and_no_input_says_so(assistant):
     done = assistant("chat")
     assert done.returncode == 2
     assert "nothing to ask" in done.stderr
+
+
+@pytest.mark.parametrize("size", [1, 3, 8])
+def test_a_key_or_a_sequence_split_between_pieces_never_shows(capsys, monkeypatch, size):
+    monkeypatch.setenv("SOME_API_KEY", "sk-dummy-12345")
+    text = "It is sk-dummy-12345\x1b[31m or\x1b]0;title\x1b\\ so it says"
+    with open_screen() as (screen, _):
+        for start in range(0, len(text), size):
+            screen.emit(Text(text[start : start + size]))
+    assert capsys.readouterr().out == "It is [key] or so it says\n"

@@ -61,7 +61,7 @@ def recap(chat: Chat) -> None:
     messages = chat.coordinator.messages
     if not messages:
         return
-    print_quietly(say("chat.resumed", id=chat.coordinator.conversation, count=len(messages)))
+    print_quietly(say("chat.resumed", id=chat.coordinator.conversation))
     asked = next((message for message in reversed(messages) if message.role == "user"), messages[0])
     print_quietly(f"› {one_line(asked.text, 200)}")
     if (last := messages[-1]).role == "assistant":

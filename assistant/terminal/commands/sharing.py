@@ -7,6 +7,7 @@ from pathlib import Path
 from assistant.core.events import Notice
 from assistant.errors import Misuse
 from assistant.phrases import say
+from assistant.store import conversations
 from assistant.terminal import transcript
 from assistant.terminal.commands import Chat, Command
 from assistant.terminal.safety import printable
@@ -33,12 +34,14 @@ def copy(chat: Chat, arguments: str) -> None:
 
 def export(chat: Chat, arguments: str) -> None:
     coordinator = chat.coordinator
-    if not coordinator.messages:
+    # The coordinator holds a summary in place of a long conversation's start.
+    messages = conversations.messages(coordinator.conversation) if coordinator.stores else coordinator.messages
+    if not messages:
         raise Misuse(say("cli.nothing_to_rewind"))
     file = Path(arguments.strip("'\"").replace("\\ ", " ")).expanduser()
     if file.is_dir():
-        file /= f"conversation-{coordinator.conversation}-{len(coordinator.messages)}.md"
-    transcript.save(file, coordinator.conversation, coordinator.messages)
+        file /= f"conversation-{coordinator.conversation}-{len(messages)}.md"
+    transcript.save(file, coordinator.conversation, messages)
     chat.screen.emit(Notice(say("history.saved", path=file)))
 
 
