@@ -132,7 +132,7 @@ def test_with_no_model_it_says_why_and_commands_still_work():
     with Terminal("-m", "deepseek", env={"PYTHONPROFILEIMPORTTIME": "1"}) as terminal:
         terminal.wait_for_prompt()
         assert "DEEPSEEK_API_KEY" in terminal.text
-        assert not re.search(r"\| +(markdown_it|assistant\.tools\.\w+|openai)$", terminal.text, re.MULTILINE)
+        assert not re.search(r"\| +(markdown_it|numpy|openai|requests)$", terminal.text, re.MULTILINE)
         assert "/rewind" in terminal.run("/help")
         assert "DEEPSEEK_API_KEY" in terminal.run("Hello")
         assert "Did you mean /help?" in terminal.run("/hlep")
