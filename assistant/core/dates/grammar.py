@@ -20,7 +20,7 @@ _MONTH = f"({'|'.join(MONTHS)})"
 _WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
 _UNIT = "(?:second|minute|hour|day|workday|week|month|year)"
 _DURATION = rf"((?:[\d.]+ {_UNIT}(?: and| plus)? )*[\d.]+ {_UNIT})"
-_DAY = rf"(\d\d?)(?:th|(?![:.]\d| (?:am|pm|oclock|{_UNIT})\b))"
+_DAY = rf"(\d\d?)(?:th(?: day)?|(?![:.]\d| (?:am|pm|oclock|{_UNIT})\b))"
 _HALF = "(?: (am|pm))?"
 _AT = "(?:at|around|about|by|before)"
 _AHEAD = {"last": -1, "this": 0, "next": 1}
@@ -146,6 +146,8 @@ def _nth(word: str) -> Fields:
 
 
 _RULES: tuple[tuple[str, Callable[[Match], Fields]], ...] = (
+    # How Chinese words such as 后天 and 下周 arrive
+    (r"(day|week|month|year)([+-]\d)", lambda m: {f"{m[1]}s_ahead": int(m[2])}),
     # Dates in figures
     (r"(\d{4}) ?[-/.] ?(\d\d?) ?[-/.] ?(\d\d?)", lambda m: _date(m[2], m[3], m[1])),
     (r"(20\d\d)([01]\d)([0-3]\d)", lambda m: _date(m[2], m[3], m[1])),
@@ -174,10 +176,11 @@ _RULES: tuple[tuple[str, Callable[[Match], Fields]], ...] = (
     (rf"([1-5]th|last) ({_WEEKDAY})(?= (?:of|in)\b)", lambda m: _nth(m[1]) | _weekdays(m[2])),
     (rf"([1-5]th|last) week(?= (?:of|in) (?:the )?(?:{_MONTH}|month|next month|this month))", lambda m: _nth(m[1])),
     (rf"(\d\d?)(?:th)?[-/]{_MONTH}[-/](\d{{4}}|\d\d)", lambda m: _date(m[2], m[1], m[3])),
+    (rf"(?<!\bat )(\d\d?) {_MONTH} (\d\d)(?! (?:am|pm|oclock|\d|{_UNIT}))", lambda m: _date(m[2], m[1], m[3])),
     (rf"{_MONTH}[-/](\d\d?)[-/](\d{{4}}|\d\d)", lambda m: _date(m[1], m[2], m[3])),
     (rf"(\d\d?)th (?:day )?(?:of )?{_MONTH}(?! \d\d?th)", lambda m: _date(m[2], m[1])),
-    (rf"{_MONTH}[ ./-]*(?:the )?(?![1-5]th {_WEEKDAY}$){_DAY}", lambda m: _date(m[1], m[2])),
-    (rf"(?<!at )(\d\d?)[ ./-]*(?:of )?{_MONTH}", lambda m: _date(m[2], m[1])),
+    (rf"{_MONTH}[ ./-]*(?:the )?{_DAY}", lambda m: _date(m[1], m[2])),
+    (rf"(?<!\bat )(\d\d?)[ ./-]*(?:of )?{_MONTH}", lambda m: _date(m[2], m[1])),
     (_MONTH, lambda m: _date(m[1])),
     # Times of day
     (
@@ -189,6 +192,7 @@ _RULES: tuple[tuple[str, Callable[[Match], Fields]], ...] = (
     (r"(?<!the )(?<!on )(\d\d?)[. ]?(\d\d) (am|pm)", lambda m: _time(m[1], m[2], m[3])),
     (r"(\d\d?)(?: oclock)? (am|pm)", lambda m: _time(m[1], half=m[2])),
     (r"(\d\d?) (?:oclock|ish)", lambda m: _time(m[1])),
+    (r"(0\d)([0-5]\d)(?: hour)?", lambda m: _time(m[1], m[2])),
     (r"at (\d\d?)[. ]?([0-5]\d)(?: minute| hour)?", lambda m: _time(m[1], m[2])),
     (rf"{_AT} (\d\d?)[. ]([0-5]\d)(?! {_UNIT})", lambda m: _time(m[1], m[2])),
     (rf"{_AT} (\d\d?)(?! {_UNIT}| of)", lambda m: _time(m[1])),
@@ -209,7 +213,6 @@ _RULES: tuple[tuple[str, Callable[[Match], Fields]], ...] = (
     (r"(day|week|month|year) (after|before)", lambda m: _shift(f"1 {m[1]}", 1 if m[2] == "after" else -1)),
     (r"next workday", lambda m: _shift("1 workday")),
     # Days and periods, counted from today
-    (r"(day|week|month|year)([+-]\d)", lambda m: {f"{m[1]}s_ahead": int(m[2])}),
     (r"last day(?= of)", lambda m: {"edge": "end"}),
     (r"(start|middle|end)(?: of)?(?: the)?(?: (day|week|month|year))?", lambda m: {"edge": m[1], "within": m[2] or ""}),
     (r"(last|this|next|coming) (day|week|month|year)", lambda m: {f"{m[2]}s_ahead": _AHEAD.get(m[1], 1)}),

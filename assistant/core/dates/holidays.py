@@ -80,7 +80,7 @@ HOLIDAYS: dict[str, DayInYear] = {
     "april fools?|愚人节": _fixed(4, 1),
     "earth": _fixed(4, 22),
     "(?:saint|st) georges?": _fixed(4, 23),
-    "(?:international )?workers|may day|(?:51)?劳动节": _fixed(5, 1),
+    "(?:international )?workers|may day|(?:51)?劳动节|^51$": _fixed(5, 1),
     "青年节": _fixed(5, 4),
     "cinco de mayo": _fixed(5, 5),
     "mothers?|母亲节": _counted(5, SU(2)),

@@ -23,7 +23,7 @@ def rule_for(parts: Parts, first: date) -> str:
     by_month = parts.every in ("month", "year")
     if parts.holiday or parts.lunar or parts.zone or parts.length or parts.interval < 1:
         raise Unreadable
-    if parts.weekdays and by_month != bool(parts.nth):
+    if (parts.weekdays and by_month != bool(parts.nth)) or (parts.edge and parts.every != "month"):
         raise Unreadable
     rule = {"FREQ": FREQUENCIES[parts.every], "INTERVAL": str(parts.interval) if parts.interval > 1 else ""}
     if parts.every == "year":

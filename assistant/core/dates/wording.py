@@ -16,6 +16,8 @@ def spell_moment(moment: datetime) -> str:
 
 
 def spell_rule(rule: str) -> str:
+    if rule == "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR":
+        return say("dates.every_weekday")
     fields = fields_of(rule)
     unit = say("dates.units").split()[list(FREQUENCIES.values()).index(fields["FREQ"])]
     every = (

@@ -73,7 +73,8 @@ def _exact_root(value: Fraction, degree: int) -> Fraction | None:
         return value
     if degree > 64:
         return None
-    top, bottom = (round(_WORKING.power(part, _WORKING.divide(1, degree))) for part in value.as_integer_ratio())
+    exponent = _WORKING.divide(1, degree)
+    top, bottom = (round(_WORKING.power(_WORKING.plus(part), exponent)) for part in value.as_integer_ratio())
     return Fraction(top, bottom) if Fraction(top, bottom) ** degree == value else None
 
 

@@ -1,9 +1,10 @@
 """Converting between units, with Pint. It takes most of a second to load, so it stays in the host."""
 
+import operator
 import re
 import tomllib
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from assistant.models.host.resident import resident
 from assistant.phrases import say
 
 _FILE = Path(__file__).with_name("units.toml")
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NAME = r"[A-Za-zµμΩ°_]+(?:\^-?\d)?"
 _UNIT = re.compile(rf"{_NAME}(?: ?[ /*] ?{_NAME}){{0,4}}")
 
@@ -41,30 +43,20 @@ def convert(terms: list[Term], target: str) -> Converted | None:
     units: list[Any] = [_unit(words) for words in (*(term.unit for term in terms), target)]
     if any(unit is None for unit in units):
         return None
-    if any(unit.is_compatible_with("liter") for unit in units) and len(terms) == 1:
-        units = [registry.fluid_ounce if unit == registry.ounce else unit for unit in units]
-    quantities = [registry.Quantity(Fraction(term.amount), unit) for term, unit in zip(terms, units, strict=False)]
     try:
-        joined = zip((term.symbol for term in terms[1:]), quantities[1:], strict=True)
-        amount = Fraction(reduce(_joined, joined, quantities[0]).to(units[-1]).magnitude)
+        if len(terms) == 1 and any(unit.is_compatible_with("liter") for unit in units):
+            units = [registry.fluid_ounce if unit == registry.ounce else unit for unit in units]
+        total = registry.Quantity(Fraction(terms[0].amount), units[0])
+        for term, unit in zip(terms[1:], units[1:], strict=False):
+            total = _OPERATIONS[term.symbol](total, registry.Quantity(Fraction(term.amount), unit))
+        amount = Fraction(total.to(units[-1]).magnitude)
     except ZeroDivisionError:
         raise BadArguments(say("calculate.division_by_zero")) from None
-    except pint.PintError:
+    except (pint.PintError, TypeError):
         source = ", ".join(_name(unit, 2) for unit in units[:-1])
         raise BadArguments(say("calculate.incompatible", source=source, target=_name(units[-1], 2))) from None
     amounts = [*(Fraction(term.amount) for term in terms), amount]
     return Converted(str(amount), [_name(unit, count) for unit, count in zip(units, amounts, strict=True)])
-
-
-def _joined(total: Any, step: tuple[str, Any]) -> Any:
-    match step:
-        case "+", quantity:
-            return total + quantity
-        case "-", quantity:
-            return total - quantity
-        case "*", quantity:
-            return total * quantity
-    return total / step[1]
 
 
 def _unit(words: str) -> Any:
