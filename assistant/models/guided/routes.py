@@ -28,6 +28,7 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
     whole: tuple[str, ...] = ()
     written: dict[str, str] = field(default_factory=dict)
     carried: tuple[str, ...] = ()
+    beside: tuple[str, str, str] | None = None
     reads: bool = False
 
 
@@ -49,11 +50,9 @@ def narrowed(spec: ToolSpec) -> ToolSpec:
     """The tool with only the parameters that the model fills in as it chooses, and what it must copy marked."""
     route, required = route_of(spec.name), spec.parameters.get("required", ())
     copied = (*spec.stated, *route.copied)
-    properties = {
-        name: schema
-        for name, schema in spec.parameters["properties"].items()
-        if name not in (*route.whole, *route.written) and (name in required or name in copied)
-    }
+    chosen = [name for name in spec.parameters["properties"] if name not in (*route.whole, *route.written)]
+    shown = max(len(example) - 1 for example in route.examples)
+    properties = {name: spec.parameters["properties"][name] for name in chosen[:shown]}
     parameters = {
         "type": "object",
         "properties": properties,

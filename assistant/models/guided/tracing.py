@@ -51,6 +51,11 @@ class Evidence:
         traced = all(self.supports(each) or f"{each:g}" in _IMPLIED_NUMBERS for each in numbers)
         return traced and (any(map(self.supports, numbers)) or any(map(self._has_word, words(expression))))
 
+    def adjoins(self, passage: str) -> bool:
+        """Whether the request has it as the unit of a number, as in "100 dollars" and "$100"."""
+        unit = re.escape(passage)
+        return bool(re.search(rf"\d ?{unit}" if passage[0].isalpha() else rf"{unit} ?\d", self.texts[0], re.IGNORECASE))
+
     def _has_word(self, word: str) -> bool:
         """A word with its spelling mended still counts."""
         return word in self._words or (word.isalpha() and bool(get_close_matches(word, self._words, 1, cutoff=0.78)))
@@ -66,5 +71,9 @@ def traced(call: ToolCall, spec: ToolSpec, evidence: Evidence) -> ToolCall:
         and (name not in spec.stated or evidence.supports(value))
         and (name not in figures or evidence.supports_figures(value))
     }
+    if (beside := route_of(spec.name).beside) and kept.keys() >= set(beside):
+        _, near, far = beside
+        if evidence.adjoins(kept[far]) and not evidence.adjoins(kept[near]):
+            kept[near], kept[far] = kept[far], kept[near]
     missing = tuple(name for name in spec.parameters.get("required", ()) if name not in kept)
     return structs.replace(call, arguments=kept, missing=missing)

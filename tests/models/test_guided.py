@@ -1,0 +1,122 @@
+"""Guided calling, with the model's part scripted and the shortlist made from words alone."""
+
+from functools import partial
+
+import pytest
+
+from assistant.config.file import save_settings
+from assistant.core.cancellation import Cancellation
+from assistant.core.events import ignore
+from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user
+from assistant.core.model import Example, Request, complete
+from assistant.models.guided.model import GuidedModel
+from assistant.models.guided.routes import FOLLOW_UP, REPLY, examples_of, labelled_requests, narrowed, routes
+from assistant.reasoning.toolbox import load_tools
+from tests.fakes.model import ScriptedModel
+
+
+@pytest.fixture
+def specs():
+    return tuple(tool.spec for tool in load_tools("", ignore))
+
+
+@pytest.fixture
+def choose(specs):
+    def run(text, *written, history=(), attachments=(), **fields):
+        run.model = ScriptedModel(*(partial(after_the_opening, each) for each in written), small=True)
+        request = Request("", [*history, from_user(text, attachments)], specs, calls_only=True, **fields)
+        calls = complete(GuidedModel(run.model, lark=True), request, Cancellation()).message.calls
+        return [(call.name, call.arguments, *call.missing) for call in calls]
+
+    return run
+
+
+def after_the_opening(text, request):
+    last = request.messages[-1]
+    return text.removeprefix(last.text) if last.role == "assistant" else text
+
+
+def exchange(text, name, result="done", **arguments):
+    call = ToolCall(name, arguments)
+    return [from_user(text), from_model("", (call,)), from_tool(call, Result(result)), from_model(result)]
+
+
+def test_every_built_in_tool_is_taught_with_examples_that_fit_it(specs):
+    assert {spec.name for spec in specs} == routes().keys() - {REPLY} == labelled_requests().keys() - {REPLY, FOLLOW_UP}
+    for spec in specs:
+        route = routes()[spec.name]
+        named = {*route.copied, *route.figures, *route.whole, *route.written, *route.carried}
+        assert named <= spec.parameters["properties"].keys()
+        for example, (_, *values) in zip(examples_of(narrowed(spec)), route.examples, strict=True):
+            assert list(example.calls[0].arguments.values()) == values
+
+
+def test_an_argument_that_was_said_is_kept_and_one_that_was_not_is_dropped(choose):
+    assert choose("will it rain in Bergen", 'weather("Bergen")') == [("weather", {"place": "Bergen"})]
+    assert choose("will it rain tomorrow", 'weather("London", "tomorrow")') == [("weather", {"when": "tomorrow"})]
+    assert choose("remind me to call my mom", 'add_reminder("call my mom", "at 5")') == [("add_reminder", {"text": "call my mom"})]
+
+
+def test_a_required_argument_that_nobody_gave_is_missing(choose):
+    assert choose("I need help with some arithmetic", 'calculate("2 + 2")') == [("calculate", {}, "expression")]
+
+
+def test_the_currency_beside_the_amount_is_the_one_converted_from(choose):
+    (call,) = choose("how many yen can I get for 100 dollars", 'currency("yen", "dollars", 100)')
+    assert call == ("currency", {"source": "dollars", "target": "yen", "amount": 100})
+
+
+def test_a_follow_up_keeps_the_place(choose):
+    history = exchange("北京天气怎么样", "weather", place="北京")
+    assert choose("需要带雨伞吗", "weather()", history=history) == [("weather", {"place": "北京"})]
+    assert choose("what about Lima?", 'weather("Lima")', history=history) == [("weather", {"place": "Lima"})]
+
+
+def test_figures_may_come_from_the_last_result_or_an_attachment(choose):
+    history = exchange("what is 6 times 70", "calculate", "6 × 70 = 420", expression="6 * 70")
+    assert choose("multiply that by 3", 'calculate("420 * 3")', history=history) == [("calculate", {"expression": "420 * 3"})]
+    receipt = (Attachment("receipt.png", "TOTAL 58.32"),)
+    assert choose("split the total between 4 people", 'calculate("58.32 / 4")', attachments=receipt)[0][1]
+
+
+def test_two_requests_in_one_message_get_a_call_each(choose):
+    calls = choose("What time is it in Lima and how is the weather in Oslo?", 'clock("Lima")', 'weather("Oslo")')
+    assert calls == [("clock", {"place": "Lima"}), ("weather", {"place": "Oslo"})]
+
+
+@pytest.mark.parametrize(("text", "expression"), [("15*28+17", "15*28+17"), ("What is (2 + 3) ^ 2?", "(2 + 3) ^ 2")])
+def test_bare_arithmetic_needs_no_model(choose, text, expression):
+    assert choose(text) == [("calculate", {"expression": expression})]
+
+
+@pytest.mark.parametrize("text", ["2027-01-02", "555-0100", "what is 9/11", "+44 20 7946 0000"])
+def test_what_only_looks_like_arithmetic_is_not_taken_for_it_unasked(choose, text):
+    assert choose(text, "reply()") == [] or choose.model.requests
+
+
+def test_a_correction_outweighs_the_shortlist(choose):
+    text, meant = "tell me a joke about cats", ToolCall("list_reminders", {})
+    assert choose(text) == []
+    assert choose(text, examples=(Example(text, (meant,)),)) == [("list_reminders", {})]
+
+
+def test_code_is_written_in_a_request_of_its_own(choose):
+    calls = choose("run Python code to print the first 5 squares", "Sure:\n```python\nprint(1)\n```\nEnjoy.")
+    assert calls == [("run_python", {"code": "print(1)"})]
+
+
+def test_the_examples_that_open_each_request_never_change(choose):
+    choose("will it rain in Bergen", 'weather("Bergen")')
+    first = choose.model.requests[0]
+    choose("draw a picture of a kite", 'draw("a kite")')
+    second = choose.model.requests[0]
+    shared = len(first.messages) - 2
+    assert (first.system, first.messages[:shared]) == (second.system, second.messages[:shared])
+
+
+def test_a_small_model_behind_a_server_is_guided_by_a_schema(assistant, chat_server):
+    save_settings({"guided": True})
+    chat_server.structured = {"calls": [{"name": "calculate", "arguments": {"expression": "23 * 19"}}]}
+    assert "437" in assistant("ask", "what is 23 times 19").stdout
+    (body,) = chat_server.bodies
+    assert "tools" not in body
