@@ -47,12 +47,14 @@ _SPELLINGS = sorted(
 )
 _MONEY = "|".join(unit for kind, units in _UNITS.items() if kind.startswith("money") for unit in units)
 _PERIOD = "|".join(_PERIODS)
+_NUMBER = r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+|,\d\d?(?!\d))?|\d{1,3}(?:\.\d{3})+,\d\d?|\d+(?:[.,]\d+)?"
+_SIGN_OF_THE_NEXT = rf" (?:[$€£¥₹]\d|(?:{_MONEY}) ?[\d,.]+ ?$)"  # As in "Pixel 9 $799".
+_MINUTES = r"(?: ?(?P<minutes>[0-5]?\d) ?(?:minutes?|mins?|m|分钟?)(?![a-z])|(?P<bare_minutes>[0-5]\d)(?!\d))"
 _FIGURE = re.compile(
-    rf"(?:每?(?P<each>[月年周时日晚])[薪租费]?)?(?:(?<![a-z])(?P<sign>{_MONEY}) ?|(?<![a-z\d.]))"
-    r"(?P<number>\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d\d?|\d+(?:[.,]\d+)?)"
-    rf"(?: ?(?P<multiple>(?:k|million)(?![a-z])|千(?![米克])|万))?(?:[ -]?(?P<unit>{'|'.join(_SPELLINGS)})(?![a-z]))?"
-    r"(?:(?:(?<=h)|(?<=hr)|(?<=hour)|(?<=hours)|(?<=时))"
-    r"(?: ?(?P<minutes>[0-5]?\d) ?(?:minutes?|mins?|m|分钟?)(?![a-z])|(?P<bare_minutes>[0-5]\d)(?!\d)))?"
+    rf"(?:每?(?P<each>[月年周时日晚])[薪租费]?)?(?:(?<![a-z])(?P<sign>{_MONEY}) ?|(?<![a-z\d.]))(?P<number>{_NUMBER})"
+    r"(?: ?(?P<multiple>(?:k|million)(?![a-z])|千(?![米克])|万))?"
+    rf"(?:(?!{_SIGN_OF_THE_NEXT})[ -]?(?P<unit>{'|'.join(_SPELLINGS)})(?![a-z]))?"
+    rf"(?:(?:(?<=h)|(?<=hr)|(?<=hour)|(?<=hours)|(?<=时)){_MINUTES})?"
     rf"(?: ?(?:/|per |an? |每|一)(?P<period>{_PERIOD})(?![a-z])| (?P<ly>hour|night|week|month|year)ly)?"
 )
 _CLAUSE_END = re.compile(r"[;()\n。、]|[,.](?!\d)|(?<!\d),| and | but | with ")
@@ -72,6 +74,10 @@ class Figure(Struct, frozen=True):
     def family(self) -> str:
         return self.kind.partition(" ")[0]
 
+    @property
+    def lead(self) -> str:
+        return self.clause.rpartition(self.text)[0]
+
 
 def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().split())
@@ -84,7 +90,9 @@ def figures_in(text: str) -> list[Figure]:
         for position, match in enumerate(matches):
             start = matches[position - 1].end() if position else 0
             end = matches[position + 1].start() if position + 1 < len(matches) else None
-            found.append(_figure(match, clause[start:end]))
+            # "Pixel 9 799 USD" may be one number or two.
+            if " " not in match["number"] or match["sign"] or not re.search(r"\w $", clause[: match.start()]):
+                found.append(_figure(match, clause[start:end]))
     return found
 
 
@@ -98,9 +106,9 @@ def comparable(figures: Sequence[Figure]) -> list[float] | None:
 
 
 def _figure(match: re.Match[str], clause: str) -> Figure:
-    value = _number(match["number"]) * _MULTIPLES.get(match["multiple"], 1)
-    figure = Figure(value, "", match[0].strip(), clause)
     written = match["sign"] or match["unit"] or ""
+    value = _number(match["number"], money=bool(re.fullmatch(_MONEY, written))) * _MULTIPLES.get(match["multiple"], 1)
+    figure = Figure(value, "", match[0].strip(), clause)
     for kind, units in _UNITS.items():
         for unit, size in units.items():
             if re.fullmatch(unit, written):
@@ -111,8 +119,8 @@ def _figure(match: re.Match[str], clause: str) -> Figure:
     return structs.replace(figure, times_a_year=times)
 
 
-def _number(digits: str) -> float:
-    """Reads 1,200.50, 1 200 and 1.200,50 alike."""
-    if re.search(r",\d\d?$", digits):
+def _number(digits: str, *, money: bool) -> float:
+    """Reads 1,200.50, 1 200 and 1.200,50 alike. Money has no third decimal, so €1.200 is twelve hundred."""
+    if re.search(r",\d\d?$", digits) or (money and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits)):
         digits = digits.replace(".", "").replace(",", ".")
     return float(digits.replace(",", "").replace(" ", ""))

@@ -11,11 +11,15 @@ from assistant.prompts import prompt
 from assistant.store.decisions import Criterion, Score
 
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
-_Name = Annotated[str, Meta(min_length=1, max_length=32, description="A criterion, in one to three words")]
+_Name = Annotated[str, Meta(min_length=1, description="A criterion, in one to three words")]
 
 
 class _Proposal(Struct):
-    criteria: Annotated[list[_Name], Meta(min_length=2, max_length=5, description="The most important first")]
+    criteria: Annotated[list[_Name], Meta(min_length=1, description="Three to five, the most important first")]
+
+
+class _ShortProposal(Struct):
+    criteria: Annotated[list[Annotated[str, Meta(min_length=1, max_length=32)]], Meta(min_length=2, max_length=4)]
 
 
 class _Opinion(Struct):
@@ -32,8 +36,8 @@ class _Check(Struct):
 
 
 _PROPOSALS = (
-    ("Which pet should I get?\nOptions: cat; dog", _Proposal(["companionship", "ease of care", "cost"])),
-    ("Where do we hold the party?\nOptions: garden; hall", _Proposal(["atmosphere", "cost", "weather safety"])),
+    ("Which pet should I get?\nOptions: cat; dog", _ShortProposal(["companionship", "ease of care", "cost"])),
+    ("Where do we hold the party?\nOptions: garden; hall", _ShortProposal(["atmosphere", "cost", "weather safety"])),
 )
 _OPINIONS = (
     ("Which pet?\nRate: dog\nOn: ease of care", _Opinion("A dog needs walks every day.", "poor")),
@@ -64,7 +68,7 @@ class Judge:
     def criteria(self) -> list[Criterion]:
         """Weighted by their order: 3, 2, 2, then 1."""
         asked = f"{self._brief}\nOptions: {'; '.join(self._options)}"
-        proposal = self._ask(_Proposal, "decision_criteria", asked, _PROPOSALS)
+        proposal = self._ask(_ShortProposal if self._small else _Proposal, "decision_criteria", asked, _PROPOSALS)
         names = {name.strip().lower(): name.strip() for name in proposal.criteria}.values()
         return [Criterion(name, weight) for name, weight in zip(names, (3, 2, 2, 1, 1), strict=False)]
 

@@ -4,8 +4,9 @@ import operator
 import re
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from assistant.config.settings import Settings
 from assistant.reasoning.decisions.figures import Figure, comparable, figures_in, plain
 from assistant.store.words import words
 
@@ -52,11 +53,29 @@ def figures_by_option(options: Sequence[str], context: str) -> Figures:
     if len(names) < len(options):
         return figures
     spellings = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
+    context = re.sub(r"\ba (?=[a-z])", "an ", context) if "a" in names and "A" in context.split() else context
     for sentence in _SENTENCE_END.split(plain(context.replace("\n", ";"))):
         _, *pieces = re.split(f"(?<![a-z0-9])({spellings})(?![a-z0-9])", sentence)
         for name, said in zip(pieces[::2], pieces[1::2], strict=True):
             figures[names[name]] += figures_in(said)
     return figures
+
+
+def in_one_currency(figures: Figures, settings: Settings) -> Figures:
+    """Sums in several currencies, converted at the day's rates. Raises a `Failure` if the rates cannot be had."""
+    codes = sorted({each.kind.split()[1] for own in figures.values() for each in own if each.family == "money"})
+    if len(codes) < 2:
+        return figures
+    from assistant.tools.services.frankfurter import exchange_rate
+
+    rates = {f"money {code}": exchange_rate(settings, code, codes[0]).rate for code in codes[1:]}
+
+    def converted(figure: Figure) -> Figure:
+        if figure.kind not in rates:
+            return figure
+        return structs.replace(figure, value=figure.value * rates[figure.kind], kind=f"money {codes[0]}")
+
+    return {name: list(map(converted, own)) for name, own in figures.items()}
 
 
 def measured(criterion: str, figures: Figures) -> tuple[dict[str, Figure], bool | None] | None:
@@ -82,9 +101,12 @@ def scores_for(found: Mapping[str, Figure], *, more_is_better: bool) -> dict[str
     }
 
 
-def meets(constraint: str, figures: Sequence[Figure]) -> bool | None:
-    """Whether an option's figures keep within a bound such as "under $900". None if figures cannot settle it."""
-    text, limits = plain(constraint), figures_in(constraint)
+def meets(constraint: str, limits: Sequence[Figure], figures: Sequence[Figure]) -> bool | None:
+    """Whether an option's figures keep within a bound such as "under $900". None if figures cannot settle it.
+
+    `limits` are the constraint's own figures.
+    """
+    text = plain(constraint)
     holds = next((test for pattern, test in _BOUNDS if re.search(pattern, text)), None)
     if holds is None or len(limits) != 1:
         return None
@@ -120,7 +142,9 @@ def _pick(figures: Sequence[Figure], name: str, measure: _Measure | None) -> Fig
         return labelled[-1] if labelled else None
     alike = [each for each in of_its_kind if measure.words and re.search(measure.words, each.clause)]
     unclaimed = [each for each in of_its_kind if not measure.words or not _claimed(each)]
-    for candidates in ([each for each in labelled if each.family in ("", measure.family)], alike, unclaimed):
+    # Of bare numbers, only one that follows its label counts: the 15 of "iPhone 15 price 900" is no price.
+    bare = [each for each in figures if not each.kind and measure.words and re.search(measure.words, each.lead)]
+    for candidates in ([each for each in labelled if each.family == measure.family], alike, unclaimed, bare):
         if len({(each.value, each.kind) for each in candidates}) == 1:
             return candidates[0]
     return None

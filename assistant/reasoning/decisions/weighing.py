@@ -8,12 +8,12 @@ from functools import partial
 from msgspec import Struct, structs
 
 from assistant.core.cancellation import together
-from assistant.core.events import Progress
+from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
-from assistant.errors import Misuse
+from assistant.errors import Failure, Misuse
 from assistant.phrases import say
 from assistant.reasoning.decisions import measures
-from assistant.reasoning.decisions.figures import plain
+from assistant.reasoning.decisions.figures import Figure, figures_in, plain
 from assistant.reasoning.decisions.judging import Judge
 from assistant.reasoning.decisions.outcomes import lessons_for
 from assistant.reasoning.decisions.ranking import ranked, standing
@@ -41,14 +41,12 @@ def weigh(turn: Turn, dilemma: Dilemma) -> Decision:
     lessons = lessons_for(dilemma.question, options)
     brief = "\n".join(filter(None, (dilemma.question, dilemma.context, *lessons)))
     judge = Judge(turn, brief, options)
-    figures = measures.figures_by_option(options, f"{dilemma.question}\n{dilemma.context}")
+    figures, limits = _figures(turn, dilemma, options)
     try:
         turn.emit(Progress(say("decisions.weighing")))
         criteria = _as_shares(given or _with_figures(judge.criteria(), figures, " ".join((dilemma.question, *options))))
         columns = together([partial(_scores, judge, each.name, figures) for each in criteria], turn.cancel)
-        broken = together(
-            [partial(_broken, judge, each, dilemma.constraints, figures) for each in options], turn.cancel
-        )
+        broken = together([partial(_broken, judge, each, figures[each], limits) for each in options], turn.cancel)
     finally:
         turn.emit(Progress(""))
     standings = [
@@ -87,6 +85,17 @@ def _check(dilemma: Dilemma, options: Sequence[str], criteria: Sequence[Criterio
         raise Misuse(say("decisions.no_weight"))
 
 
+def _figures(turn: Turn, dilemma: Dilemma, options: Sequence[str]) -> tuple[measures.Figures, measures.Figures]:
+    """Those of each option, and those of each constraint."""
+    found: measures.Figures = {each: figures_in(each) for each in dilemma.constraints}
+    found = {**found, **measures.figures_by_option(options, f"{dilemma.question}\n{dilemma.context}")}
+    try:
+        found = measures.in_one_currency(found, turn.settings)
+    except Failure as failure:
+        turn.emit(Notice(say("decisions.no_rates", reason=failure), warning=True))
+    return {each: found[each] for each in options}, {each: found[each] for each in dilemma.constraints}
+
+
 def _with_figures(proposed: list[Criterion], figures: measures.Figures, about: str) -> list[Criterion]:
     """Someone who gives a price or a time for every option cares about it, whatever the model proposes."""
     used = [found[0] for each in proposed if (found := measures.measured(each.name, figures))]
@@ -112,9 +121,9 @@ def _scores(judge: Judge, criterion: str, figures: measures.Figures) -> dict[str
     return {option: Score(criterion, score, found[option].text, "code") for option, score in scores.items()}
 
 
-def _broken(judge: Judge, option: str, constraints: Sequence[str], figures: measures.Figures) -> list[str]:
+def _broken(judge: Judge, option: str, figures: Sequence[Figure], limits: measures.Figures) -> list[str]:
     def breaks(constraint: str) -> bool:
-        met = measures.meets(constraint, figures[option])
+        met = measures.meets(constraint, limits[constraint], figures)
         return judge.breaks(option, constraint) if met is None else not met
 
-    return list(filter(breaks, constraints))
+    return list(filter(breaks, limits))

@@ -43,7 +43,7 @@ def load_specialists(emit: Emit) -> dict[str, Specialist]:
     for file in (file for folder in (_SHIPPED, users_folder()) for file in sorted(folder.glob("[!.]*.toml"))):
         try:
             fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-            specialist = msgspec.convert({"name": file.stem} | fields, Specialist)
+            specialist = msgspec.convert({"name": file.stem} | fields, Specialist, strict=False)
         except (OSError, ValueError, msgspec.ValidationError, RecursionError) as error:
             emit(Notice(say("specialists.broken_file", path=file, reason=error), warning=True))
         else:

@@ -10,6 +10,8 @@ from assistant.reasoning.decisions.measures import figures_by_option, measured, 
         ("$1,200.50", 1200.5, "money USD"),
         ("1.200,50 €", 1200.5, "money EUR"),
         ("1 200 EUR", 1200, "money EUR"),
+        ("€1.200", 1200, "money EUR"),
+        ("1.250 kg", 1250, "weight"),
         ("USD 85k", 85_000, "money USD"),
         ("１.５万元", 15_000, "money CNY"),
         ("2h30", 150, "time"),
@@ -68,6 +70,20 @@ def test_options_named_by_their_figures_are_found_in_chinese():
     assert texts("时间", ["高铁 553元 4.5小时", "飞机 900元 2小时"]) == (["4.5小时", "2小时"], False)
 
 
+@pytest.mark.parametrize(
+    ("options", "context", "expected"),
+    [
+        (["Pixel 9 $799", "iPhone 15 USD 899"], "", ["$799", "usd 899"]),
+        (["Pixel 9 price 799", "iPhone 15 costs 899"], "", ["799", "899"]),
+        (["Pixel 9 799 USD", "iPhone 15 899 USD"], "", None),
+        (["Pixel 9", "iPhone 15"], "", None),
+        (["A", "B"], "I have a budget of $900. A is $10 and B is $20.", ["$10", "$20"]),
+    ],
+)
+def test_a_name_is_never_taken_for_a_price(options, context, expected):
+    assert texts("price", options, context) == (expected and (expected, False))
+
+
 def test_a_figure_that_one_option_lacks_is_left_to_the_model():
     assert texts("price", ["bus $20", "walk"]) is None
 
@@ -87,4 +103,4 @@ def test_a_figure_that_one_option_lacks_is_left_to_the_model():
     ],
 )
 def test_bounds_are_checked_by_code(constraint, expected):
-    assert meets(constraint, figures_in("flight: $900, 3 hours")) is expected
+    assert meets(constraint, figures_in(constraint), figures_in("flight: $900, 3 hours")) is expected

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assistant.config.file import save_settings
 from assistant.core.messages import Attachment, from_user
 from assistant.errors import Failure, Misuse
 from assistant.reasoning.decisions.outcomes import record_outcome
@@ -13,6 +14,7 @@ from assistant.reasoning.decisions.table import as_markdown
 from assistant.reasoning.decisions.weighing import Dilemma, weigh
 from assistant.store import decisions
 from assistant.store.decisions import Criterion, Score
+from tests.fakes import frankfurter
 from tests.fakes.model import ScriptedModel
 
 
@@ -46,6 +48,15 @@ def test_figures_join_the_criteria_that_the_model_proposes(turn, question, name,
     decision = weigh(turn, Dilemma(question, options))
     assert decision.criteria[-1].name == name
     assert [each.option for each in decision.ranking if each.scores[-1].score == 10] == [options[best]]
+
+
+def test_currencies_are_converted_or_else_the_user_is_told(turn, make_turn, serve, events):
+    dilemma = Dilemma("Which?", ["A 100 EUR", "B 5000 yen"], ["price"], ["under $50"])
+    assert weigh(turn, dilemma).ranking[0].scores[0].by == "model"
+    assert any("different currencies" in getattr(event, "text", "") for event in events)
+    save_settings({"services.frankfurter": serve(frankfurter.handle).url})
+    decision = weigh(make_turn(), dilemma)
+    assert (decision.choice, decision.ranking[1].breaks) == ("B 5000 yen", ("under $50",))
 
 
 def test_a_constraint_rules_out_the_best_option(turn):
