@@ -32,6 +32,8 @@ def chat(
 
     with open_screen() as (screen, user):
         session = TerminalChat(Options(model=model, tools=tools, private=private), screen, user)
+        if tools:
+            _ = session.coordinator.tools  # A pattern that matches nothing would otherwise fail every turn.
         if latest or resume:
             session.coordinator.resume(resume)
             recap(session)

@@ -10,7 +10,7 @@ from assistant.coordinator import Answer, Coordinator, Options
 from assistant.core.approval import User
 from assistant.core.events import Emit, Event, Notice
 from assistant.core.messages import Attachment
-from assistant.errors import Cancelled, Misuse
+from assistant.errors import Cancelled, Failure, Misuse
 from assistant.phrases import say
 from assistant.terminal.command_table import command_table
 from assistant.terminal.commands import Leaving
@@ -136,4 +136,6 @@ class TerminalChat:
         except (KeyboardInterrupt, Cancelled):
             self.screen.emit(Notice(say("chat.stopped")))
         except Exception as error:
+            if os.environ.get("ASSISTANT_DEBUG") and not isinstance(error, Failure):
+                raise
             self.screen.emit(Notice(explain(error), warning=True))

@@ -12,8 +12,6 @@ from assistant.terminal.keyboard import Keyboard
 from assistant.terminal.live_screen import LiveScreen
 from assistant.terminal.plain_screen import PlainScreen
 
-__all__ = ["PlainScreen", "Screen", "open_screen"]
-
 
 class Screen(Protocol):
     def emit(self, event: Event) -> None:

@@ -6,6 +6,8 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 from assistant.core.messages import ToolCall, from_model, from_user
 from assistant.store import conversations, jobs
 from tests.fakes.chat_server import delta
@@ -146,3 +148,10 @@ def test_shell_output_and_mentioned_files_reach_the_model(chat_server):
     sent = str(chat_server.bodies[0]["messages"])
     assert "42x" in sent
     assert "The gate is green." in sent
+
+
+@pytest.mark.parametrize("options", [("--tools", "nosuch"), ("-r", "nosuch")])
+def test_wrong_options_end_the_chat_before_it_starts(chat_server, options):
+    with Terminal(*options) as terminal:
+        assert terminal.exit_status() == 2
+        assert "nosuch" in terminal.text

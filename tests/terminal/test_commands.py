@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyperclip
 import pytest
+from msgspec import structs
 
 from assistant.coordinator import Coordinator, Options
 from assistant.core.messages import ToolCall
@@ -13,7 +14,7 @@ from assistant.errors import MissingSetup, Misuse
 from assistant.phrases import say
 from assistant.store import conversations
 from assistant.terminal.command_table import command_table
-from assistant.terminal.screen import PlainScreen
+from assistant.terminal.plain_screen import PlainScreen
 from tests.fakes.model import ScriptedUser
 
 
@@ -84,6 +85,13 @@ def test_why_gives_calls_and_results_also_after_resuming(chat, chat_server, run)
     shown = run("why")
     assert 'calculate(expression="6+7")' in shown
     assert "13" in shown
+
+
+def test_why_gives_memories_and_lessons(chat, run):
+    answer = chat.send("Hello")
+    assert "no tool, memory or lesson" in run("why")
+    chat.coordinator.last = structs.replace(answer, memories=["Likes tea"], lessons=["Be brief"])
+    assert run("why") == "## Memories it was given\n- Likes tea\n\n## Lessons it was given\n- Be brief\n"
 
 
 def test_usage_counts_this_chat_and_each_purpose(chat, run):
