@@ -116,7 +116,7 @@ def test_a_small_model_fills_small_schemas_and_its_steps_show_first(make_turn, e
         "first": {
             "first": ["Draft a menu", "Invite the guests"],
             "then": ["Buy the food", "Lay the table"],
-            "last": ["Serve the meal"],
+            "last": ["Finish cooking and serve"],
         },
         "work": {"you_have": "It is ready", "work": "2 hours"},
         "risks": {"risks": [{"risk": f"Trouble {n}", "mitigation": "Prepare"} for n in (1, 2)]},
@@ -129,7 +129,7 @@ def test_a_small_model_fills_small_schemas_and_its_steps_show_first(make_turn, e
     assert shown_before[:2] == [False, True]
     assert plan.changes == ["Added: Prepare the make-ahead dishes the day before", "Added: Borrow two chairs"]
     assert statuses(plan) == ["done", *["todo"] * 6]
-    assert (plan.step(3).depends_on, plan.step(3).minutes, plan.step(3).result) == ([1, 2], 120, "- Start early.")
+    assert (plan.step(4).depends_on, plan.step(4).minutes, plan.step(4).result) == ([1, 2], 120, "- Start early.")
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,13 @@ def stages(steps: Sequence[Step]) -> list[list[Step]]:
     return groups
 
 
-def in_order(steps: Sequence[Step]) -> list[Step]:
-    return [step for stage in stages(steps) for step in stage]
+def renumbered(steps: Sequence[Step]) -> list[Step]:
+    """The steps numbered in the order of their stages. Their arguments must hold no references."""
+    ordered = [step for stage in stages(steps) for step in stage]
+    numbers = {step.id: number for number, step in enumerate(ordered, 1)}
+    for step in ordered:
+        step.id, step.depends_on = numbers[step.id], sorted(numbers[other] for other in step.depends_on)
+    return ordered
 
 
 def ready(steps: Sequence[Step]) -> list[Step]:

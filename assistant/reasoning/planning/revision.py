@@ -34,6 +34,8 @@ def reflect(turn: Turn, plan: Plan) -> None:
         turn.emit(Notice(say("plans.not_reviewed", reason=failure), warning=True))
         revised = plan
     replace(plan, structs.replace(revised, steps=_without_needless(revised.steps)))
+    if turn.model.profile.small and not plan.destination:
+        plan.steps = graph.renumbered(plan.steps)
     if not plan.changes:
         turn.emit(Notice(say("plans.nothing_to_change")))
 
@@ -88,7 +90,7 @@ def replace(plan: Plan, revised: Plan) -> None:
             steps.append(structs.replace(old, id=max(taken) + 1 if old.id in taken else old.id, depends_on=[]))
         else:
             changes.append(say("plans.removed", description=old.description))
-    plan.steps, plan.changes = graph.in_order(steps), changes
+    plan.steps, plan.changes = sorted(steps, key=lambda step: step.id), changes
     plan.constraints, plan.assumptions = revised.constraints, revised.assumptions
     plan.destination, plan.risks = revised.destination, revised.risks
 

@@ -19,7 +19,8 @@ from assistant.tools.money.names import currency_code
 
 T = TypeVar("T")
 
-_ABOUT_BUDGET = re.compile(r"budget|spend|预算|花费", re.I)
+_NAMES_A_BUDGET = re.compile(r"(budget|spend|预算|花费)(?!.*\b(trip|travel|holiday)\b)\D*\d[\d,k]|\d\d budget")
+_THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3}\b)")
 _PER_PERSON = re.compile(r"per (person|head)|\beach\b|\bpp\b|每人|人均")
 _TASTE = re.compile(
     r"\b(likes?|loves?|enjoys?|into|interest\w*|prefers?|fan|keen|see|focus|mostly|no|not|hates?|avoid|skip|dislikes?)\b"
@@ -31,6 +32,7 @@ _LENGTH = re.compile(
     r"|(?<![\d月])(\d{1,4}) ?(天|日(?=游)|晚|周|个?星期|个月)(?![后内以之])",
     re.I,
 )
+_SOME_WEEKEND = re.compile(r"(?<!this )(?<!next )(?<!the )\bweekend", re.I)
 _DAYS_IN = {"week": 7, "周": 7, "星期": 7, "个星期": 7, "fortnight": 14, "month": 30, "个月": 30}
 
 
@@ -69,10 +71,10 @@ def budget_in(statements: Sequence[str]) -> Money | None:
 
 def money_in(text: str) -> Money | None:
     sums = []
-    for figure in figures_in(with_digits(text)):
+    for figure in figures_in(_THOUSANDS_POINT.sub("", with_digits(text))):
         named = figure.kind.removeprefix("money ") if figure.family == "money" else ""
         named = named if figure.kind else _currency_beside(figure)
-        if figure.value > 0 and (named or (not figure.kind and _ABOUT_BUDGET.search(figure.clause))):
+        if figure.value > 0 and (named or (not figure.kind and _NAMES_A_BUDGET.search(figure.clause))):
             per_person = bool(_PER_PERSON.search(figure.clause))
             sums.append(Money(figure.value, named, figure.text, figure.times_a_year == 365, per_person))
     # In "1500 EUR instead of 2000" and "from 2000 down to 1500 EUR" alike, the new sum is meant.
@@ -83,7 +85,7 @@ def _currency_beside(figure: Figure) -> str:
     """The currency that follows a bare figure, as in "40000 THB" or "40000 baht"."""
     found = re.search(rf"{re.escape(figure.text)} ?([^\W\d]+)", figure.clause)
     with suppress(BadArguments):
-        return currency_code(found[1]) if found and _ABOUT_BUDGET.search(figure.clause) else ""
+        return currency_code(found[1]) if found and _NAMES_A_BUDGET.search(figure.clause) else ""
     return ""
 
 
@@ -103,7 +105,8 @@ def deadline_in(statements: Sequence[str], now: datetime) -> date | None:
 
 def when_in(text: str, now: datetime) -> When | None:
     """The coming day or period that the text names."""
-    mention = find_when(_LENGTH.sub("|", _normal(text)), now)  # Or "5 days from 10 May" would be 15 May.
+    # Without its lengths, or "5 days from 10 May" would be 15 May and "a weekend away" the coming one.
+    mention = find_when(_SOME_WEEKEND.sub("|", _LENGTH.sub("|", _normal(text))), now)
     return mention.when if mention and not mention.when.rule and mention.when.last_day >= now.date() else None
 
 

@@ -118,15 +118,17 @@ def special_needs(turn: Turn, statements: list[str]) -> list[str]:
 
 
 def _place_in(turn: Turn, text: str) -> str:
+    """What the model names, if the text holds it and it can be a destination; else the plain "trip to X"."""
     named = structured(turn, Destination, prompt("trip_destination"), text, purpose="plan", examples=_EXAMPLES)
-    # "Tokyo, Japan" for "Tokyo" is the model's own addition.
-    for name in (named.destination.strip(), named.destination.partition(",")[0].strip()):
-        found = re.search(re.escape(name), text, re.I)
-        if found and len(name) > 1 and not _MAY_BE_TRAVEL.search(name) and name != _origin_in(text, turn.now()):
-            place = re.split(" and | & ", found[0])[0]
+    plain, now = _PLAINLY_TRAVEL.search(text), turn.now()
+    # In "Tokyo, Japan" the country may be the model's own addition.
+    for name in (named.destination, named.destination.partition(",")[0], (plain[1] or plain[2]) if plain else ""):
+        found = re.search(re.escape(name.strip()), text, re.I)
+        place = re.split(" and | & ", found[0])[0] if found else ""
+        is_other = _MAY_BE_TRAVEL.search(place) or place == _origin_in(text, now) or wishes.is_a_date(place, now)
+        if len(place) > 1 and not is_other:
             return place.title() if place.islower() else place
-    plain = _PLAINLY_TRAVEL.search(text)
-    return (plain[1] or plain[2]) if plain and not wishes.is_a_date(plain[1] or plain[2], turn.now()) else ""
+    return ""
 
 
 def _origin_in(text: str, now: datetime) -> str:
