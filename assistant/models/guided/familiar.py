@@ -27,7 +27,7 @@ _MOST_CALLS = 3
 _CLAUSE_BREAK = re.compile(
     r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE
 )
-_SURE_OF_CLAUSE = 0.6
+_SURE_OF_CLAUSE = 0.45
 _BARE_SUM = re.compile(
     r"(?:what(?: is|'s)|calculate|计算)?\s*([\d(][\d\s.+*/^×÷()-]*?)\s*(?:等于多少|是多少)?[\s=?？]*", re.I
 )

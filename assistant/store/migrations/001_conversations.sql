@@ -29,9 +29,9 @@ CREATE TABLE derivations (
     id INTEGER NOT NULL,
     source_kind TEXT NOT NULL,
     source_id INTEGER NOT NULL,
-    PRIMARY KEY (source_kind, source_id, kind, id)
+    PRIMARY KEY (kind, id, source_kind, source_id) -- In column order, or SQLite 3.40 reports damage that is not there.
 ) WITHOUT ROWID;
-CREATE INDEX derivations_by_record ON derivations (kind, id);
+CREATE INDEX derivations_by_source ON derivations (source_kind, source_id);
 
 -- Work that follows an answer. Deleting its message cancels it.
 CREATE TABLE jobs (
