@@ -1,6 +1,7 @@
 """The command line. Only the module of the command that runs is imported."""
 
 import importlib
+import io
 import os
 import sys
 from typing import Annotated
@@ -44,6 +45,8 @@ Examples:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS):
         arguments = ["chat", *arguments]

@@ -16,6 +16,7 @@ from assistant.models.guided.shortlist import likeness, route_scores
 from assistant.models.guided.tracing import Evidence, traced
 from assistant.phrases import say
 from assistant.prompts import prompt
+from assistant.store.words import words
 
 _MARGIN = 0.12
 """Tools that score within this of the best go on the shortlist."""
@@ -27,7 +28,6 @@ _MOST_CALLS = 3
 _CLAUSE_BREAK = re.compile(
     r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE
 )
-_SURE_OF_CLAUSE = 0.45
 _BARE_SUM = re.compile(
     r"(?:what(?: is|'s)|calculate|计算)?\s*([\d(][\d\s.+*/^×÷()-]*?)\s*(?:等于多少|是多少)?[\s=?？]*", re.I
 )
@@ -80,17 +80,16 @@ class Familiar:
         return scores
 
     def _clauses(self) -> list[str]:
-        """ "The time in Lima and the weather in Oslo" is two requests; "12 and 30" is not."""
+        """Two requests in one message, such as the time in Lima and the weather in Oslo, are taken apart."""
         clauses = [each for each in _CLAUSE_BREAK.split(self._text) if each.strip()]
         if not 1 < len(clauses) <= _MOST_CALLS or self._message.attachments:
             return [self._text]
-        best = [max(route_scores(clause).items(), key=lambda item: item[1]) for clause in clauses]
-        apart = all(name in self._specs and route_of(name).always and score >= _SURE_OF_CLAUSE for name, score in best)
-        return (
-            clauses
-            if apart and all(len(clause.split()) > 2 or not clause.isascii() for clause in clauses)
-            else [self._text]
-        )
+        names = [max(scores := route_scores(clause), key=scores.__getitem__) for clause in clauses]
+        whole = all(len(words(clause)) > 2 for clause in clauses)
+        everyday = all(name in self._specs and route_of(name).always for name in names)
+        # What follows "and" may belong to a reminder's text, or carry on a sum.
+        joined = any(route_of(name).copied for name in names[:-1]) or sum(bool(route_of(n).figures) for n in names) > 1
+        return clauses if whole and everyday and not joined else [self._text]
 
     def _choose_for(self, text: str, *, alone: bool) -> list[ToolCall]:
         scores = self.scores(text)
