@@ -86,13 +86,14 @@ def _agenda(canvas: Canvas, headings: Sequence[str]) -> None:
 def _cards(canvas: Canvas, section: Section) -> None:
     _heading(canvas, section.heading, section.message)
     step = (_FULL + 0.35) / len(section.points)
-    label_size, text_size = _sizes(section.points, step - 0.95, 0.85, 2.2)
+    label_size, text_size = _sizes(section.points, step - 0.95, 0.8, 1.7)
     for position, point in enumerate(section.points):
         left = MARGIN + position * step
         canvas.shape((left, 2.65, step - 0.35, 3.9), LIGHT)
         canvas.shape((left, 2.65, step - 0.35, 0.1), ACCENT)
-        canvas.text(point.label, (left + 0.3, 3.0, step - 0.95, 0.85), label_size, DARK, bold=True, middle=True)
-        canvas.text(point.text, (left + 0.3, 4.05, step - 0.95, 2.2), text_size, BODY)
+        canvas.badge(position + 1, left + 0.3, 3.05, 0.62)
+        canvas.text(point.label, (left + 0.3, 3.8, step - 0.95, 0.8), label_size, DARK, bold=True, middle=True)
+        canvas.text(point.text, (left + 0.3, 4.65, step - 0.95, 1.7), text_size, BODY)
 
 
 def _panel(canvas: Canvas, section: Section) -> None:

@@ -17,9 +17,11 @@ from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.tools.making.content import Table, storable
 from assistant.tools.making.figures import figures_of
+from assistant.tools.making.listed import listed_rows
 from assistant.tools.making.writing import Short, ask_small
 
-_MOST_COLUMNS, _MOST_ROWS = 6, 15
+_MOST_COLUMNS, _MOST_ROWS = 10, 12
+_ENOUGH_TO_NAME = 500
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 Cell = Annotated[str, Meta(max_length=50)]
@@ -38,7 +40,11 @@ def table_in(document: Document) -> Table | None:
 def write_table(turn: Turn, brief: str, *, for_chart: bool) -> Table:
     turn.emit(Progress(say("making.writing")))
     if turn.model.profile.small:
-        table = _small_chart(turn, brief) if for_chart else _small_sheet(turn, brief)
+        rows = listed_rows(brief)
+        if rows and (not for_chart or figures_of([row[1] for row in rows[1:]])):
+            table = _with_headings(turn, brief, rows)
+        else:
+            table = _small_chart(turn, brief) if for_chart else _small_sheet(turn, brief)
     else:
         table = structured(turn, Table, prompt("make_table"), brief, purpose="making", check=_check)
     rows = [[storable(cell) for cell in row] for row in table.rows]
@@ -57,6 +63,19 @@ def _check(table: Table) -> None:
         raise ValueError("every row needs one cell for each column")
 
 
+def _with_headings(turn: Turn, brief: str, rows: list[list[str]]) -> Table:
+    """A first row of words above figures is the user's own heading."""
+    head = _head(turn, brief[:_ENOUGH_TO_NAME], len(rows[0]), len(rows[0]))
+    if any(figures_of(column[1:]) and not figures_of(column) for column in zip(*rows, strict=True)):
+        return Table(head.title, rows[0], rows[1:])
+    return Table(head.title, head.columns, rows)
+
+
+def _head(turn: Turn, brief: str, fewest: int, most: int) -> Any:
+    shape = msgspec.defstruct("Head", [("title", Short), ("columns", _list_of(Cell, fewest, most))])
+    return ask_small(turn, shape, "columns", brief, max_tokens=60 + 20 * most)
+
+
 def _small_chart(turn: Turn, brief: str) -> Table:
     """A chart of made-up figures would pass for fact, so each must come from the request."""
     if not (numbers := _NUMBER.findall(brief)):
@@ -73,13 +92,12 @@ def _small_chart(turn: Turn, brief: str) -> Table:
 
 def _small_sheet(turn: Turn, brief: str) -> Table:
     """The columns come first, so that a grammar can then hold every row to their number."""
-    shape = msgspec.defstruct("Columns", [("title", Short), ("columns", _list_of(Cell, 1, _MOST_COLUMNS))])
-    head = ask_small(turn, shape, "columns", brief, max_tokens=120)
+    head = _head(turn, brief, 1, _MOST_COLUMNS)
     columns = list(dict.fromkeys(head.columns))
     most = max(_MOST_ROWS, len(re.findall(r"[,;，；、\n]", brief)) + 1)
     shape = msgspec.defstruct("Rows", [("rows", _list_of(_list_of(Cell, len(columns), len(columns)), 1, most))])
     body = ask_small(turn, shape, "rows", f"{brief}\nColumns: {', '.join(columns)}", max_tokens=1200)
-    return Table(head.title, columns, body.rows)
+    return Table(head.title, columns, [list(row) for row in dict.fromkeys(map(tuple, body.rows))])
 
 
 def _list_of(item: Any, fewest: int, most: int) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,15 +20,17 @@ from assistant.tools.making.content import Piece, Point, Section, storable
 Form = Literal["slides", "document"]
 
 _SENTENCE, _PARAGRAPH = 170, 700
-_USUAL_SECTIONS, _SPARE_HEADINGS = 4, 2
+_USUAL_SECTIONS, _SPARE_HEADINGS = 4, 3
 # The builder makes these itself.
 _FRAMING = re.compile(
-    r"agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I
+    r"introduction$|agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I
 )
+_LETTER = re.compile(r"\b(letter|invitation)\b|封.{0,6}信|写信|邀请函", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\s*(?:(?:slide|section|step) \d+\s*[:.-]|\d+[.)](?!\d)|[-*•#]+ )\s*", re.IGNORECASE)
 
 Short = Annotated[str, Meta(min_length=2, max_length=70)]
 Sentence = Annotated[str, Meta(min_length=8, max_length=_SENTENCE)]
+Paragraph = Annotated[str, Meta(min_length=10, max_length=_PARAGRAPH)]
 
 
 class _Point(Struct):
@@ -37,15 +40,24 @@ class _Point(Struct):
 
 class _Slide(Struct):
     message: Sentence
-    points: Annotated[list[_Point], Meta(min_length=3, max_length=3)]
+    points: Annotated[list[_Point], Meta(min_length=4, max_length=4)]
 
 
 class _Prose(Struct):
-    paragraph: Annotated[str, Meta(min_length=40, max_length=_PARAGRAPH)]
+    paragraph: Paragraph
+
+
+class _Letter(Struct):
+    title: Short
+    greeting: Short
+    paragraphs: Annotated[list[Paragraph], Meta(min_length=2, max_length=4)]
+    closing: Short
 
 
 def write_piece(turn: Turn, form: Form, brief: str, count: int | None) -> Piece:
     """A piece of exactly `count` sections, if that is given. The brief is the request with any source material."""
+    if turn.model.profile.small and form == "document" and _LETTER.search(brief.rpartition("</attached>")[2]):
+        return _letter(turn, brief)
     if turn.model.profile.small:
         return _piece_by_piece(turn, form, brief, count or _USUAL_SECTIONS)
 
@@ -79,11 +91,19 @@ def _piece_by_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
             sections.append(Section(heading, _whole(prose.paragraph, _PARAGRAPH), []))
         else:
             slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
-            points = {_label(each.label): _whole(each.text, _SENTENCE) for each in slide.points}
+            points = [Point(_label(each.label), _whole(each.text, _SENTENCE)) for each in slide.points]
             sections.append(
-                Section(heading, _whole(slide.message, _SENTENCE), [Point(*each) for each in points.items()])
+                Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, sections))
             )
     return Piece(title, _whole(outline.subtitle, _SENTENCE).rstrip(".。"), sections)
+
+
+def _letter(turn: Turn, brief: str) -> Piece:
+    turn.emit(Progress(say("making.writing")))
+    letter = ask_small(turn, _Letter, "letter", brief, max_tokens=900)
+    body = dict.fromkeys(_whole(each, _PARAGRAPH) for each in letter.paragraphs)
+    text = "\n\n".join((_plain(letter.greeting), *body, _plain(letter.closing)))
+    return Piece(_label(letter.title), "", [Section("", text, [])])
 
 
 def ask_small(turn: Turn, shape: type[Any], part: str, question: str, *, max_tokens: int) -> Any:
@@ -103,12 +123,28 @@ def _best_headings(headings: Iterable[str], title: str, count: int) -> list[str]
     return [heading for heading in distinct if heading in best]
 
 
+def _freshest(points: list[Point], earlier: list[Section]) -> list[Point]:
+    """A small model repeats itself, so it writes a point more than is shown, and the stalest is dropped."""
+    said = [each for section in earlier for each in section.points]
+
+    def staleness(at: int) -> float:
+        return max((_likeness(points[at], other) for other in (*said, *points[:at])), default=0)
+
+    stalest = max(reversed(range(len(points))), key=staleness)
+    return points[:stalest] + points[stalest + 1 :]
+
+
+def _likeness(one: Point, other: Point) -> float:
+    return sum(SequenceMatcher(None, *pair).ratio() for pair in ((one.label, other.label), (one.text, other.text)))
+
+
 def _plain(text: str) -> str:
     return storable(text).replace("**", "").strip()
 
 
 def _label(text: str) -> str:
-    return " ".join(_NUMBERING.sub("", _plain(text)).split()).rstrip(".:。：")
+    label = " ".join(_NUMBERING.sub("", _plain(text)).split()).rstrip(".:。：")
+    return label.capitalize() if label.islower() else label
 
 
 def _whole(text: str, limit: int) -> str:

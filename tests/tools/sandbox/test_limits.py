@@ -69,8 +69,19 @@ def test_ctrl_c_kills_every_child_and_keeps_the_output(sleeper):
     assert eventually(lambda: not alive())
 
 
-def test_input_is_closed(python):
-    assert "EOFError" in python("input()").text
+@pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
+def test_nothing_outlives_an_assistant_that_is_killed(sleeper):
+    command, alive = sleeper
+    arguments = ["tools", "run", "run_shell", f"command={command}; sleep 20", "--yes"]
+    with subprocess.Popen([sys.executable, "-m", "assistant", *arguments]) as process:
+        assert eventually(alive)
+        process.kill()
+    assert eventually(lambda: not alive())
+
+
+def test_input_is_closed(assistant):
+    done = assistant("tools", "run", "run_python", "code=input()", "--yes", "--json", stdin="typed\n")
+    assert "EOFError" in done.stdout
 
 
 def test_endless_output_is_stopped(shell):
