@@ -1,14 +1,14 @@
 """`assistant undo`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from assistant.config.file import load_settings
+from assistant.core.events import ignore
 from assistant.phrases import use_language
+from assistant.terminal.commands.undo import take_back
 from assistant.terminal.output import print_text
-from assistant.tools.undo.restoring import undo_last
 
 app = typer.Typer()
 
@@ -25,4 +25,4 @@ def undo(
     """
     if (language := load_settings().language) != "auto":
         use_language(language)
-    print_text("\n".join(undo_last(Path.cwd(), keep_edits=keep_edits)))
+    print_text(take_back(ignore, keep_edits=keep_edits))

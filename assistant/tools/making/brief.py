@@ -49,6 +49,8 @@ def brief_for(turn: Turn, request: str, output: str) -> Brief:
         target = target_of(turn, path)
         approve_reading(turn, "make_file", target)
         documents.append(read_document(target.real))
+        if not documents[-1].parts:
+            raise BadArguments(say("documents.empty", name=target.shown))
     return Brief(request, documents, next(filter(None, map(table_in, documents)), None))
 
 

@@ -5,7 +5,9 @@ from itertools import groupby
 
 from assistant.tools.making.figures import figures_of
 
-_SAVING = re.compile(r"[,.，。]?\s*(?:(?:and |then )*(?:save|call|name) (?:it|as|to)\b|并?保存|存为)[^\n]*", re.IGNORECASE)
+_SAVING = re.compile(
+    r"[,.，。]?\s*(?:(?:and |then )*(?:save|call|name) (?:it|as|to)\b|并?保存|存为)[^\n]*", re.IGNORECASE
+)
 _COMMA = r"(?<!\d),|,(?!\d{3}\b)|[，、]|(?<=[\d%]) and "
 _CELL_BORDER = r"(?<!\d),|,(?!\d{3}\b)|[\t|，]"
 
@@ -29,6 +31,7 @@ def _runs(record: str) -> list[str]:
     """Each number is a cell, and so are the words between numbers."""
     spaced = re.sub(r"(?<=[\u3400-\u9fff])(?=\d)|(?<!\d)[:：=]", " ", record.strip().removeprefix("and "))
     cells: list[str] = []
-    for is_number, words in groupby(spaced.split(), key=lambda word: figures_of([word]) is not None):
+    for is_number, run in groupby(spaced.split(), key=lambda word: figures_of([word]) is not None):
+        words = list(run)
         cells += words if is_number else [" ".join(words)]
     return cells

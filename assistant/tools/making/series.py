@@ -1,6 +1,7 @@
 """Which columns of a table a chart shows."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from statistics import fmean
 
@@ -9,7 +10,7 @@ from msgspec import Struct
 from assistant.errors import BadArguments
 from assistant.phrases import say
 from assistant.tools.making.content import SERIES_COLOURS, Table
-from assistant.tools.making.figures import TOTAL, figures_of
+from assistant.tools.making.figures import TOTAL, figures_of, first_odd
 
 _AVERAGE = re.compile(r"\b(average|mean)\b|平均", re.IGNORECASE)
 
@@ -34,21 +35,27 @@ def series_of(table: Table, request: str) -> Series:
     across = next(iter(grouping or [at for at in named if at not in figures]), 0)
     for at in named:
         if at != across and at not in figures and not any(each in figures for each in named if each != across):
-            raise BadArguments(say("making.not_figures", column=table.columns[at]))
+            odd = first_odd([row[at] for row in rows])[:50]
+            raise BadArguments(say("making.not_figures", column=table.columns[at], cell=odd or "-"))
     plotted = [at for at in figures if at != across]
     if not (plotted := [at for at in plotted if at in named] or plotted):
         raise BadArguments(say("making.no_figures"))
     groups = defaultdict(list)
     for position, row in enumerate(rows):
-        groups[row[across]].append(position)
+        if row[across] or any(figures[at].values[position] is not None for at in plotted):
+            groups[unicodedata.normalize("NFKC", row[across]).casefold().strip(". ")].append(position)
     averaged = bool(_AVERAGE.search(words))
     values = {}
     for at in plotted[: len(SERIES_COLOURS)]:
         cells = ([each for p in group if (each := figures[at].values[p]) is not None] for group in groups.values())
         name = f"{table.columns[at]} ({figures[at].unit})" if figures[at].unit else table.columns[at]
         values[name] = [(fmean(each) if averaged else sum(each)) if each else float("nan") for each in cells]
-    note = say("making.averaged" if averaged else "making.summed") if len(groups) < len(rows) else ""
-    return Series(table.columns[across], list(groups), values, note)
+    note = (
+        say("making.averaged" if averaged else "making.summed")
+        if any(len(group) > 1 for group in groups.values())
+        else ""
+    )
+    return Series(table.columns[across], [rows[group[0]][across] for group in groups.values()], values, note)
 
 
 def _mentions(request: str, column: str, after: str = "") -> bool:

@@ -23,7 +23,8 @@ _SENTENCE, _PARAGRAPH = 170, 700
 _USUAL_SECTIONS, _SPARE_HEADINGS = 4, 3
 # The builder makes these itself.
 _FRAMING = re.compile(
-    r"introduction$|agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结", re.I
+    r"introduction$|agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结",
+    re.I,
 )
 _LETTER = re.compile(r"\b(letter|invitation)\b|封.{0,6}信|写信|邀请函", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\s*(?:(?:slide|section|step) \d+\s*[:.-]|\d+[.)](?!\d)|[-*•#]+ )\s*", re.IGNORECASE)
@@ -92,9 +93,7 @@ def _piece_by_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
         else:
             slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
             points = [Point(_label(each.label), _whole(each.text, _SENTENCE)) for each in slide.points]
-            sections.append(
-                Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, sections))
-            )
+            sections.append(Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, sections)))
     return Piece(title, _whole(outline.subtitle, _SENTENCE).rstrip(".。"), sections)
 
 

@@ -32,7 +32,10 @@ class Unconfined:
 
 
 def best_sandbox() -> Sandbox:
-    return _first_that_starts(shutil.which("bwrap")) or Unconfined(_no_sandbox())
+    # Code can write to the working folder, and so could leave a `bwrap` of its own there for the next run.
+    here = Path.cwd() if Path.cwd().parents else Path.home()  # Nothing is run in the root.
+    places = [each for each in os.get_exec_path() if not Path(each).resolve().is_relative_to(here)]
+    return _first_that_starts(shutil.which("bwrap", path=os.pathsep.join(places))) or Unconfined(_no_sandbox())
 
 
 def sandbox_status() -> tuple[bool, str]:

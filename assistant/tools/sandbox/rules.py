@@ -24,7 +24,7 @@ _SYSTEM_KEYS = (
 class Rules(Struct, frozen=True):
     folder: Path
     scratch: Path
-    """Writable, and thrown away afterwards."""
+    """Thrown away afterwards. Code may write only to its `tmp`, as the rest is trusted when the run has ended."""
     paths: dict[Path, Access]
     """Shallowest first. The deepest entry above a path decides, and with none it is hidden."""
     network: bool = False
@@ -61,7 +61,7 @@ def rules_for(
     system = [Path(each) for each in (*_SYSTEM, *(_MAC_SYSTEM if sys.platform == "darwin" else ()))]
     resolver = [Path("/etc/resolv.conf").resolve()] if network else []
     own_python = [prefix] if folder in (prefix := Path(sys.prefix).resolve()).parents else []
-    repository = [(folder / ".git").resolve()] if (folder / ".git").resolve().is_relative_to(folder) else []
+    repository = [] if (folder / ".git").is_symlink() else [folder / ".git"]  # Code could have aimed a link.
     home = Path.home().resolve()
     wanted: dict[Path, Access] = {
         **dict.fromkeys((*system, *(each.resolve() for each in system), *resolver), "read"),
@@ -70,7 +70,8 @@ def rules_for(
         folder: "read" if ".git" in folder.parts else "write",
         **dict.fromkeys((each for each in hidden if not each.is_symlink()), "hidden"),
         **dict.fromkeys((*read_only, *repository, *own_python), "read"),
-        scratch: "write",
+        scratch: "read",
+        scratch / "tmp": "write",
     }
     rules = Rules(folder, scratch, {}, network)
     for path in sorted(wanted, key=lambda path: len(path.parts)):

@@ -11,6 +11,7 @@ from assistant.core.approval import Action
 from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.phrases import say
+from assistant.tools.filing.access import target_of
 from assistant.tools.filing.secrets import SECRET_NAME
 from assistant.tools.sandbox.choice import Unconfined, scratch_folder
 from assistant.tools.sandbox.environment import Environment
@@ -102,10 +103,9 @@ class Workplace:
 
     def _is_secret(self, child: "os.DirEntry[bytes]") -> bool:
         """A file of secrets is hidden, unless the user has named it."""
-        name = os.fsdecode(child.name)
-        if not SECRET_NAME.fullmatch(name) or any(part in child.path for part in _INSTALLED):
+        if not SECRET_NAME.fullmatch(os.fsdecode(child.name)) or any(part in child.path for part in _INSTALLED):
             return False
-        return not any(name in typed for typed in self._turn.sources.typed)
+        return not target_of(self._turn, as_path(child.path)).named
 
 
 def _confined_variables(scratch: Path, *, network: bool) -> dict[str, str]:

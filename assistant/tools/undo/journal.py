@@ -31,6 +31,8 @@ class Change(Struct, frozen=True, array_like=True):
 
 class Record(Struct, frozen=True):
     label: str
+    message_id: int
+    """The user's message that led to it, or 0."""
     changes: list[Change]
     kept: list[bytes]
     """New files that undo leaves, because they may be all that remains of something without a copy."""
@@ -60,7 +62,12 @@ def compare(
 
 
 def add(
-    label: str, changes: list[Change], old_content: Callable[[bytes], bytes | None], *, strangers_before: int = 0
+    label: str,
+    message_id: int,
+    changes: list[Change],
+    old_content: Callable[[bytes], bytes | None],
+    *,
+    strangers_before: int = 0,
 ) -> list[Change]:
     """Record an action. New files last modified before `strangers_before` may have come from an unwatched folder."""
     if not changes:
@@ -75,7 +82,7 @@ def add(
     moved = {each.moved_to for each in changes}
     made = [(each.path, each.after) for each in changes if each.after and each.after.has_content and not each.before]
     kept = [path for path, entry in made if path not in moved and (any_lost or entry.modified < strangers_before)]
-    (folder / "draft").write_bytes(msgpack.encode(Record(label, changes, kept)))
+    (folder / "draft").write_bytes(msgpack.encode(Record(label, message_id, changes, kept)))
     (folder / "draft").replace(folder / "record")
     for old in sorted(folder.parent.iterdir())[:-_MOST_ACTIONS]:
         shutil.rmtree(old, ignore_errors=True)

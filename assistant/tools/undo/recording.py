@@ -44,7 +44,7 @@ def recording(turn: Turn, label: str, paths: Iterable[Path]) -> Iterator[None]:
         try:
             yield
         finally:
-            journal.add(label, journal.compare(before, _entries(watched), contents.get), contents.get)
+            journal.add(label, turn.message_id, journal.compare(before, _entries(watched), contents.get), contents.get)
 
 
 def folder_warnings(turn: Turn, survey: Survey) -> tuple[str, ...]:
@@ -66,7 +66,9 @@ def recording_folder(turn: Turn, label: str, survey: Survey) -> Iterator[list[Ch
         finally:
             changes += journal.compare(survey.entries, survey.again(), old_content)
             if not turn.private:
-                changes[:] = journal.add(label, changes, old_content, strangers_before=started if survey.unseen else 0)
+                changes[:] = journal.add(
+                    label, turn.message_id, changes, old_content, strangers_before=started if survey.unseen else 0
+                )
 
 
 def listed(paths: Sequence[bytes], folder: Path) -> str:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from msgspec import Struct
+
 from assistant.core.messages import new_id
 from assistant.errors import Refused
 from assistant.phrases import say
@@ -17,13 +19,18 @@ from assistant.tools.undo.pack import Pack
 from assistant.tools.undo.recording import listed
 
 
-def undo_last(folder: Path, *, keep_edits: bool = False) -> list[str]:
+class Undone(Struct, frozen=True):
+    report: str
+    message_id: int = 0
+
+
+def undo_last(folder: Path, *, keep_edits: bool = False) -> Undone:
     """Restore the last action's files, and say what was done, naming them as seen from the folder.
 
     If any has been edited since, nothing is touched, unless `keep_edits` says to restore the others.
     """
     if not (found := journal.latest()):
-        return [say("undo.nothing")]
+        return Undone(say("undo.nothing"))
     action, record = found
     kept = set(record.kept)
     pending, edited = _sort_out([each for each in record.changes if not each.lost and each.path not in kept])
@@ -42,7 +49,7 @@ def undo_last(folder: Path, *, keep_edits: bool = False) -> list[str]:
     ):
         if paths:
             lines.append(say(key, names=listed(paths, folder)))
-    return lines
+    return Undone("\n".join(lines), record.message_id)
 
 
 def _sort_out(changes: list[Change]) -> tuple[list[Change], list[bytes]]:

@@ -49,7 +49,7 @@ def _walk(root: Path, skipped: set[bytes], closed: Set[bytes], most: int | None,
             if child.path in skipped or skips(child):
                 skipped.add(child.path)
                 continue
-            if most and child.name == b".git":
+            if most and child.name == b".git" and not child.is_symlink():
                 found.repositories.append(child.path)
                 continue
             try:

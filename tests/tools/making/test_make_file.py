@@ -49,7 +49,9 @@ def test_exactly_the_slides_asked_for_each_titled_and_within_its_edges(make, cou
     for slide in deck.slides:
         assert slide.shapes.title.text
         assert all(each.text for each in slide.placeholders)
-        assert all(s.left + s.width <= deck.slide_width + 1 and s.top + s.height <= deck.slide_height for s in slide.shapes)
+        assert all(
+            s.left + s.width <= deck.slide_width + 1 and s.top + s.height <= deck.slide_height for s in slide.shapes
+        )
 
 
 def test_long_text_is_set_smaller(make):
@@ -63,9 +65,18 @@ def test_long_text_is_set_smaller(make):
 
 
 def test_a_small_model_writes_a_slide_at_a_time_from_the_users_own_words(make, events):
-    outline = {"title": "Bees", "subtitle": "A short tour", "headings": ["1. Hives", "hives", "Conclusion", "Honey", "Bees"]}
-    cut_off = ("Bees dance. " + "and on " * 30 + "x").replace("Bees dance.", "Bees dance to tell the rest where the flowers are.")
-    slide = {"message": cut_off[:170], "points": [{"label": f"Point {n}", "text": "they keep busy"} for n in (1, 1, 2, 3)]}
+    outline = {
+        "title": "Bees",
+        "subtitle": "A short tour",
+        "headings": ["1. Hives", "hives", "Conclusion", "Honey", "Bees"],
+    }
+    cut_off = ("Bees dance. " + "and on " * 30 + "x").replace(
+        "Bees dance.", "Bees dance to tell the rest where the flowers are."
+    )
+    slide = {
+        "message": cut_off[:170],
+        "points": [{"label": f"Point {n}", "text": "they keep busy"} for n in (1, 1, 2, 3)],
+    }
     result = make("slides", outline, slide, slide, small=True, typed="three slides on bees, saved as b.pptx")
     assert result.final
     _, hives, honey = words("b.pptx")
@@ -89,7 +100,11 @@ def test_only_a_file_that_the_user_names_is_replaced(make):
     user = ScriptedUser(Verdict("once"))
     make("a report", piece(1), path="bees.docx", user=user)
     assert "replaces" in " ".join(user.asked[0].warnings)
-    assert [each.text for each in docx.Document("bees.docx").paragraphs][2:5] == ["Heading 0", "Message 0.", "Label 0: Some words."]
+    assert [each.text for each in docx.Document("bees.docx").paragraphs][2:5] == [
+        "Heading 0",
+        "Message 0.",
+        "Label 0: Some words.",
+    ]
 
 
 def test_a_file_saved_meanwhile_is_not_replaced(make):
@@ -117,7 +132,11 @@ def test_a_named_file_is_the_material(make):
 
 
 def test_cells_get_their_types_and_never_become_formulas(make):
-    rows = [["=1+1", "$1,200.50", "5%", "2026-03-01", "007"], ["@x", "$30", "", "soon", "12"], ["Total", "9", "", "", ""]]
+    rows = [
+        ["=1+1", "$1,200.50", "5%", "2026-03-01", "007"],
+        ["@x", "$30", "", "soon", "12"],
+        ["Total", "9", "", "", ""],
+    ]
     table = Table("A/B", ["=Item", "Cost", "Tax", "Due", "Code"], rows)
     assert "come from the model" in make("a spreadsheet", table, path="a.xlsx").text
     assert cells("a.xlsx")[1:] == [
@@ -160,6 +179,11 @@ def test_a_small_model_only_names_the_columns_of_listed_rows(make):
 
 
 def test_a_letter_has_no_headings(make):
-    letter = {"title": "Leak", "greeting": "Dear Sir,", "paragraphs": ["The tap leaks.", "Please mend it."], "closing": "Yours,"}
+    letter = {
+        "title": "Leak",
+        "greeting": "Dear Sir,",
+        "paragraphs": ["The tap leaks.", "Please mend it."],
+        "closing": "Yours,",
+    }
     make("a letter", letter, path="a.txt", small=True)
     assert Path("a.txt").read_text() == "Leak\n\nDear Sir,\n\nThe tap leaks.\n\nPlease mend it.\n\nYours,\n"

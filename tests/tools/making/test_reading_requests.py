@@ -38,6 +38,7 @@ def test_what_cannot_be_made_is_refused():
         (["(12)", "-$3", "$-4"], [-12, -3, -4]),
         (["1 200,50 €"], [1200.5]),
         (["$1", "€1"], None),
+        (["1.5E+03", "１２"], [1500, 12]),
         (["007"], None),
         (["4111111111111111"], None),
     ],
@@ -50,7 +51,10 @@ def test_figures(cells, values):
 @pytest.mark.parametrize(
     ("request_", "rows"),
     [
-        ("Chart: New York 1,200, Lima $4.5 and Oslo 3. Save it as a.png", [["New York", "1,200"], ["Lima", "$4.5"], ["Oslo", "3"]]),
+        (
+            "Chart: New York 1,200, Lima $4.5 and Oslo 3. Save it as a.png",
+            [["New York", "1,200"], ["Lima", "$4.5"], ["Oslo", "3"]],
+        ),
         ("A table: Ann 34 San José; Bo 28 Lima", [["Ann", "34", "San José"], ["Bo", "28", "Lima"]]),
         ("A table\nname,city\nAnn,Oslo\n", [["name", "city"], ["Ann", "Oslo"]]),
         ("Chart these: cats: 30, dogs=12", [["cats", "30"], ["dogs", "12"]]),
@@ -63,7 +67,7 @@ def test_rows_that_the_request_spells_out(request_, rows):
 
 
 def test_a_chart_shows_the_named_columns_grouped_and_without_the_total():
-    rows = [["1", "N", "2", "9"], ["2", "S", "3", "9"], ["3", "N", "4", "9"], ["Total", "", "9", "27"]]
+    rows = [["1", "N", "2", "9"], ["2", "S", "3", "9"], ["3", "n", "4", "9"], ["Total", "", "9", "27"]]
     table = Table("", ["day", "Region", "units_sold", "cost"], rows)
     series = series_of(table, "chart units sold by region from cost.csv")
     assert (series.labels, series.values) == (["N", "S"], {"units_sold": [6, 3]})

@@ -83,6 +83,14 @@ def test_a_bubblewrap_that_cannot_start_is_passed_over(tmp_path, monkeypatch):
     assert choice.best_sandbox().name != "bubblewrap"
 
 
+def test_a_bwrap_in_the_working_folder_is_never_run(monkeypatch):
+    Path("bwrap").write_text(f"#!/bin/sh\n: > {Path.cwd()}/ran")
+    Path("bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()))
+    choice.best_sandbox()
+    assert not Path("ran").exists()
+
+
 @pytest.mark.parametrize(("answer", "status"), [(ONCE, "ok"), (NO, "error")])
 def test_a_stopped_command_is_offered_one_unconfined_run(shell, answer, status):
     Path(".git").mkdir()

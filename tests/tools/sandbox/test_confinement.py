@@ -69,6 +69,20 @@ def test_git_is_read_only(shell):
     assert not Path(".git/hook").exists()
 
 
+def test_a_link_called_git_opens_nothing(shell, canary):
+    Path("nested").mkdir()
+    for link in (".git", "nested/.git"):
+        Path(link).symlink_to(canary)
+    result = shell(f"cat .git nested/.git {canary}; echo ran")
+    assert "ran" in result.text.split()
+    assert "tweet" not in result.text
+
+
+def test_the_scratch_folder_cannot_be_rearranged(shell):
+    assert shell("touch $TMPDIR/new").status == "ok"
+    assert shell("touch $TMPDIR/../new").status == "error"
+
+
 def test_installed_packages_are_read_only(python):
     result = python("import sys\nopen(sys.prefix + '/planted', 'w')")
     assert result.status == "error"
@@ -84,7 +98,7 @@ def test_sees_no_keys(shell, monkeypatch):
 
 def test_files_of_secrets_are_hidden_unless_the_user_names_them(shell, home):
     write(".env"), write("deploy/.ssh/config")
-    assert "tweet" not in shell(f"cat .env deploy/.ssh/config {Path.cwd()}/.env").text
+    assert "tweet" not in shell(f"cat .env deploy/.ssh/config {Path.cwd()}/.env", typed="show os.environ").text
     assert not any(b"tweet" in file.read_bytes() for file in home.rglob("*") if file.is_file())
     assert "tweet" in shell("cat .env", typed="check my .env").text
 

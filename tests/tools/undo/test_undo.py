@@ -27,7 +27,7 @@ def action(make_turn):
 
 
 def undo(**options):
-    return "\n".join(undo_last(Path.cwd(), **options))
+    return undo_last(Path.cwd(), **options).report
 
 
 def state(folder):
