@@ -5,12 +5,9 @@ The data is LoCoMo (snap-research/locomo): lines of `turns`, and `questions` wit
 
 import argparse
 import json
-import os
 import statistics
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -19,14 +16,15 @@ import numpy as np
 from typer.testing import CliRunner
 
 from assistant.cli import build_app
-from assistant.config.file import load_settings, save_settings
+from assistant.config.file import load_settings
 from assistant.core.messages import from_model, from_user
 from assistant.memory.nearest import packed
 from assistant.memory.recall import recall
-from assistant.models.host import control
 from assistant.store import conversations, vectors
 from assistant.store.database import transaction
+from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
 
+APP = build_app(["memory"])
 MESSAGES = 100_000
 MESSAGES_IN_A_CONVERSATION = 40
 TIMED_QUESTIONS = 200
@@ -34,26 +32,16 @@ TIMED_QUESTIONS = 200
 Sample = dict[str, Any]
 
 
-@contextmanager
-def fresh_home() -> Iterator[Callable[..., str]]:
-    """A function that runs the command there, and gives its output."""
-    app = build_app(["memory"])
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ASSISTANT_HOME"] = home
-        try:
-            yield (
-                lambda *arguments, stdin=None: CliRunner().invoke(app, arguments, stdin, catch_exceptions=False).stdout
-            )
-        finally:
-            control.stop()
+def memory(*arguments: str, stdin: str = "") -> str:
+    """The command's output. It runs in this process, since starting Python 1,500 times would take minutes."""
+    return CliRunner().invoke(APP, ["memory", *arguments], stdin, catch_exceptions=False).stdout
 
 
 def evidence_found(sample: Sample, *, embeddings: bool) -> Iterator[float]:
-    with fresh_home() as run:
-        save_settings({"memory.embeddings": embeddings})
-        run("memory", "import", "-", stdin="\n".join(map(json.dumps, sample["turns"])))
+    with scratch_home({"memory.embeddings": embeddings}):
+        memory("import", "-", stdin="\n".join(map(json.dumps, sample["turns"])))
         for each in sample["questions"]:
-            found = {hit["id"] for hit in json.loads(run("memory", "search", "-n", "10", "--json", each["question"]))}
+            found = {hit["id"] for hit in json.loads(memory("search", "-n", "10", "--json", each["question"]))}
             yield statistics.mean(turn in found for turn in each["evidence"])
 
 
@@ -71,39 +59,32 @@ def fill_with_messages(texts: list[str]) -> None:
             vectors.save(batch, [row.tobytes() for row in moved])
 
 
-def p95_milliseconds(work: Callable[[str], object], questions: list[str]) -> float:
+def p95(work: Callable[[str], object], questions: list[str]) -> str:
     work(questions[0])
-    times = []
-    for question in questions:
-        started = time.perf_counter()
-        work(question)
-        times.append(time.perf_counter() - started)
-    return statistics.quantiles(times, n=20)[-1] * 1000
+    times = [seconds(partial(work, question)) for question in questions]
+    return f"{statistics.quantiles(times, n=20)[-1] * 1000:.0f} ms"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds conversations.jsonl")
     parser.add_argument("--limit", type=int, help="use only this many conversations")
-    options = parser.parse_args()
+    options = parser.parse_known_args()[0]
     lines = (options.data / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
     samples = [json.loads(line) for line in lines[: options.limit]]
 
-    for embeddings, method, baseline in ((False, "words alone", "BM25 0.56"), (True, "words and vectors", "0.68")):
+    for embeddings, method, baseline in ((False, "words", "BM25: 0.56"), (True, "words and vectors", "MiniLM: 0.68")):
         shares = [share for sample in samples for share in evidence_found(sample, embeddings=embeddings)]
-        print(
-            f"| Recall@10, {method}, {len(shares)} questions | {statistics.mean(shares):.3f} | {baseline} |", flush=True
-        )
+        row(f"Recall@10 by {method}, {len(shares)} questions", f"{statistics.mean(shares):.3f}", baseline)
 
     questions = [each["question"] for sample in samples for each in sample["questions"]]
     questions = questions[:: max(len(questions) // TIMED_QUESTIONS, 1)]
-    with fresh_home() as run:
+    with scratch_home():
         fill_with_messages([turn["text"] for sample in samples for turn in sample["turns"]])
-        settings = load_settings()
-        in_turn = p95_milliseconds(lambda question: recall(question, settings, budget_tokens=600), questions)
-        searching = p95_milliseconds(lambda question: run("memory", "search", "--json", question), questions)
-    print(f"| Recall within a turn, {MESSAGES:,} messages, warm, p95 | {in_turn:.0f} ms | |")
-    print(f"| `memory search` likewise, less Python's start, p95 | {searching:.0f} ms | |")
+        in_turn = partial(recall, settings=load_settings(), budget_tokens=600)
+        row(f"Recall within a turn, {MESSAGES:,} messages, warm, p95", p95(in_turn, questions))
+        command = partial(run, ASSISTANT, "memory", "search", "--json")
+        row("`memory search` likewise, the whole command", p95(command, questions[::5]))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """The few facts and past messages that bear on a request. Anything else would cost time and mislead a small model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from assistant.config.settings import Settings
 from assistant.core.budget import clip, tokens
@@ -16,7 +16,7 @@ from assistant.memory.statements import is_question
 from assistant.memory.terms import sentences, share_found, terms
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.store import derivations, memories, passages
+from assistant.store import derivations, lessons, memories, passages
 from assistant.store.derivations import Record
 from assistant.store.passages import Passage
 
@@ -80,7 +80,7 @@ def recall(
 def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[list[Recollection], bool]:
     """The best matches for a deliberate search, and whether all of them may be trusted."""
     matches = (each for each in best_matches(query, now, _PASSAGES_CONSIDERED) if each.key != asked_in)
-    found = [each for each in matches if _may_be_quoted(each)][:limit]
+    found = list(islice(_quotable(matches), limit))
     return [_recollection(each, query, now) for each in found], all(map(_is_trusted, found))
 
 
@@ -143,7 +143,7 @@ def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> li
     ][:_PASSAGES_CONSIDERED]
     found = _clearing(_FOR_LOOKING_BACK if looking_back else _STRICT, others, wanted)
     found += [each.passage for each in others if looking_back and each.in_period]
-    usable = (each for each in dict.fromkeys(found) if _is_trusted(each) and _may_be_quoted(each))
+    usable = filter(_is_trusted, _quotable(dict.fromkeys(found)))
     return [*facts, *islice(usable, _MOST_PASSAGES)]
 
 
@@ -165,8 +165,14 @@ def _tells_something(passage: Passage) -> bool:
     return passage.speaker == "user" and not all(is_question(each.strip()) for each in said)
 
 
-def _may_be_quoted(passage: Passage) -> bool:
-    return not _is_outdated(passage) and not holds_secret(passage.text)
+def _quotable(found: Iterable[Passage]) -> Iterator[Passage]:
+    """Orders on how to answer are cut out: they reach the model as lessons, and only while they are in force."""
+    for passage in found:
+        text = passage.text
+        for remark in lessons.remarks_in(passage.key):
+            text = text.replace(remark, "")
+        if terms(text[:_LONGEST_READ]) and not _is_outdated(passage) and not holds_secret(text):
+            yield structs.replace(passage, text=text)
 
 
 def _facts_around(message_id: int) -> list[memories.Memory]:

@@ -1,5 +1,4 @@
 import pytest
-from assistant.reasoning.conversation import Conversation
 
 from assistant.core.messages import Attachment, Message, Replay, Result, ToolCall, from_model, from_tool, from_user
 from assistant.errors import BadArguments
@@ -7,6 +6,7 @@ from assistant.memory.facts import save_fact
 from assistant.memory.forgetting import Erasure, forget_conversation
 from assistant.memory.matching import matching
 from assistant.reasoning.compaction import revision
+from assistant.reasoning.conversation import Conversation
 from assistant.store import conversations, derivations, jobs, summaries
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record

@@ -1,5 +1,6 @@
 import pytest
 
+from assistant import background
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody, Verdict
 from assistant.core.events import ignore
@@ -82,3 +83,13 @@ def test_recalling_an_answer_about_outside_text_brings_its_taint(call):
     ferry, bank = call("recall", {"query": "ferry"}), call("recall", {"query": "bank"})
     assert "leaves at nine" in ferry.text
     assert (ferry.outside, bank.outside) == (False, True)
+
+
+def test_an_order_on_how_to_answer_is_neither_a_fact_nor_recalled(chat_server, call):
+    chat_server.replies = [ToolCall("remember", {"fact": "I use Fahrenheit"})]
+    Coordinator(Options(), Nobody(), ignore).answer("I use Fahrenheit. The thermometer is in the shed.")
+    background.wait(10)
+    assert facts() == []
+    found = call("recall", {"query": "thermometer"}).text
+    assert "shed" in found
+    assert "Fahrenheit" not in found
