@@ -13,7 +13,7 @@ from assistant.core.messages import Attachment
 from assistant.errors import Cancelled, Failure, Misuse
 from assistant.phrases import say
 from assistant.terminal.command_table import command_table
-from assistant.terminal.commands import Leaving
+from assistant.terminal.commands import Leaving, Line
 from assistant.terminal.device import echoing
 from assistant.terminal.output import print_notice, print_quietly
 from assistant.terminal.problems import explain
@@ -31,6 +31,7 @@ class TerminalChat:
         self.screen = screen
         self.listeners: list[Emit] = []
         self.draft = ""
+        self.undelivered: Line | None = None
         self.coordinator = Coordinator(options, user, self._emit)
         self._prompt = Prompt(self.coordinator.news)
 
@@ -48,9 +49,14 @@ class TerminalChat:
             print_quietly(say("chat.goodbye", id=self.coordinator.conversation))
 
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
+        before, self.undelivered = self.coordinator.messages[-1:], None
         self.screen.wait()
         try:
             answer = self.coordinator.answer(text, attached)
+        except BaseException:
+            if self.coordinator.messages[-1:] == before:
+                self.undelivered = Line(text, attached)
+            raise
         finally:
             self.screen.finish()
         if answer.message_id:

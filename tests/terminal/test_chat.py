@@ -155,3 +155,13 @@ def test_wrong_options_end_the_chat_before_it_starts(chat_server, options):
     with Terminal(*options) as terminal:
         assert terminal.exit_status() == 2
         assert "nosuch" in terminal.text
+
+
+def test_retry_after_a_line_that_never_arrived_keeps_the_answer_before_it(chat_server):
+    with Terminal() as terminal:
+        terminal.run("Hello")
+        assert terminal.run("Read @notes.txt").startswith("!")
+        Path("notes.txt").write_text("Here now.")
+        terminal.run("/retry")
+    assert stored("assistant") == ["OK.", "OK."]
+    assert "Here now." in str(chat_server.bodies)

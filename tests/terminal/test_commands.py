@@ -19,6 +19,8 @@ from tests.fakes.model import ScriptedUser
 
 
 class PipedChat:
+    undelivered = None
+
     def __init__(self):
         self.screen = PlainScreen(answers=False)
         self.user = ScriptedUser()

@@ -14,6 +14,11 @@ from assistant.core.messages import Attachment
 from assistant.terminal.screen import Screen
 
 
+class Line(Struct, frozen=True):
+    text: str
+    attached: Sequence[str | Attachment]
+
+
 class Chat(Protocol):
     """What a command may use. It reports a problem by raising a `Failure`, and the chat goes on."""
 
@@ -23,6 +28,8 @@ class Chat(Protocol):
     """These get every event after the screen does."""
     draft: str
     """The next prompt starts with this text in it."""
+    undelivered: Line | None
+    """The last line, if it failed before it could join the conversation."""
 
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         """Take a turn as if the user had typed the text."""
