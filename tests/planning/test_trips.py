@@ -15,7 +15,7 @@ from assistant.reasoning.planning.calendar import calendar_of
 from assistant.reasoning.planning.trips.climate import Outlook
 from assistant.reasoning.planning.trips.days import arrange
 from assistant.reasoning.planning.trips.facts import destination_in, trip_of
-from assistant.reasoning.planning.trips.sights import Sight
+from assistant.reasoning.planning.trips.sights import Sight, sights_in
 from assistant.store import plans, reminders
 from assistant.store.plans import Plan
 from tests.fakes import frankfurter, open_meteo
@@ -80,6 +80,19 @@ def test_a_near_trip_has_a_forecast_and_a_domestic_one_needs_no_passport(service
 def test_from_prose_only_names_in_the_guide_are_kept(services, turn_to):
     plan = pursuit.start(turn_to("Lisbon", ["Alfama", "Eiffel Tower", "Belém Tower"]), "trip to Lisbon", (), unseen)
     assert re.findall(r"\[(.+?)\]\(", plan.step(4).result) == ["Alfama", "Belém Tower"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Senso-ji, Meiji Shrine and Ueno Park are the highlights.",
+        "Visit Senso-ji. The Meiji Shrine is quiet. However, Ueno Park is not.",
+        "* Senso-ji: a temple\n* Meiji Shrine - a shrine\n* Ueno Park",
+    ],
+)
+def test_sights_are_found_even_if_the_model_names_none(turn_to, text):
+    found = sights_in(turn_to("", ["nonsense"]), {"See": text}, "Tokyo")
+    assert [sight.name for sight in found] == ["Senso-ji", "Meiji Shrine", "Ueno Park"]
 
 
 def test_tastes_order_and_remove_sights(services, turn_to):

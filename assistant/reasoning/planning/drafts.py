@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.prompts import prompt
+from assistant.reasoning.learning.guidance import guidance_for
 from assistant.reasoning.planning import graph
 from assistant.reasoning.planning.briefing import brief, results_of
 from assistant.reasoning.planning.wording import needs_a_person
@@ -37,7 +38,8 @@ class Draft(Struct):
 
 def draft(turn: Turn, plan: Plan) -> Plan:
     """The plan with the model's steps and risks."""
-    return _asked(turn, plan, brief(turn, plan))
+    lessons = guidance_for(plan.goal, turn.settings).briefing
+    return _asked(turn, plan, f"{lessons}\n{brief(turn, plan)}".strip())
 
 
 def redraft(turn: Turn, plan: Plan, request: str) -> Plan:

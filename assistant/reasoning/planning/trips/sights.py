@@ -65,8 +65,11 @@ def sights_in(turn: Turn, sections: dict[str, str], place: str) -> list[Sight]:
             else:
                 prose += [Sight("", sentence, section) for sentence in sentences(line)]
     if prose and len(listed) < _ENOUGH_LISTINGS:
-        listed += _named_in(turn, prose, place) or ([] if listed else _by_capitals(prose, place))
-    return list({sight.name.casefold(): sight for sight in listed}.values())
+        listed += _named_in(turn, prose, place) or _by_capitals(prose, place)
+    distinct: dict[str, Sight] = {}
+    for sight in listed:
+        distinct.setdefault(sight.name.casefold(), sight)
+    return list(distinct.values())
 
 
 def well_known(turn: Turn, place: str) -> list[Sight]:
@@ -87,11 +90,10 @@ def _listing(line: str, section: str) -> Sight | None:
     if not found or len(found["name"]) > _LONGEST_NAME or not found["name"][0].isalpha() or found["name"][0].islower():
         return None
     told = sentences(found["rest"] or "")
+    if found["mark"] in (",", "，", ".", "。") and found.start("name") == 0 and not _CONTACT.search(line):
+        return None  # With no number, bullet or opening hours, it is as likely to be prose: "However, ...".
     if found["mark"] in (",", "，"):
-        # "However, ..." and "In Asakusa, ..." begin prose; after a listing's comma comes its address.
-        if found.start("name") == 0 and (" " not in found["name"] or re.match("(In|At|For|From) ", line)):
-            return None
-        told = told[1:] or told
+        told = told[1:] or told  # The address comes first.
     return Sight(found["name"].rstrip("."), _short(next((s for s in told if not _CONTACT.search(s)), "")), section)
 
 
@@ -103,7 +105,7 @@ def _named_in(turn: Turn, prose: list[Sight], place: str) -> list[Sight]:
 
 
 def _by_capitals(prose: list[Sight], place: str) -> list[Sight]:
-    proper_name = r"(?:[A-Z][\w'’-]+ )+[A-Z][\w'’-]+|[A-Z]\w+-\w+"
+    proper_name = r"\b(?!(?:The|An?|In|At|See|Visit|Try) )(?:(?:[A-Z][\w'’-]+ )+[A-Z][\w'’-]+|[A-Z]\w+-\w+)"
     return _traced([name for each in prose for name in re.findall(proper_name, each.about)], prose, place)
 
 
