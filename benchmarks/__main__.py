@@ -1,0 +1,17 @@
+"""Runs every benchmark, one after another, and prints one table."""
+
+import argparse
+import subprocess
+import sys
+
+WITHOUT_DATA = ("questions", "rendering", "scale", "embedded", "sandbox", "documents")
+WITH_DATA = ("routing", "calling", "shortlist", "recall", "dates", "learning", "media")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", help="The folder of public test data. Without it, the accuracy rows are left out.")
+parser.add_argument("--gguf", help="The embedded model's weights at Q4_K_M. Without it, llama.cpp is left out.")
+names = WITHOUT_DATA + (WITH_DATA if parser.parse_args().data else ())
+
+print("| What | Result | Peer or baseline |\n|---|---|---|", flush=True)
+failed = [name for name in names if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]])]
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
