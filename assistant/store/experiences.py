@@ -75,7 +75,7 @@ def add(work: Work) -> int:
         runs = [(added, run.tool, run.status, run.failure, run.error, run.seconds) for run in work.runs]
         db.executemany("INSERT INTO tool_runs VALUES (?, ?, ?, ?, ?, ?)", runs)
         uses = [(added, lesson) for lesson in work.lessons]
-        db.executemany("INSERT INTO lesson_uses SELECT id, ? FROM lessons WHERE id = ?", uses)
+        db.executemany("INSERT INTO lesson_uses SELECT ?, id FROM lessons WHERE id = ?", uses)
         if work.message:
             # Attempts that were taken back now belong to the message that asks again.
             earlier = db.execute(

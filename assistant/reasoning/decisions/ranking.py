@@ -9,6 +9,7 @@ _TRIALS = 400
 _WEIGHT_DOUBT = 0.5
 _SCORE_DOUBT = 1.5
 _CLEAR_MARGIN = 2.0
+_TRUST_IN_OPINIONS = 0.9
 
 
 def standing(option: str, scores: Sequence[Score], criteria: Sequence[Criterion], breaks: Sequence[str]) -> Standing:
@@ -27,7 +28,8 @@ def ranked(question: str, criteria: Sequence[Criterion], standings: Sequence[Sta
     winner, runner_up = allowed[:2]
     margin = round(winner.score - runner_up.score, 2)
     stability = _stability(criteria, allowed)
-    confidence = round(stability * (0.6 + 0.4 * min(margin / _CLEAR_MARGIN, 1)), 2)
+    trust = _TRUST_IN_OPINIONS if any(score.by == "model" for score in winner.scores) else 1
+    confidence = round(trust * stability * (0.6 + 0.4 * min(margin / _CLEAR_MARGIN, 1)), 2)
     flip = _nearest_flip(criteria, allowed)
     return Decision(
         question, tuple(criteria), ranking, winner.option, runner_up.option, confidence, margin, stability, flip

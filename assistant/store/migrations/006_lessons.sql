@@ -56,8 +56,8 @@ CREATE TABLE tool_runs (
 CREATE INDEX tool_runs_by_experience ON tool_runs (experience);
 
 CREATE TABLE lesson_uses (
-    lesson INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
     experience INTEGER NOT NULL REFERENCES experiences ON DELETE CASCADE,
+    lesson INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
     PRIMARY KEY (experience, lesson)
 ) WITHOUT ROWID;
 CREATE INDEX lesson_uses_by_lesson ON lesson_uses (lesson);

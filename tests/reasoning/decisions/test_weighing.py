@@ -82,7 +82,7 @@ def decided(weights, table):
 
 def test_confidence_follows_the_margin():
     tie, narrow, clear = (decided([1, 1], [[score, 5], [5, 5]]).confidence for score in (5, 6, 10))
-    assert tie < 0.4 < narrow < 0.7 < 0.95 < clear
+    assert tie < 0.4 < narrow < 0.7 < 0.85 < clear < 1
 
 
 @given(
