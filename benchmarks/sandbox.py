@@ -5,10 +5,8 @@ Run: python -m benchmarks.sandbox [--limit FILES]
 
 import argparse
 import os
-import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,17 +19,14 @@ from assistant.tools.code import run_python, run_shell
 from assistant.tools.sandbox.choice import best_sandbox
 from assistant.tools.sandbox.environment import Environment
 from assistant.tools.undo.restoring import undo_last
+from benchmarks.scratch import row, scratch_home, seconds, spread
 
 _SMALL_FOLDER, _FILES_A_FOLDER = 20, 100
 
 
-def _time(work: Callable[[], object], repeats: int = 1) -> str:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return f"{statistics.median(times) * 1000:.0f} ms"
+def _time(work: Callable[[], object], repeats: int) -> str:
+    times = [seconds(work) for _ in range(repeats)]
+    return spread(times) if repeats > 1 else f"{times[0]:.2f} s"
 
 
 def _filled(folder: Path, files: int) -> Path:
@@ -49,26 +44,27 @@ def _measure(small: Path, large: Path, files: int) -> None:
         run_python.run(here, {"code": "pass"})
         bare = _time(lambda: subprocess.run([Environment().python, "-c", "pass"], check=True), 20)
         confined = _time(lambda: run_python.run(here, {"code": "pass"}), 20)
-        print(f"| {name}: warm run_python, {_SMALL_FOLDER} files | {confined} | {bare} (Python alone) |")
+        row(f"{name}: warm run_python among {_SMALL_FOLDER} files", confined, f"{bare}, Python alone")
         for label, repeats in (("first", 1), ("later", 5)):
-            taken = _time(lambda: run_shell.run(there, {"command": "touch made-$RANDOM"}), repeats)
-            print(f"| {name}: {label} run among {files:,} files | {taken} | |")
-        print(f"| {name}: undo among {files:,} files | {_time(lambda: undo_last(large), 5)} | |")
+            taken = _time(lambda: run_shell.run(there, {"command": "mktemp made-XXXXXX"}), repeats)
+            row(f"{name}: {label} run among {files:,} files", taken)
+        row(f"{name}: undo among {files:,} files", _time(lambda: undo_last(large), 5))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=50_000)
-    files = parser.parse_args().limit
+    files = parser.parse_known_args()[0].limit
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         small, large = _filled(root / "small", _SMALL_FOLDER), _filled(root / "large", files)
         measured = set()
         for path in (os.environ["PATH"], ""):  # Without bubblewrap on the path, Landlock takes over.
-            os.environ.update(PATH=path, ASSISTANT_HOME=str(root / f"home{len(measured)}"))
+            os.environ["PATH"] = path
             if best_sandbox().name not in measured:
                 measured.add(best_sandbox().name)
-                _measure(small, large, files)
+                with scratch_home():
+                    _measure(small, large, files)
 
 
 if __name__ == "__main__":

@@ -28,20 +28,20 @@ def run_in_own_shell(chat: Chat, command: str) -> None:
     echo = threading.Thread(target=_echo, args=(process.stdout, kept, most), daemon=True)
     echo.start()
     try:
-        process.wait()
+        ending = say("code.exit_status", status=process.returncode) if process.wait() else ""
     except KeyboardInterrupt:
         process.kill()
         process.wait()
+        ending = say("turn.cancelled")
+        print()
     echo.join(_LINGER_SECONDS)
     if kept and not kept.endswith(b"\n"):
         print()
-    lines = [printable(kept.decode(errors="replace")).rstrip() or say("code.no_output")]
-    if len(kept) == most:
-        lines.insert(0, say("code.only_the_end"))
-    if process.returncode:
-        lines.append(say("code.exit_status", status=process.returncode))
-        chat.screen.emit(Notice(lines[-1]))
-    chat.coordinator.keep(from_user(f"!{command}", (Attachment(say("code.output"), "\n".join(lines)),)))
+    if ending:
+        chat.screen.emit(Notice(ending))
+    cut = say("code.only_the_end") if len(kept) == most else ""
+    text = "\n".join(filter(None, (cut, printable(kept.decode(errors="replace")).rstrip(), ending)))
+    chat.coordinator.keep(from_user(f"!{command}", (Attachment(say("code.output"), text or say("code.no_output")),)))
 
 
 def _echo(pipe: IO[bytes], kept: bytearray, most: int) -> None:

@@ -1,6 +1,7 @@
 """A bar, line or pie chart."""
 
 import io
+import logging
 import re
 import textwrap
 import warnings
@@ -29,7 +30,11 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.alpha": 0.3,
     "legend.frameon": False,
+    "figure.constrained_layout.h_pad": 0.15,
+    "figure.constrained_layout.w_pad": 0.25,
 }
+
+logging.getLogger("matplotlib").setLevel(logging.ERROR)  # It reports each font that it stands in for another.
 
 
 def build_chart(title: str, series: Series, suffix: str, request: str) -> tuple[bytes, bool]:

@@ -19,14 +19,15 @@ _COLOURS = {"dk1": INK, "dk2": NAVY, "lt2": MIST} | {f"accent{n}": each for n, e
 
 
 def themed_presentation() -> Any:
-    deck = Presentation()
-    stretch = Inches(WIDTH) / (deck.slide_width or 1)
+    deck: Any = Presentation()
+    stretch = Inches(WIDTH) / deck.slide_width
     deck.slide_width, deck.slide_height = Inches(WIDTH), Inches(HEIGHT)
+    deck.element.sldSz.attrib.pop("type", None)
     for page in (*deck.slide_layouts, deck.slide_master):
-        for shape in page.placeholders:
+        for shape in (each for each in page.placeholders if each.element.xpath("p:spPr/a:xfrm")):
             left, top, width, height = shape.left, shape.top, shape.width, shape.height
             shape.left, shape.top, shape.width, shape.height = int(left * stretch), top, int(width * stretch), height
-    master: Any = deck.slide_master
+    master = deck.slide_master
     place(master.placeholders[0], (MARGIN, 0.5, WIDTH - 2 * MARGIN, 1.0))
     (style,) = master.element.xpath("//p:titleStyle/a:lvl1pPr")
     style.set("algn", "l")

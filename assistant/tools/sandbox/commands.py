@@ -30,7 +30,7 @@ def run_command(turn: Turn, command: str, *, network: bool) -> Result:
     approved, run = _run(turn, command, sandbox, network=network)
     if was_blocked(run) and turn.user.present and not isinstance(sandbox, Unconfined):
         reason = run.ending.output.strip().rpartition("\n")[2][:200]
-        outside = Unconfined(f"{say('code.stopped_by_sandbox')} {reason}".strip())
+        outside = Unconfined(say("code.stopped_by_sandbox", reason=reason or "-"))
         with suppress(Refused):
             (approved, run), sandbox = _run(turn, approved, outside, network=network), outside
     notes = [say("code.edited", code=approved)] if approved != command else []

@@ -42,7 +42,7 @@ class Rules(Struct, frozen=True):
 def personal_paths(folder: Path) -> set[Path]:
     """The assistant's own folders and the home folder's dotfiles, hidden even inside the working folder."""
     own = {private(each).resolve() for each in (config_folder(), data_folder(), cache_folder())}
-    loaded = (config_folder().resolve() / "tools", data_folder().resolve() / "undo", cache_folder().resolve())
+    loaded = [each / name for each in own for name in ("tools", "undo", "environments")]
     if folder in own or folder == folder.parent or any(map(folder.is_relative_to, loaded)):
         raise Refused(say("code.bad_folder", folder=folder))
     home = Path.home().resolve()

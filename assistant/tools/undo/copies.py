@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,13 +28,11 @@ class _Index(Struct):
 
 def uncopied(survey: Survey) -> list[bytes]:
     """The files that get no copy. Small ones come first in the allowance, as they are mostly what people wrote."""
-    entries = survey.entries
-    if sum(entry.size for entry in entries.values()) <= min(LARGEST_COPY, MOST_COPIED_BYTES):
-        return []
     room, left_out = MOST_COPIED_BYTES, []
-    for size, path in sorted((entry.size, path) for path, entry in entries.items()):
-        room -= size
-        if room < 0 or size > LARGEST_COPY:
+    for path, entry in sorted(survey.entries.items(), key=lambda each: each[1].size):
+        room -= entry.size
+        unreadable = not entry.mode & stat.S_IROTH and not os.access(path, os.R_OK)
+        if entry.has_content and (room < 0 or entry.size > LARGEST_COPY or unreadable):
             left_out.append(path)
     return left_out[::-1]
 
