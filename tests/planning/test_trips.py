@@ -134,6 +134,34 @@ def test_new_dates_move_the_days_and_the_reminders(services, turn_to):
     assert [each.start for each in events if "day" in each["summary"]] == [later + timedelta(n) for n in range(5)]
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("two days longer", {"days": 7}),
+        ("we have 3 more nights", {"days": 8}),
+        ("shorten it to 3 days", {"days": 3}),
+        ("postpone by a week", {"days": 5, "start": str(FAR + timedelta(7))}),
+        ("budget is up by 200 EUR", {"limit": 1100, "currency": "EUR"}),
+        ("no more than 700 EUR", {"limit": 700}),
+        ("100 EUR a day", {"limit": 500, "days": 5}),
+    ],
+)
+def test_a_change_may_be_relative_to_the_plan(turn_to, change, expected):
+    turn = turn_to("Tokyo", user=ScriptedUser("", "just save"))
+    plan = pursuit.start(turn, f"5 days in Tokyo from {FAR}", ["budget 900 EUR"], unseen)
+    plan = pursuit.adapt(turn, plan.id, change, unseen)
+    assert (plan.step(2).arguments | plan.step(3).arguments).items() >= expected.items()
+    assert len(plan.steps) == 7
+
+
+def test_resuming_checks_what_could_not_be_checked(turn_to, request):
+    plan = pursuit.start(turn_to("Tokyo"), "trip to Tokyo", (), unseen)
+    request.getfixturevalue("services")
+    plan = pursuit.resume(turn_to("Tokyo"), plan.id, unseen)
+    assert "Meiji Shrine" in plan.step(4).result
+    assert "Not checked" not in document.markdown(plan)
+
+
 def test_a_new_destination_replaces_the_old_look_ups(services, turn_to):
     plan = pursuit.start(turn_to("Tokyo"), "trip to Tokyo", (), unseen)
     plan = pursuit.adapt(turn_to("Lisbon", ["Alfama"]), plan.id, "go to Lisbon instead", unseen)
@@ -177,6 +205,8 @@ def test_an_endless_trip_is_refused(turn_to):
     [
         ("a week in new york", "New York", "New York"),
         ("trip to Kyoto", "Paris", "Kyoto"),
+        ("3 days in Kyoto", "Paris", "Kyoto"),
+        ("30 days in Python", "", ""),
         ("holiday in June", "", ""),
         ("holiday in June", "June", ""),
         ("visit the dentist", "", ""),

@@ -72,7 +72,7 @@ def particulars(step: Step) -> str:
     if step.due:
         parts.append(say("plans.due", day=step.due))
     if step.expected_result:
-        parts.append(f"→ {step.expected_result}")
+        parts.append(say("plans.expected", result=step.expected_result))
     return " · ".join(parts)
 
 
@@ -86,6 +86,8 @@ def next_move(plan: Plan) -> str:
     if not plan.id:
         return ""
     match plan.status:
+        case "done" | "waiting" if any(step.unchecked and step.status != "done" for step in plan.steps):
+            return say("plans.next_recheck", id=plan.id)
         case "done":
             return say("plans.next_export", id=plan.id)
         case "waiting" if not graph.ready(plan.steps):

@@ -14,11 +14,14 @@ from assistant.reasoning.planning import document, revision, runner
 from assistant.reasoning.planning.checklist import save_revised
 from assistant.reasoning.planning.editing import edit
 from assistant.reasoning.planning.planner import make_plan, one_line, schedule
+from assistant.reasoning.planning.wording import overlap
 from assistant.store import plans
 from assistant.store.derivations import Record
 from assistant.store.plans import Plan
 
 Show = Callable[[Plan], None]
+
+_SAME_GOAL = 0.5
 
 
 def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin: Origin = "user") -> Plan:
@@ -36,7 +39,10 @@ def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin:
 def resume(turn: Turn, plan_id: int, show: Show) -> Plan:
     with plans.opened(plan_id) as plan:
         turn = _equipped(turn, plan)
-        if plan.status == "planned":
+        status = plan.status
+        if status in ("waiting", "done"):
+            revision.recheck(plan)
+        if status == "planned":
             _offer(turn, plan, show)
         else:
             _run(turn, plan)
@@ -66,7 +72,7 @@ def plan_in_chat(turn: Turn, goal: str) -> Result:
         turn.emit(Text(f"{document.outline(plan)}\n\n"))
 
     # A small model shortens the goal as it copies it, and loses the dates and the budget.
-    worded = turn.request if turn.model.profile.small and turn.request else goal
+    worded = turn.request if turn.model.profile.small and overlap(goal, turn.request) > _SAME_GOAL else goal
     plan = start(turn, worded, (), show, "outside" if turn.sources.tainted else "model")
     text = "\n\n".join(part for part in (document.markdown(plan), document.next_move(plan)) if part)
     return Result(text, final=True, outside=plan.untrusted)

@@ -10,6 +10,7 @@ from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.reasoning.planning import drafts, gaps, graph, wording
+from assistant.reasoning.planning.trips.changes import in_absolute_terms
 from assistant.reasoning.planning.trips.facts import new_destination_in, special_needs
 from assistant.reasoning.planning.trips.outline import outline
 from assistant.reasoning.planning.wishes import money_in, with_change
@@ -54,6 +55,7 @@ def work_around(turn: Turn, plan: Plan, failed: Step) -> None:
 
 def adapt(turn: Turn, plan: Plan, change: str) -> None:
     """Revise the plan for something that the user says has changed."""
+    change = in_absolute_terms(plan, change) if plan.destination else change
     changed = structs.replace(plan, constraints=with_change(plan.constraints, change))
     if plan.destination:
         elsewhere = new_destination_in(turn, change)
@@ -63,15 +65,24 @@ def adapt(turn: Turn, plan: Plan, change: str) -> None:
         revised = _restated(turn, changed, change)
     else:
         revised = drafts.redraft(turn, changed, prompt("plan_adapt", change=change))
-    before = {step.id: step.arguments for step in plan.steps}
+    ticked = {step.id: step.arguments for step in plan.steps if step.manual and step.status == "done"}
     replace(plan, revised)
-    for step in plan.steps:
-        # Notes and failed look-ups are not finished work, and were made under the old constraints.
-        if (step.status == "todo" and not step.tool) or (step.unchecked and step.status != "done"):
-            step.status = "pending"
-    if plan.destination:
-        _refresh_dependants(plan, before)
     plan.changes.insert(0, say("plans.new_constraint", change=change))
+    for step in plan.steps:
+        if step.status == "todo" and not step.tool:
+            step.status = "pending"  # Its notes were written under the old constraints.
+        if step.status == "done" and ticked.get(step.id, step.arguments) != step.arguments:
+            plan.changes.append(say("plans.check_again", description=step.description))
+    recheck(plan)
+
+
+def recheck(plan: Plan) -> None:
+    """Reopen the look-ups that could not be made, and those that were worked out from one that is open."""
+    for stage in graph.stages(plan.steps):
+        for step in stage:
+            stale = step.optional and any(plan.step(number).status == "pending" for number in graph.references(step))
+            if (step.unchecked or stale) and not (step.manual and step.status == "done"):
+                step.status = "pending"
 
 
 def replace(plan: Plan, revised: Plan) -> None:
@@ -172,13 +183,3 @@ def _restated(turn: Turn, plan: Plan, change: str) -> Plan:
             step = structs.replace(step, description=restated, status="pending")
         steps.append(step)
     return structs.replace(plan, steps=steps, assumptions=[])
-
-
-def _refresh_dependants(plan: Plan, before: dict[int, dict[str, object]]) -> None:
-    """What was worked out from a look-up that will be made again is worked out again too."""
-    for step in plan.steps:
-        ticked = step.manual and step.status == "done"
-        if not ticked and any(plan.step(number).status == "pending" for number in graph.references(step)):
-            step.status = "pending"
-        if ticked and before.get(step.id, step.arguments) != step.arguments:
-            plan.changes.append(say("plans.check_again", description=step.description))

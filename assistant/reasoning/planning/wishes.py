@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -20,10 +20,13 @@ from assistant.tools.money.names import currency_code
 T = TypeVar("T")
 
 _NAMES_A_BUDGET = re.compile(r"(budget|spend|预算|花费)(?!.*\b(trip|travel|holiday)\b)\D*\d[\d,k]|\d\d budget")
+_ONLY_A_SUM = re.compile(r"((budget|is|now|of|under|max|at most|total|预算)\W*)*\W?\d[\d,. ]*[^\W\d]{0,7}", re.I)
+_RATE = re.compile(r"\d\S* ((?!for |by )\w+ )?an? (day|night|week|month)\b", re.I)
+_BEGINNING = re.compile(r"\bstarting\b.*?(?= by | until |[,;]|$)", re.I)
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3}\b)")
 _PER_PERSON = re.compile(r"per (person|head)|\beach\b|\bpp\b|每人|人均")
 _TASTE = re.compile(
-    r"\b(likes?|loves?|enjoys?|into|interest\w*|prefers?|fan|keen|see|focus|mostly|no|not|hates?|avoid|skip|dislikes?)\b"
+    r"\b(likes?|loves?|enjoys?|into|interest\w*|prefers?|fan|keen|see|focus|mostly|not?(?! more| over| later)|hates?|avoid|skip|dislikes?)\b"
     r"|喜欢|想[看去]|兴趣|不[去要]|讨厌",
     re.I,
 )
@@ -55,11 +58,8 @@ def latest(statements: Sequence[str], read: Callable[[str], T | None]) -> T | No
 
 def with_change(constraints: list[str], change: str) -> list[str]:
     """A new budget takes the place of a constraint that says nothing but the old one."""
-
-    def is_only_a_budget(text: str) -> bool:
-        return bool(money_in(text)) and len(text.split()) <= 6 and len(figures_in(text)) == 1 and "," not in text[:-8]
-
-    return [*(each for each in constraints if not (money_in(change) and is_only_a_budget(each))), change]
+    replaced = [each for each in constraints if money_in(change) and money_in(each) and _ONLY_A_SUM.fullmatch(each)]
+    return [*(each for each in constraints if each not in replaced), change]
 
 
 def budget_in(statements: Sequence[str]) -> Money | None:
@@ -91,7 +91,7 @@ def _currency_beside(figure: Figure) -> str:
 
 def days_in(text: str) -> int:
     """How long something lasts; 0 if the text does not say."""
-    found = _LENGTH.search(_normal(text))
+    found = _LENGTH.search(_RATE.sub("|", _normal(text)))  # "90 EUR a day" is no length.
     if not found:
         return 0
     count, unit = found[1] or found[3], (found[2] or found[4]).lower()
@@ -99,8 +99,11 @@ def days_in(text: str) -> int:
 
 
 def deadline_in(statements: Sequence[str], now: datetime) -> date | None:
-    when = latest(statements, lambda text: when_in(text, now))
-    return when.last_day if when else None
+    """The end of the period named or, failing that, of a length such as "a 6-week course"."""
+    if when := latest(statements, lambda text: when_in(_BEGINNING.sub("", text), now)):
+        return when.last_day
+    days = days_in(statements[0])
+    return now.date() + timedelta(days) if days >= _DAYS_IN["week"] else None
 
 
 def when_in(text: str, now: datetime) -> When | None:

@@ -24,6 +24,7 @@ _MAY_BE_TRAVEL = re.compile(
 _PLAINLY_TRAVEL = re.compile(
     rf"\b(?:{_TRIP}) (?:to|in|around) {_NAME}|[去到]([^\d\W]{{2,6}}?)(?:旅[行游]|度假|出差|玩)", re.I
 )
+_A_STAY = re.compile(rf"\b(?:(?:days?|nights?|weeks?|weekend) in|visit) {_NAME}|{_NAME} (?:{_TRIP})\b", re.I)
 _CHANGE_OF_PLACE = re.compile(r"\b(instead|destination|go(ing)? to)\b|改去|改成去|目的地", re.I)
 _ORIGIN = re.compile(
     rf"\b(?:from|lives? in|living in|based in|moved to) {_NAME}|^leaving from (.+)"
@@ -39,7 +40,8 @@ _COMPANION = re.compile(
     r"honeymoon|couple\b(?! of)|\b(wife|husband|partner|[a-z]*friend|mother|father)\b|蜜月|夫妻|情侣", re.I
 )
 _SPECIAL_NEED = re.compile(
-    r"\b(no|not|cannot|can't|don't|without|kids?|child\w*|baby|vegan|vegetarian)\b|[不没]|孩子", re.I
+    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby|vegan|vegetarian)\b|[不没]|孩子",
+    re.I,
 )
 _LONGEST_NAMED_PERIOD = 27
 
@@ -120,9 +122,9 @@ def special_needs(turn: Turn, statements: list[str]) -> list[str]:
 def _place_in(turn: Turn, text: str) -> str:
     """What the model names, if the text holds it and it can be a destination; else the plain "trip to X"."""
     named = structured(turn, Destination, prompt("trip_destination"), text, purpose="plan", examples=_EXAMPLES)
-    plain, now = _PLAINLY_TRAVEL.search(text), turn.now()
+    plain, now = _PLAINLY_TRAVEL.search(text) or (named.destination and _A_STAY.search(text)), turn.now()
     # In "Tokyo, Japan" the country may be the model's own addition.
-    for name in (named.destination, named.destination.partition(",")[0], (plain[1] or plain[2]) if plain else ""):
+    for name in (named.destination, named.destination.partition(",")[0], plain[plain.lastindex or 0] if plain else ""):
         found = re.search(re.escape(name.strip()), text, re.I)
         place = re.split(" and | & ", found[0])[0] if found else ""
         is_other = _MAY_BE_TRAVEL.search(place) or place == _origin_in(text, now) or wishes.is_a_date(place, now)
