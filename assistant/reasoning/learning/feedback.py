@@ -1,6 +1,7 @@
 """Feedback, by command or in plain talk: it is stored with its turn, and what lasts becomes a lesson."""
 
 import re
+import time
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -13,12 +14,13 @@ from assistant.reasoning.learning.lessons import learn, retire_harmful
 from assistant.reasoning.learning.remarks import LONGEST_REMARK, Remark, is_for_once, read_remarks
 from assistant.reasoning.learning.routing import learn_route, tool_named_in
 from assistant.reasoning.learning.wishes import in_words
-from assistant.store import experiences, feedback
+from assistant.store import conversations, experiences, feedback
 from assistant.store.experiences import Experience
 from assistant.store.feedback import Feedback, Sentiment
 from assistant.store.lessons import Evidence, Lesson, Source
 
 _LONGEST_COMMENT = 4000
+_JUST_NOW_SECONDS = 300
 _MISTAKEN = (
     r"(?i)\W*(?:(?:no+|nope|sorry|actually)\W+)?(?:(?:that|this|it|you)(?:'s|'re| is| was| are) (?:wrong|incorrect|not "
     r"(?:right|correct|true|what i))|wrong(?:\W*$|[,.!:]| tool| answer)|not what i"
@@ -26,7 +28,10 @@ _MISTAKEN = (
     r"|you (?:should(?:n'?t)? have|misunderstood)|不对|错了|你[搞弄理解]+错|我是说|我的意思是|不是这个|你应该用)"
 )
 _OBJECTS = r"(?i)\W*(?:no+|nope|不是?)\s*[,.!，。]"
-_PLEASED = r"(?i)(?:\W*(?:thanks?(?: you)?|that(?:'s| is| was)|very|so much|谢谢))*\W*(?:perfect|great|excellent|exactly|well done|helpful|完美|太好了|很好|不错)\W*(?:thanks?(?: you)?|谢谢)?\W*$"  # noqa: E501
+_PLEASED = (
+    r"(?i)(?:\W*(?:thanks?(?: you)?|that(?:'s| is| was)|very|so much|谢谢))*\W*"
+    r"(?:perfect|great|excellent|exactly|well done|helpful|完美|太好了|很好|不错)\W*(?:thanks?(?: you)?|谢谢)?\W*$"
+)
 _NEGATIVE = (
     r"(?i)\b(?:bad|wrong|incorrect|useless|unhelpful|terrible|awful|poor|slow|rude|confusing|unclear|too|not|never|stop"
     r"|hate)\b|n't\b|不|错|太(?!好|棒)|差|慢"
@@ -76,15 +81,17 @@ def listen(turn: Turn) -> None:
         return
     remarks = read_remarks(text)
     about = experiences.latest(turn.conversation)
+    says_no = bool(re.match(_OBJECTS, text)) and not (about and _ended_with_a_question(about))
+    if not about and (says_no or re.match(_MISTAKEN, text) or (remarks and _sentiment(text, None) == "negative")):
+        about = _just_answered()
     mistaken = bool(about and re.match(_MISTAKEN, text))
-    tool = _tool_wanted(turn, about, text) if mistaken or re.match(_OBJECTS, text) else None
+    tool = _tool_wanted(turn, about, text) if mistaken or says_no else None
     pleased = bool(about and re.match(_PLEASED, text))
     # A wish beside a new request is no comment on the last answer.
     remarks = [each for each in remarks if each.lasting or (about and each.sentence == text.strip())]
     if not (remarks or mistaken or pleased or tool is not None):
         return
-    objects = mistaken or tool is not None or bool(re.match(_OBJECTS, text))
-    sentiment: Sentiment = "negative" if objects else _sentiment(text, None)
+    sentiment: Sentiment = "negative" if mistaken or says_no else _sentiment(text, None)
     said = " ".join(dict.fromkeys(each.sentence for each in remarks)) or text
     stored = feedback.add(_feedback(said, None, sentiment, remarks, tool, about, turn.message_id))
     _learn_from(turn, stored, remarks, "correction")
@@ -94,6 +101,18 @@ def listen(turn: Turn) -> None:
         experiences.set_outcome(about.id, "corrected")
         if not remarks and tool is None:
             patterns.learn_from_outcomes(about.id, turn.emit)
+
+
+def _ended_with_a_question(about: Experience) -> bool:
+    """Then "no" is an answer to it, and no objection."""
+    later = conversations.messages(about.conversation, after=about.message or 0)
+    return any(each.role == "assistant" and each.text.rstrip().endswith(("?", "？")) for each in later)
+
+
+def _just_answered() -> Experience | None:
+    """Each `ask` is a conversation of its own, yet an objection right after one is about it."""
+    latest = experiences.latest()
+    return latest if latest and time.time() - latest.created < _JUST_NOW_SECONDS else None
 
 
 def _tool_wanted(turn: Turn, about: Experience | None, text: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from statistics import mean
 
 from assistant.core.events import Emit, Notice
 from assistant.memory.terms import terms
@@ -75,10 +74,11 @@ def retire_harmful(experience: int, emit: Emit) -> None:
             continue
         before = experiences.ratings(_RATINGS_COMPARED, before=lesson.created)
         # One poor rating before it is most likely the complaint that it came from, and no measure of the usual.
-        usual = mean(before) if len(before) >= _RATINGS_TO_JUDGE else 3
-        if mean(since) <= _POOR_RATING and mean(since) < usual:
+        usual = sum(before) / len(before) if len(before) >= _RATINGS_TO_JUDGE else 3
+        rating = sum(since) / len(since)
+        if rating <= _POOR_RATING and rating < usual:
             lessons.set_status(lesson.id, "retired")
-            emit(Notice(say("learning.retired", id=lesson.id, lesson=described(lesson), rating=mean(since))))
+            emit(Notice(say("learning.retired", id=lesson.id, lesson=described(lesson), rating=rating)))
 
 
 def _same_matter(new: Lesson, old: Lesson) -> bool:

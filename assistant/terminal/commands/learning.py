@@ -31,7 +31,7 @@ def feedback(chat: Chat, text: str) -> None:
     user, about = chat.coordinator.user, experiences.latest(chat.coordinator.conversation)
     if not text:
         about = _last_answer(chat)
-        text = f"{user.ask(say('learning.ask_rating'), list('12345'))} {user.ask(say('learning.ask_comment'))}"
+        text = f"{user.ask(say('learning.ask_rating'))} {user.ask(say('learning.ask_comment'))}"
     rated = re.match(r"([1-5])(?:/5)?(?:[\s,:，]+|$)(?!sentence|line|word)", text)
     take_feedback(chat.coordinator, about, text[rated.end() :] if rated else text, int(rated[1]) if rated else None)
 

@@ -111,6 +111,18 @@ def test_a_corrected_route_becomes_an_example_for_similar_requests(talk, chat_se
     assert routed("what is a comet") == []
 
 
+def test_an_objection_in_the_next_one_shot_question_is_about_the_last_answer(talk):
+    talk("split the dinner bill four ways")
+    talk("no, use the calculator")
+    assert routed("split the dinner bill four ways") == [["calculate"]]
+
+
+def test_no_as_the_answer_to_a_question_corrects_nothing(talk, chat_server):
+    chat_server.replies = ["It is ice. Shall I go on?"]
+    talk("What is a comet?", "no, set a reminder for noon")
+    assert (in_force(), feedback.recent(5)) == ([], [])
+
+
 def test_the_tool_that_worked_after_i_meant_is_learnt(talk, chat_server):
     chat_server.replies = ["A river.", ToolCall("clock", {})]
     talk("how late is it", "I meant right here and now")
