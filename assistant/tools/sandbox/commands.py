@@ -17,7 +17,6 @@ from assistant.tools.sandbox.choice import Unconfined, best_sandbox
 from assistant.tools.sandbox.launch import Sandbox
 from assistant.tools.sandbox.report import report, was_blocked
 from assistant.tools.sandbox.workplace import Run, Workplace
-from assistant.tools.undo.recording import ONE_ACTION_AT_A_TIME
 
 _SHELL_SYNTAX = re.compile(r"[;&|<>$`(){}\\\x00-\x1f]")
 _LONGEST_LABEL = 60
@@ -49,14 +48,11 @@ def is_listed(command: str, allowed: Sequence[str]) -> bool:
 
 
 def _run(turn: Turn, command: str, sandbox: Sandbox, *, network: bool) -> tuple[str, Run]:
-    with ONE_ACTION_AT_A_TIME:
-        workplace = Workplace(turn, sandbox)
-        action = Action("run_shell", say("code.run_command"), command, "bash")
-        approved = workplace.approve(
-            action, network=network, listed=is_listed(command, turn.settings.approvals.commands)
-        )
-        label = f"run_shell ({' '.join(approved.split())[:_LONGEST_LABEL]})"
-        return approved, workplace.run(label, lambda scratch: [*_shell(), approved], network=network)
+    workplace = Workplace(turn, sandbox)
+    action = Action("run_shell", say("code.run_command"), command, "bash")
+    approved = workplace.approve(action, network=network, listed=is_listed(command, turn.settings.approvals.commands))
+    label = f"run_shell ({' '.join(approved.split())[:_LONGEST_LABEL]})"
+    return approved, workplace.run(label, lambda scratch: [*_shell(), approved], network=network)
 
 
 def _shell() -> list[str]:

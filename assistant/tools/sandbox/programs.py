@@ -22,7 +22,6 @@ from assistant.tools.sandbox.choice import best_sandbox
 from assistant.tools.sandbox.packages import Needs, needs_of
 from assistant.tools.sandbox.report import report
 from assistant.tools.sandbox.workplace import Workplace
-from assistant.tools.undo.recording import ONE_ACTION_AT_A_TIME
 
 _FILE = "program.py"
 _FENCED = re.compile(r"\s*```(?:py\w*)?[ \t]*\n(.*?)\n?```\s*", re.DOTALL)
@@ -50,32 +49,29 @@ def run_program(turn: Turn, code: str, *, network: bool) -> Result:
 
 def _attempt(turn: Turn, code: str, *, network: bool) -> Result:
     sandbox = best_sandbox()
-    with ONE_ACTION_AT_A_TIME:
-        workplace = Workplace(turn, sandbox)
-        try:
-            needs = _needs(turn, workplace, code)
-            names = ", ".join(needs.all)
-            summary = say("code.install_and_run", names=names) if names else say("code.run_python")
-            approved = workplace.approve(Action("run_python", summary, code, "python"), network=network)
-            if approved != code:
-                needs = _needs(turn, workplace, approved)
-        except SyntaxError as error:
-            text = "".join(traceback.format_exception_only(error)).rstrip()
-            shown = escaped(say("code.not_python", line=error.lineno or 1, reason=error.msg))
-            return Result(text, shown, status="error", failure="bad_arguments")
-        for name in needs.unknown:
-            warning = say("code.unknown_package", name=name)
-            turn.gate.approve(
-                Action("install", say("code.install", name=name), warnings=(warning,), keyboard_only=True)
-            )
-        if needs.all:
-            workplace.install(needs.all)
+    workplace = Workplace(turn, sandbox)
+    try:
+        needs = _needs(turn, workplace, code)
+        names = ", ".join(needs.all)
+        summary = say("code.install_and_run", names=names) if names else say("code.run_python")
+        approved = workplace.approve(Action("run_python", summary, code, "python"), network=network)
+        if approved != code:
+            needs = _needs(turn, workplace, approved)
+    except SyntaxError as error:
+        text = "".join(traceback.format_exception_only(error)).rstrip()
+        shown = escaped(say("code.not_python", line=error.lineno or 1, reason=error.msg))
+        return Result(text, shown, status="error", failure="bad_arguments")
+    for name in needs.unknown:
+        warning = say("code.unknown_package", name=name)
+        turn.gate.approve(Action("install", say("code.install", name=name), warnings=(warning,), keyboard_only=True))
+    if needs.all:
+        workplace.install(needs.all)
 
-        def command(scratch: Path) -> list[str]:
-            (scratch / _FILE).write_text(approved, encoding="utf-8")
-            return [str(workplace.environment.python), str(scratch / _FILE)]
+    def command(scratch: Path) -> list[str]:
+        (scratch / _FILE).write_text(approved, encoding="utf-8")
+        return [str(workplace.environment.python), str(scratch / _FILE)]
 
-        run = workplace.run("run_python", command, network=network)
+    run = workplace.run("run_python", command, network=network)
     notes = [say("code.installed", names=", ".join(needs.all))] if needs.all else []
     return report(turn, run, sandbox, notes + ([say("code.edited", code=approved)] if approved != code else []))
 

@@ -20,8 +20,8 @@ from assistant.tools.sandbox.process import Ending, run_limited
 from assistant.tools.sandbox.rules import personal_paths, rules_for
 from assistant.tools.undo.entries import as_path
 from assistant.tools.undo.journal import Change
-from assistant.tools.undo.recording import folder_warnings, recording_folder
 from assistant.tools.undo.survey import survey
+from assistant.tools.undo.watching import folder_warnings, recording_folder
 
 Command = Callable[[Path], Sequence[str]]
 """Gives the words to run, once there is a scratch folder."""
@@ -38,8 +38,6 @@ class Run(Struct, frozen=True):
 
 
 class Workplace:
-    """Use it while holding `ONE_ACTION_AT_A_TIME`."""
-
     def __init__(self, turn: Turn, sandbox: Sandbox) -> None:
         self._turn = turn
         self._sandbox = sandbox

@@ -23,10 +23,8 @@ class Change(Struct, frozen=True, array_like=True):
     saved: Span | None = None
     moved_to: bytes = b""
     """Where a file of which there is no copy went."""
-
-    @property
-    def lost(self) -> bool:
-        return bool(self.before and self.before.has_content and not self.saved and not self.moved_to)
+    lost: bool = False
+    """It can be neither restored nor moved back."""
 
 
 class Record(Struct, frozen=True):
@@ -57,7 +55,8 @@ def compare(
         prints = fingerprint(old, content), fingerprint(new, content_of(path, new) if new else None)
         moved_to = arrivals.get(old.identity, b"") if old and not new and content is None else b""
         if prints[0] != prints[1]:
-            changes.append(Change(path, old, new, *prints, moved_to=moved_to))
+            lost = bool(old and old.has_content and content is None and not moved_to)
+            changes.append(Change(path, old, new, *prints, moved_to=moved_to, lost=lost))
     return changes
 
 
@@ -68,10 +67,10 @@ def add(
     old_content: Callable[[bytes], bytes | None],
     *,
     strangers_before: int = 0,
-) -> list[Change]:
+) -> None:
     """Record an action. New files last modified before `strangers_before` may have come from an unwatched folder."""
     if not changes:
-        return changes
+        return
     folder = private(journal_folder() / "actions" / str(time.time_ns()))
     with Pack(folder / "contents") as pack:
         changes = [
@@ -86,7 +85,6 @@ def add(
     (folder / "draft").replace(folder / "record")
     for old in sorted(folder.parent.iterdir())[:-_MOST_ACTIONS]:
         shutil.rmtree(old, ignore_errors=True)
-    return changes
 
 
 def latest() -> tuple[Path, Record] | None:

@@ -1,12 +1,13 @@
 """Everything in a folder, found without reading any file."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Set
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from assistant.tools.undo.entries import Entry, entry_of
 
@@ -25,6 +26,7 @@ class Survey(Struct, frozen=True):
     """Folders that were not entered, because they are unreadable or the limit was reached."""
     skipped: set[bytes]
     """What is left out of all of these."""
+    taken: float = field(default_factory=time.monotonic)
 
     def again(self) -> dict[bytes, Entry]:
         """What is in the same places now, and in any new folder."""

@@ -1,9 +1,11 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from assistant.config.file import save_settings
 from assistant.core.approval import Verdict
+from assistant.core.cancellation import Cancellation, together
 from assistant.core.events import Notice
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
@@ -120,6 +122,15 @@ def test_an_edit_made_while_the_question_waited_is_not_the_codes(shell):
     shell("touch made", user=Editing())
     undo_last(Path.cwd())
     assert [each.name for each in Path().iterdir()] == ["mine"]
+
+
+def test_runs_may_overlap_and_are_then_undone_together(shell):
+    save_settings({"code.seconds": 10})
+    commands = [f"touch {mine}; until [ -e {other} ]; do sleep 0.01; done" for mine, other in ("ab", "ba")]
+    results = together([partial(shell, command) for command in commands], Cancellation())
+    assert [result.status for result in results] == ["ok", "ok"]
+    undo_last(Path.cwd())
+    assert not list(Path().iterdir())
 
 
 def test_a_private_run_keeps_no_copies(shell, home):

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from assistant.errors import Refused
 from assistant.tools.undo import copies, survey
-from assistant.tools.undo.recording import folder_warnings, recording, recording_folder
+from assistant.tools.undo.recording import recording
 from assistant.tools.undo.restoring import undo_last
+from assistant.tools.undo.watching import folder_warnings, recording_folder
 
 
 @pytest.fixture
