@@ -169,8 +169,12 @@ def test_a_new_destination_replaces_the_old_look_ups(services, turn_to):
     assert not any("Tokyo" in step.result for step in plan.steps)
 
 
-def test_a_special_need_gets_a_step(services, turn_to):
-    plan = pursuit.start(turn_to("Tokyo"), "trip to Tokyo", ["I use a wheelchair", "budget 900 EUR"], unseen)
+@pytest.mark.parametrize(
+    ("goal", "constraint"),
+    [("trip to Tokyo, Japan", "I use a wheelchair"), ("trip to Tokyo, I use a wheelchair", "budget 2,900 EUR")],
+)
+def test_a_special_need_gets_a_step(services, turn_to, goal, constraint):
+    plan = pursuit.start(turn_to("Tokyo"), goal, [constraint], unseen)
     assert plan.changes == ["Added: Find step-free routes"]
 
 

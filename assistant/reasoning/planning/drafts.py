@@ -55,14 +55,15 @@ def redraft(turn: Turn, plan: Plan, request: str) -> Plan:
 
 
 def as_draft(plan: Plan) -> Draft:
-    return Draft([msgspec.convert(step, DraftStep, from_attributes=True) for step in plan.steps], plan.risks)
+    steps = [msgspec.convert(step, DraftStep, from_attributes=True) for step in plan.steps]
+    return Draft(steps, plan.risks, plan.assumptions)
 
 
 def from_draft(plan: Plan, written: Draft, tools: Collection[str]) -> Plan:
     """A copy of the plan with the draft's steps. Raises ValueError if they are unsound."""
     steps = [_step(each) for each in written.steps]
     graph.check(steps, tools)
-    assumptions = list(dict.fromkeys([*plan.assumptions, *written.assumptions]))
+    assumptions = written.assumptions or plan.assumptions
     return msgspec.structs.replace(plan, steps=steps, risks=written.risks or plan.risks, assumptions=assumptions)
 
 

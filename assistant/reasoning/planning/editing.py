@@ -9,7 +9,7 @@ from assistant.core.events import Notice
 from assistant.core.turn import Turn
 from assistant.phrases import say
 from assistant.reasoning.planning.drafts import Draft, as_draft, from_draft
-from assistant.reasoning.planning.revision import replace
+from assistant.reasoning.planning.merging import replace
 from assistant.store.plans import Plan
 
 

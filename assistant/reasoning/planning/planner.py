@@ -34,7 +34,7 @@ def make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin)
         announce(turn, plan.steps)
         turn.emit(Progress(say("plans.reviewing")))
         reflect(turn, plan)
-        schedule(turn, plan)
+        settle(turn, plan)
     finally:
         turn.emit(Progress(""))
         announce(turn, ())
@@ -50,15 +50,18 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def schedule(turn: Turn, plan: Plan) -> None:
-    """Date the person's steps, by spreading the plan's stages evenly up to its deadline. A trip has its own dates."""
-    today = turn.now().date()
-    deadline = None if plan.destination else wishes.deadline_in(wishes.stated(plan), turn.now())
-    stages = graph.stages(plan.steps)
-    for position, stage in enumerate(stages, 1):
-        for step in stage:
-            if deadline and step.manual and step.status != "done":
-                step.due = today + (deadline - today) * position // len(stages)
+def settle(turn: Turn, plan: Plan) -> None:
+    """Date the person's steps, and state what was left open. A trip's outline has done both."""
+    if plan.destination:
+        return
+    gaps = {say("plans.no_deadline"): _lacks_deadline(turn, plan), say("plans.no_budget"): _lacks_budget(plan)}
+    plan.assumptions = [line for line in plan.assumptions if line not in gaps] + [line for line in gaps if gaps[line]]
+    if deadline := wishes.deadline_in(wishes.stated(plan), turn.now()):
+        today, stages = turn.now().date(), graph.stages(plan.steps)
+        for position, stage in enumerate(stages, 1):
+            for step in stage:
+                if step.is_yours:
+                    step.due = today + (deadline - today) * position // len(stages)
 
 
 def _recalled(turn: Turn, plan: Plan) -> list[Recollection]:
@@ -82,19 +85,23 @@ def _trip(turn: Turn, plan: Plan) -> Plan:
 def _project(turn: Turn, plan: Plan) -> Plan:
     """Only the steps show whether time and money matter, so the questions follow the draft and inform its review."""
     plan = sketch.sketch(turn, plan) if turn.model.profile.small else drafts.draft(turn, plan)
-    stated = wishes.stated(plan)
-    undated = any(step.manual for step in plan.steps) and not wishes.deadline_in(stated, turn.now())
-    if undated and not _ask(turn, plan, "plans.ask_deadline", "plans.stated_deadline"):
-        plan.assumptions.append(say("plans.no_deadline"))
-    unpriced = any(wording.costs_money(step.description) for step in plan.steps) and not wishes.budget_in(stated)
-    if unpriced and not _ask(turn, plan, "plans.ask_budget", "plans.stated_budget"):
-        plan.assumptions.append(say("plans.no_budget"))
+    if _lacks_deadline(turn, plan):
+        _ask(turn, plan, "plans.ask_deadline", "plans.stated_deadline")
+    if _lacks_budget(plan):
+        _ask(turn, plan, "plans.ask_budget", "plans.stated_budget")
     return plan
 
 
-def _ask(turn: Turn, plan: Plan, question: str, constraint: str) -> bool:
-    """Whether the user gave an answer, which becomes a constraint."""
-    answer = "" if turn.gate.yes else turn.user.ask(say(question)).strip()
-    if answer:
+def _lacks_deadline(turn: Turn, plan: Plan) -> bool:
+    return any(step.manual for step in plan.steps) and not wishes.deadline_in(wishes.stated(plan), turn.now())
+
+
+def _lacks_budget(plan: Plan) -> bool:
+    spends = any(wording.costs_money(step.description) for step in plan.steps)
+    return spends and not wishes.budget_in(wishes.stated(plan))
+
+
+def _ask(turn: Turn, plan: Plan, question: str, constraint: str) -> None:
+    """An answer becomes a constraint."""
+    if not turn.gate.yes and (answer := turn.user.ask(say(question)).strip()):
         plan.constraints.append(say(constraint, answer=one_line(answer)))
-    return bool(answer)

@@ -13,7 +13,7 @@ from assistant.phrases import say
 from assistant.reasoning.planning import document, revision, runner
 from assistant.reasoning.planning.checklist import save_revised
 from assistant.reasoning.planning.editing import edit
-from assistant.reasoning.planning.planner import make_plan, one_line, schedule
+from assistant.reasoning.planning.planner import make_plan, one_line, settle
 from assistant.reasoning.planning.wording import overlap
 from assistant.store import plans
 from assistant.store.derivations import Record
@@ -59,7 +59,7 @@ def adapt(turn: Turn, plan_id: int, change: str, show: Show) -> Plan:
             revision.adapt(turn, plan, change)
         finally:
             turn.emit(Progress(""))
-        schedule(turn, plan)
+        settle(turn, plan)
         if not turn.dry_run:
             save_revised(turn.settings, plan)
             if begun:
@@ -87,7 +87,7 @@ def _offer(turn: Turn, plan: Plan, show: Show) -> None:
         if choice != say("plans.edit"):
             return
         edit(turn, plan)
-        schedule(turn, plan)
+        settle(turn, plan)
         save_revised(turn.settings, plan)
     _run(turn, plan)
 

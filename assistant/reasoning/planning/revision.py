@@ -1,4 +1,4 @@
-"""Changing a plan: reflection, a way round a failure, and the user's own changes. Finished work is kept."""
+"""Changing a plan: reflection, a way round a failure, and the user's own changes."""
 
 import re
 
@@ -10,23 +10,24 @@ from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.reasoning.planning import drafts, gaps, graph, wording
+from assistant.reasoning.planning.merging import replace
 from assistant.reasoning.planning.trips.changes import in_absolute_terms
 from assistant.reasoning.planning.trips.facts import new_destination_in, special_needs
 from assistant.reasoning.planning.trips.outline import outline
-from assistant.reasoning.planning.wishes import money_in, with_change
+from assistant.reasoning.planning.wishes import clauses, money_in, with_change
 from assistant.store.plans import Plan, Step
 
 _FINISHED = ("done", "skipped")
-_RELATED = 0.5
 
 
 def reflect(turn: Turn, plan: Plan) -> None:
     """One pass over a new plan for missing and needless steps. The plan stands if the model's review is unusable."""
+    sketched = turn.model.profile.small and not plan.destination
     try:
         if plan.destination:
-            needs = special_needs(turn, [*plan.constraints, *plan.remembered])
+            needs = special_needs(turn, [*clauses(plan.goal)[1:], *plan.constraints, *plan.remembered])
             revised = structs.replace(plan, steps=gaps.for_constraints(turn, plan, needs))
-        elif turn.model.profile.small:
+        elif sketched:
             revised = structs.replace(plan, steps=gaps.for_its_kind(turn, plan))
             revised.steps = gaps.for_constraints(turn, revised, special_needs(turn, plan.constraints))
         else:
@@ -34,8 +35,8 @@ def reflect(turn: Turn, plan: Plan) -> None:
     except Failure as failure:
         turn.emit(Notice(say("plans.not_reviewed", reason=failure), warning=True))
         revised = plan
-    replace(plan, structs.replace(revised, steps=_without_needless(revised.steps)))
-    if turn.model.profile.small and not plan.destination:
+    replace(plan, structs.replace(revised, steps=_without_needless(revised.steps, sketched=sketched)))
+    if sketched:
         plan.steps = graph.renumbered(plan.steps)
     if not plan.changes:
         turn.emit(Notice(say("plans.nothing_to_change")))
@@ -85,81 +86,11 @@ def recheck(plan: Plan) -> None:
                 step.status = "pending"
 
 
-def replace(plan: Plan, revised: Plan) -> None:
-    """Make the plan the revised one, noting the difference. Steps that stay the same keep their state."""
-    unmatched = list(plan.steps)
-    pairs: list[tuple[Step | None, Step]] = []
-    for step in revised.steps:
-        old = _counterpart(step, unmatched, revised.steps)
-        unmatched = [each for each in unmatched if each is not old]
-        pairs.append((old, step))
-    changes = [line for old, new in pairs if (line := _difference(old, new))]
-    steps = [_carried_over(old, new) for old, new in pairs]
-    for old in unmatched:
-        if old.status == "done":
-            taken = [step.id for step in steps]
-            steps.append(structs.replace(old, id=max(taken) + 1 if old.id in taken else old.id, depends_on=[]))
-        else:
-            changes.append(say("plans.removed", description=old.description))
-    plan.steps, plan.changes = sorted(steps, key=lambda step: step.id), changes
-    plan.constraints, plan.assumptions = revised.constraints, revised.assumptions
-    plan.destination, plan.risks = revised.destination, revised.risks
-
-
-def _counterpart(step: Step, candidates: list[Step], siblings: list[Step]) -> Step | None:
-    """The old step that this one continues: the same work, or failing that the same number and tool."""
-    same = [old for old in candidates if _same_work(old, step)]
-    if same:
-        return max(same, key=lambda old: (old.description == step.description, old.id == step.id))
-    for old in candidates:
-        spoken_for = any(_same_work(old, sibling) for sibling in siblings)
-        related = old.tool == step.tool if old.tool else wording.overlap(old.description, step.description) >= _RELATED
-        # A tool's finished work may have had effects, so its record stays. A trip's look-ups are simply made again.
-        replaceable = old.status != "done" or (old.optional and step.optional)
-        if old.id == step.id and related and replaceable and not spoken_for:
-            return old
-    return None
-
-
-def _same_work(old: Step, new: Step) -> bool:
-    if old.status == "done" and old.manual:
-        return old.description == new.description
-    if old.tool or new.tool:
-        return (old.tool, old.arguments) == (new.tool, new.arguments)
-    return old.description.casefold() == new.description.casefold()
-
-
-def _carried_over(old: Step | None, new: Step) -> Step:
-    if old is None:
-        return new
-    if not _same_work(old, new):
-        return structs.replace(new, reminder=old.reminder)
-    for name in drafts.DraftStep.__struct_fields__:
-        setattr(old, name, getattr(new, name))
-    old.due = new.due or old.due
-    return old
-
-
-def _difference(old: Step | None, new: Step) -> str:
-    if old is None:
-        return say("plans.added", description=new.description)
-    if old.description != new.description:
-        return say("plans.reworded", old=old.description, new=new.description)
-    values = [
-        f"{name}: {old.arguments.get(name) or '-'} → {new.arguments.get(name) or '-'}"
-        for name in old.arguments | new.arguments
-        if old.arguments.get(name) != new.arguments.get(name)
-    ]
-    if old.tool != new.tool:
-        values = [f"{old.tool or '-'} → {new.tool or '-'}"]
-    return say("plans.changed", description=new.description, values="; ".join(values)) if values else ""
-
-
-def _without_needless(steps: list[Step]) -> list[Step]:
-    """Code's share of the review: a calculator with nothing to calculate, and a step that repeats another."""
+def _without_needless(steps: list[Step], *, sketched: bool) -> list[Step]:
+    """Code's share of the review: a calculator with nothing to calculate, and a small model's repeats."""
     for position, step in reversed(list(enumerate(steps))):
         idle = step.tool == "calculate" and not wording.has_a_sum(str(step.arguments.get("expression", "")))
-        repeats = not step.tool and any(_repeats(step, earlier) for earlier in steps[:position])
+        repeats = sketched and not step.tool and any(_repeats(step, earlier) for earlier in steps[:position])
         needed = any(step.id in graph.references(other) for other in steps)
         if idle and (needed or len(steps) == 1):
             steps = [structs.replace(step, tool=None, arguments={}) if each is step else each for each in steps]
@@ -182,4 +113,4 @@ def _restated(turn: Turn, plan: Plan, change: str) -> Plan:
             restated = re.sub(re.escape(old.words), new.words.upper(), step.description, flags=re.IGNORECASE)
             step = structs.replace(step, description=restated, status="pending")
         steps.append(step)
-    return structs.replace(plan, steps=steps, assumptions=[])
+    return structs.replace(plan, steps=steps)

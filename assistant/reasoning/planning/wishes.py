@@ -26,8 +26,8 @@ _BEGINNING = re.compile(r"\bstarting\b.*?(?= by | until |[,;]|$)", re.I)
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3}\b)")
 _PER_PERSON = re.compile(r"per (person|head)|\beach\b|\bpp\b|每人|人均")
 _TASTE = re.compile(
-    r"\b(likes?|loves?|enjoys?|into|interest\w*|prefers?|fan|keen|see|focus|mostly|not?(?! more| over| later)|hates?|avoid|skip|dislikes?)\b"
-    r"|喜欢|想[看去]|兴趣|不[去要]|讨厌",
+    r"\b(likes?|loves?|enjoys?|into|interest\w*|prefers?|fan|keen|see|focus|mostly"
+    r"|not?(?! more| over| later)|hates?|avoid|skip|dislikes?)\b|喜欢|想[看去]|兴趣|不[去要]|讨厌",
     re.I,
 )
 _LENGTH = re.compile(
@@ -50,6 +50,10 @@ class Money(Struct, frozen=True):
 
 def stated(plan: Plan) -> list[str]:
     return [plan.goal, *plan.constraints]
+
+
+def clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in re.split(r"[,;，；](?!\d)|\. |。", text) if clause.strip()]
 
 
 def latest(statements: Sequence[str], read: Callable[[str], T | None]) -> T | None:

@@ -40,7 +40,7 @@ _COMPANION = re.compile(
     r"honeymoon|couple\b(?! of)|\b(wife|husband|partner|[a-z]*friend|mother|father)\b|蜜月|夫妻|情侣", re.I
 )
 _SPECIAL_NEED = re.compile(
-    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby|vegan|vegetarian)\b|[不没]|孩子",
+    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby|vegan|vegetarian|halal|kosher|wheelchair)\b|[不没]|孩子",
     re.I,
 )
 _LONGEST_NAMED_PERIOD = 27
@@ -116,7 +116,12 @@ def special_needs(turn: Turn, statements: list[str]) -> list[str]:
         figures = wishes.money_in(text) or wishes.when_in(text, now) or _days_in(text, now) or _travellers_in(text)
         return bool(figures or _origin_in(text, now) or wishes.names_a_taste(text))
 
-    return [text for text in statements if not is_read(text)]
+    # A lone name is the rest of a place, as in "Paris, Texas".
+    return [each for text in statements for each in wishes.clauses(text) if not (is_read(each) or _is_a_name(each))]
+
+
+def _is_a_name(text: str) -> bool:
+    return bool(re.fullmatch(_NAME, text)) and not _SPECIAL_NEED.search(text)
 
 
 def _place_in(turn: Turn, text: str) -> str:
