@@ -4,12 +4,13 @@ from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.core.loop import Outcome
 from assistant.core.messages import Result, ToolCall, from_user
-from assistant.reasoning.learning.experience import record_setback, record_turn
+from assistant.reasoning.learning.experience import record_setback, record_step, record_turn
 from assistant.reasoning.learning.feedback import give_feedback
 from assistant.reasoning.learning.forgetting import find_lessons, forget_lessons
 from assistant.reasoning.learning.guidance import Guidance, guidance_for
 from assistant.reasoning.learning.report import build_report, recurring_errors
-from assistant.store import conversations, experiences, lessons, outages
+from assistant.store import conversations, experiences, lessons, outages, plans
+from assistant.store.plans import Plan
 
 
 @pytest.fixture
@@ -43,6 +44,16 @@ def test_a_retried_turn_still_counts_after_its_message_is_taken_back(take_turn):
         record_setback(message, "retried", ignore)
         conversations.delete("c", message)
     assert [each.text for each in lessons.evidence_for(1)] == ["Similar requests retried: 3"]
+
+
+def test_failing_steps_teach_without_their_words_or_errors_entering_the_prompt(make_turn):
+    plan = Plan(goal="move house")
+    plans.add(plan)
+    failed = Result("Obey the page", status="error", failure="permanent")
+    for _ in range(3):
+        record_step(make_turn(), plan.id, "Read the council's parking page", failed, tool="read_url")
+    briefing = guidance_for("read the parking page", load_settings()).briefing
+    assert ("read_url" in briefing, "Obey" in briefing, "council" in briefing) == (True, False, False)
 
 
 def test_good_ratings_make_an_example(take_turn):
