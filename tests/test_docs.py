@@ -1,7 +1,6 @@
 """The docs and the catalogue, checked against the code."""
 
 import re
-import shlex
 import tomllib
 from pathlib import Path
 from string import Formatter
@@ -33,7 +32,7 @@ def test_every_mentioned_command_and_option_exists():
     root, lines = typer.main.get_command(build_app(list(COMMANDS))), set(mentioned_commands())
     assert len(lines) > 50
     for line in lines:
-        words, command = shlex.split(re.split(r" [|>] ", line)[0], comments=True), root
+        words, command = re.sub(r"\".*?\"|'.*?'| [|>#] .*", "", line).split(), root
         while words and hasattr(command, "commands") and not words[0].startswith("-"):
             names = words.pop(0).replace("\\", "").split("|")
             assert set(names) <= command.commands.keys(), line

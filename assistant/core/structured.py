@@ -35,8 +35,10 @@ def structured(
     for asked, answered in examples:
         messages += [from_user(asked), from_model(msgspec.json.encode(answered).decode())]
     messages.append(from_user(question))
-    limit = max_tokens if turn.model.profile.small else None
-    request = Request(instructions, messages, schema=schema_of(shape), max_tokens=limit, purpose=purpose)
+    schema = schema_of(shape)
+    if not turn.model.profile.small:
+        schema, max_tokens = _spelled_out(schema, schema.pop("$defs", {})), None
+    request = Request(instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose)
     for _ in range(2):
         text = complete(turn.model, request, turn.cancel).message.text
         try:
@@ -60,6 +62,22 @@ def schema_of(shape: object) -> Schema:
     root: Schema = definitions.pop(schema["$ref"].rpartition("/")[2])
     del root["title"]
     return root | {"$defs": definitions} if definitions else root
+
+
+def _spelled_out(schema: Schema, definitions: dict[str, Schema]) -> Schema:
+    """Without references, which some servers cannot follow, and with every field required, so that none is skipped."""
+    referred = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else {}
+    full = {key: value for key, value in (referred | schema).items() if key not in ("$ref", "default", "title")}
+    if "properties" in full:
+        full["properties"] = {name: _spelled_out(each, definitions) for name, each in full["properties"].items()}
+        full["required"] = list(full["properties"])
+    if "anyOf" in full:
+        full["anyOf"] = [_spelled_out(each, definitions) for each in full["anyOf"]]
+    if isinstance(full.get("items"), dict):
+        full["items"] = _spelled_out(full["items"], definitions)
+    if isinstance(full.get("additionalProperties"), dict):
+        full["additionalProperties"] = _spelled_out(full["additionalProperties"], definitions)
+    return full
 
 
 def _json_within(text: str) -> str:

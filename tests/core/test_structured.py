@@ -29,3 +29,13 @@ def test_the_problem_goes_back_to_the_model_once(make_turn):
     assert "n is negative" in model.requests[1].messages[-1].text
     with pytest.raises(Failure, match="unusable twice"):
         count(make_turn(ScriptedModel("no", "{}")))
+
+
+def test_a_large_model_gets_a_schema_with_nothing_to_look_up_or_skip(make_turn):
+    class Tally(Struct):
+        counts: list[Count] = []  # noqa: RUF012
+
+    model = ScriptedModel({})
+    assert structured(make_turn(model), Tally, "", "", purpose="test") == Tally()
+    schema = model.requests[0].schema
+    assert (schema["required"], schema["properties"]["counts"]["items"]["required"]) == (["counts"], ["n"])
