@@ -10,12 +10,12 @@ from assistant.core.budget import tokens
 from assistant.core.messages import ToolCall
 from assistant.core.model import Example
 from assistant.memory.terms import search_words
-from assistant.phrases import say
+from assistant.phrases import language, language_of, say
 from assistant.prompts import prompt
 from assistant.reasoning.learning.form import grammar_for
 from assistant.reasoning.learning.lessons import described
 from assistant.reasoning.learning.matching import fitting
-from assistant.reasoning.learning.wishes import wishes_in
+from assistant.reasoning.learning.wishes import Wish, in_words, wishes_in
 from assistant.store import lessons
 from assistant.store.lessons import Lesson
 
@@ -78,10 +78,11 @@ def guidance_for(request: str, settings: Settings, *, small: bool = False) -> Gu
     for lesson in candidates:
         if lesson.subject in wishes or lesson.subject in asked:
             continue
-        told = _is_told(lesson, request, small=small) and tokens(lesson.text) < room
+        line = _line(lesson)
+        told = _is_told(lesson, request, small=small) and tokens(line) < room
         if told:
-            lines.append(lesson.text)
-            room -= tokens(lesson.text) + 1
+            lines.append(line)
+            room -= tokens(line) + 1
         if lesson.subject == "tool":
             if len(examples) == _MOST_EXAMPLES:
                 continue
@@ -121,6 +122,13 @@ def _asked_outright(request: str, candidates: Sequence[Lesson]) -> set[str]:
         for wish, match in wishes_in(manner)
         if wish not in held and wish.subject in ("length", "format", "units", "language") and match.start() < 12
     }
+
+
+def _line(lesson: Lesson) -> str:
+    """A line in another language than the request's would draw the answer into it."""
+    if lesson.value and lesson.is_for_a_topic and language_of(lesson.text) != language():
+        return in_words(Wish(lesson.subject, lesson.value))
+    return lesson.text
 
 
 def _is_told(lesson: Lesson, request: str, *, small: bool) -> bool:

@@ -49,6 +49,11 @@ def test_a_correction_is_stored_with_its_turn(talk):
     assert "回答要简短" in coordinator.last.lessons[0]
 
 
+def test_a_wish_is_put_to_the_model_in_the_language_of_the_request(talk, prompt_for):
+    talk("太长了")
+    assert "Keep answers short." in prompt_for("What is a comet?")
+
+
 def test_a_repeated_wish_gains_evidence_and_a_contrary_one_replaces_it(talk):
     talk("I use Fahrenheit", "always use Fahrenheit")
     assert len(lessons.evidence_for(1)) == 2
