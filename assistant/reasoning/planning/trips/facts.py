@@ -40,7 +40,8 @@ _COMPANION = re.compile(
     r"honeymoon|couple\b(?! of)|\b(wife|husband|partner|[a-z]*friend|mother|father)\b|蜜月|夫妻|情侣", re.I
 )
 _SPECIAL_NEED = re.compile(
-    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby|vegan|vegetarian|halal|kosher|wheelchair)\b|[不没]|孩子",
+    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby"
+    r"|vegan|vegetarian|halal|kosher|wheelchair)\b|[不没](?!超过)|孩子",
     re.I,
 )
 _LONGEST_NAMED_PERIOD = 27
