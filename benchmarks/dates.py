@@ -8,7 +8,6 @@ import argparse
 import importlib.util
 import json
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
@@ -20,8 +19,8 @@ import time_machine
 from msgspec import Struct, convert
 
 from assistant.cli import build_app
-from assistant.config.file import save_settings
 from assistant.errors import BadArguments
+from benchmarks.scratch import row, scratch_home
 
 
 class Case(Struct):
@@ -73,15 +72,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--misses", action="store_true", help="list the phrases that were not read rightly")
-    options = parser.parse_args()
+    options = parser.parse_known_args()[0]
     lines = (options.data / "date_phrases.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [convert(json.loads(line), Case) for line in lines]
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"ASSISTANT_HOME": home, "LC_ALL": "C.UTF-8"}  # The locale decides what 5/3 means.
-        save_settings({"timezone": "UTC"})
+    os.environ["LC_ALL"] = "C.UTF-8"  # The locale decides what 5/3 means.
+    with scratch_home({"timezone": "UTC"}):
         result = _scored(cases, _by_command, misses=options.misses)
-    baseline = f"dateparser: {_scored(cases, _by_dateparser)}" if importlib.util.find_spec("dateparser") else "-"
-    print(f"| {len(cases)} date phrases through `reminders add --when` | {result} | {baseline} |")
+    baseline = f"dateparser: {_scored(cases, _by_dateparser)}" if importlib.util.find_spec("dateparser") else ""
+    row(f"{len(cases)} date phrases through `reminders add --when`", result, baseline)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ def reading(phrase, now=NOW):
         ("Sat 6 Mar 27", "2027-03-06"),
         ("明年3月", "2028-03-01 to 2028-03-31"),
         ("5月第二个周日", "2027-05-09"),
+        ("5/13/90", "1990-05-13"),
         ("3.4.2027", "2027-04-03"),
         ("2027-12-16T12:00:00Z", "2027-12-16 07:00"),
         ("9am PST tomorrow", "2027-01-07 12:00"),
@@ -82,6 +83,7 @@ def test_reads_a_phrase(phrase, expected):
     "phrase",
     [
         *("", "soon", "later", "5", "一会儿", "next", "after the meeting", "tomorrow or so", "Friday or Saturday"),
+        "2 days before the end of every month",
         *("Feb 30", "25:00", "10:75", "Monday 12 January 2027", "today tomorrow", "in 1.5 months"),
         *("every day for 3 weeks", "every day until Friday", "every 0 days", "in 99999999999 days", "in 5 " * 100),
     ],
@@ -126,6 +128,7 @@ def test_minutes_count_on_through_the_repeated_hour():
         ("weekdays at 7:30", "every weekday", ["01-07 07:30", "01-08 07:30", "01-11 07:30"]),
         ("monthly on the 31st", "every month on day 31", ["01-31 09:00", "02-28 09:00", "03-31 09:00"]),
         ("every first Monday", "every month on the first Monday", ["02-01 09:00", "03-01 09:00", "04-05 09:00"]),
+        ("every Monday at midnight", "every week on Tuesday", ["01-12 00:00", "01-19 00:00", "01-26 00:00"]),
         ("every 2 hours", "every 2 hours", ["01-06 16:30", "01-06 18:30", "01-06 20:30"]),
         ("每周二四晚上八点", "every week on Tuesday, Thursday", ["01-07 20:00", "01-12 20:00", "01-14 20:00"]),
         ("每月最后一天", "every month on the last day", ["01-31 09:00", "02-28 09:00", "03-31 09:00"]),

@@ -58,23 +58,27 @@ _BEFORE_DIGITS: tuple[Rewording, ...] = (
     ("廿", "二十"),
 )
 _AFTER_DIGITS: tuple[Rewording, ...] = (
+    # Dates: 3月5日
     (r"(\d{4})年", r" \1 "),
     (r"(\d\d)年(?=\d+月)", r" 20\1 "),
     (r"(?<![\d个+-])(1[0-2]|0?[1-9]) ?月(?![后前])", lambda m: f" {MONTHS[int(m[1]) - 1]} 月"),
     (r"月 ?(\d+)(?![\d点:个])[日号]?", r"月 \1th day "),
     (r"(\d+)(?:号|日(?![以之]?[后前]))", r" \1th day "),
     ("最后1天", "底"),
+    # Ranks, repeats, and ends of periods: 第二个周日, 每两周, 月底
     (r"(?:第(\d)|最后1)个? ?([a-z]{3})", lambda m: f" {m[1] + 'th' if m[1] else 'last'} {m[2]} of "),
     ("每?隔1?天1?次?", " every other day "),
     ("每(?:隔(?=\\d))?(\\d*)个?(半?)(" + _UNIT + ")钟?", lambda m: _every(m[1], m[2], m[3])),
     ("每个?", " every "),
     ("([月年]?)([底末初]|(?<=月)中(?!午)旬?)", lambda m: _edge(m[1], m[2])),
     (r"(?<=[a-z\d] )月", ""),
+    # Times: 五点差十分, 三点半
     (
         r"差(1刻|\d+)分?(\d+)点|(\d+)点差(1刻|\d+)分?",
         lambda m: f" {(m[1] or m[4]).replace('1刻', '15')} minute to {m[2] or m[3]} ",
     ),
     (r"(\d+)[点时]钟?(?:过?(半|[13]刻|\d+)分?(?:\d+秒)?)?", lambda m: _time(m[1], m[2])),
+    # Distances: 未来三天, 一个半小时后
     (rf"(?:未来|接下来|今后|最近)的?(\d+)个?({_UNIT})", lambda m: f" next {m[1]} {_UNITS[m[2]]} "),
     ("(?:未来|接下来|最近|这)的?几天|最近", " next 3 days "),
     ("这2天", " next 2 days "),

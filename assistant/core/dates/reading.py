@@ -10,14 +10,13 @@ from msgspec import Struct, structs
 
 from assistant.core.dates.days import candidates
 from assistant.core.dates.grammar import parts_of
+from assistant.core.dates.hours import times_of_day
 from assistant.core.dates.parts import Parts, Shift, Unreadable
 from assistant.core.dates.repeats import rule_for
 from assistant.errors import BadArguments
 from assistant.phrases import say
 
 _LONGEST_PHRASE = 200
-_USUAL_HOURS = {"dawn": 6, "morning": 9, "noon": 12, "afternoon": 15, "evening": 19, "night": 21, "midnight": 24}
-_FIRST_WAKING_HOUR = 7
 _RANGE = re.compile(r" (?:to|till?|until|through|and|-) |[到至和~–—]|(?<=\d)-(?=\d\d?(?:[^-\d]|$))(?<!-\d-)(?<!-\d\d-)")
 
 
@@ -103,7 +102,7 @@ def _is_in_reach(when: When, parts: Parts, now: datetime, step: int) -> bool:
 
 def _readings(parts: Parts, now: datetime, usual_time: time | None, step: int) -> Iterator[When]:
     """All that the parts could mean, likeliest first."""
-    shift, times = parts.shift or Shift(), _times(parts)
+    shift, times = parts.shift or Shift(), times_of_day(parts)
     if parts.every in ("minute", "hour") and not times:
         shift = Shift(elapsed=timedelta(**{f"{parts.every}s": parts.interval}))
     if not times and (shift.elapsed or parts.shift == Shift()):
@@ -140,34 +139,6 @@ def _days(parts: Parts, today: date, step: int) -> Iterator[tuple[date, date]]:
         yield first, first + (timedelta(parts.length - 1) if parts.length else days[-1] - days[0])
         if first < days[0] == today:
             return
-
-
-def _times(parts: Parts) -> list[timedelta]:
-    """The times of day that the parts could mean, likeliest first, as distances from midnight on the wall clock."""
-    hour, daypart = parts.hour, parts.daypart
-    if hour is None:
-        if daypart:
-            return [timedelta(hours=_USUAL_HOURS[daypart])]
-        ends_a_day = parts.within == "day" or parts.days_ahead is not None or parts.weekdays or parts.day
-        return [timedelta(hours=23, minutes=59)] if parts.edge == "end" and ends_a_day else []
-    early = hour % 12
-    may_be_today = parts.days_ahead == 0 or parts.says_only("hour", "minute", "half", "daypart", "zone")
-    if daypart in ("night", "midnight") and early < 6 and hour <= 12 and parts.half != "pm":
-        # The small hours of a night fall on the next date, unless that night is already under way.
-        hours = [early, early + 24] if may_be_today else [early + 24]
-    elif parts.half == "24" and not (0 < hour < 12 and daypart in ("afternoon", "evening", "night")):
-        hours = [hour]
-    elif parts.half in ("am", "pm"):
-        hours = [early + 12 if parts.half == "pm" else early]
-    elif daypart == "morning" and hour == 12:
-        hours = [12]
-    elif daypart:
-        hours = [early if daypart in ("dawn", "morning") or (daypart == "noon" and early > 9) else early + 12]
-    elif early < _FIRST_WAKING_HOUR:
-        hours = [early + 12]
-    else:
-        hours = [early, early + 12] if may_be_today else [early]
-    return [timedelta(hours=each, minutes=parts.minute) for each in hours]
 
 
 def _on_the_clock(moment: datetime, now: datetime) -> datetime:

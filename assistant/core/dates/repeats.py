@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime
 
+from assistant.core.dates.hours import times_of_day
 from assistant.core.dates.parts import Parts, Unreadable
 
 WEEKDAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -25,13 +26,16 @@ def rule_for(parts: Parts, first: date) -> str:
         raise Unreadable
     if (parts.weekdays and by_month != bool(parts.nth)) or (parts.edge and parts.every != "month"):
         raise Unreadable
+    # "Every Monday at midnight" falls on Tuesdays. No rule can say the day after, or before, a day of the month.
+    overrun = next((each.days for each in times_of_day(parts)), 0)
+    if (by_month and overrun) or (parts.shift and not parts.from_now):
+        raise Unreadable
+    weekdays = sorted((day + overrun) % 7 for day in parts.weekdays) or [first.weekday()]
     rule = {"FREQ": FREQUENCIES[parts.every], "INTERVAL": str(parts.interval) if parts.interval > 1 else ""}
     if parts.every == "year":
         rule["BYMONTH"] = str(first.month)
     if parts.every == "week" or parts.nth:
-        rule["BYDAY"] = ",".join(
-            f"{parts.nth or ''}{WEEKDAY_CODES[day]}" for day in parts.weekdays or [first.weekday()]
-        )
+        rule["BYDAY"] = ",".join(f"{parts.nth or ''}{WEEKDAY_CODES[day]}" for day in weekdays)
     elif by_month and parts.edge == "end":
         rule["BYMONTHDAY"] = "-1"
     elif by_month and (day := parts.day or first.day) > _SHORTEST_MONTH:

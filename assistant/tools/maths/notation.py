@@ -12,11 +12,13 @@ _TAKES_A_LIST = re.compile(r"\b(?:min|max|sum|mean|average|avg|gcd|lcm|pow|comb|
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    # Python's spellings, and words that add nothing
     (r"\bmath\.log\((?=[^,]*$)", "ln("),
     (r"\bmath\.|\bthe\b|[$€£¥]|(?<=\d) ?(?:dollars?|bucks|euros?|元|块钱?)", ""),
     (r"\*\*", "^"),
     (r"\(\(([^()]*,[^()]*)\)\)", r"(\1)"),
     ("π", "pi"),
+    # Fractions and percentages
     (r"per ?cent\b(?! of .* is)", "%"),
     (rf"百分之{_N}", r"\1%"),
     (rf"{_N}分之{_N}", r"(\2/\1)"),
@@ -34,6 +36,7 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"{_N} ?% (?:off(?: of)?|discount (?:on|of)|less than) {_N}", r"(\2-\1%)"),
     (rf"{_N} ?% more than {_N}", r"(\2+\1%)"),
     (r"% (?:tip|tax|vat|interest) (?:on|of|for)(?: an?\b)?", "% *"),
+    # Orders, such as "divide 6 by 3"
     (rf"^(?:increase|raise) (.+) by {_N}|^add {_N}(%?) (?:to|and) (.+)", r"\1\5 + \2\3\4"),
     (rf"^(?:decrease|reduce) (.+) by {_N}|^subtract {_N}(%?) from (.+)", r"\1\5 - \2\3\4"),
     (rf"^(?:multiply|product of) {_N} (?:by|and) {_N}$", r"\1*\2"),
@@ -41,6 +44,7 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"^difference between {_N} and {_N}$", r"abs(\1-\2)"),
     (r"\b(?:average|avg)\b", "mean"),
     (r"^(sum|mean|min|max|gcd|lcm) of (.+)", lambda m: f"{m[1]}({re.sub(',? and ', ', ', m[2])})"),
+    # Roots and powers
     (r"square ?root(?: of)?|√|根号", " sqrt "),
     (r"cubed? root(?: of)?|∛", " cbrt "),
     (rf"(\d+)(?:th|rd|nd) root of {_N}", r"root(\2,\1)"),
@@ -52,6 +56,7 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r" cubed\b|的立方", "^3"),
     (rf"的{_N}次[方幂]|(?:raised )?to +(\d+)(?:st|nd|rd|th)(?: power)?", r"^\1\2"),
     (r"(?:raised )?to +power(?: of)?|raised to", "^"),
+    # Functions
     (r"(?<=\d) factorial\b|的阶乘", "!"),
     (rf"{_N} choose {_N}", r"comb(\1,\2)"),
     (r"\bnatural log(?:arithm)?", "ln"),
@@ -62,6 +67,7 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\blog\((?![^()]*(?:\([^()]*\)[^()]*)*,)", "log10("),
     (r"(?<=[a-z]) of\b", ""),
     (r"(?<=\d) ?(?:degrees?\b|deg\b|度)", "°"),
+    # Operators come last, since "of" and 的 are also parts of the forms above
     (r"打(\d)(\d?)折", r"*0.\1\2"),
     ("的1半", "/2"),
     (r"\bplus\b|加上?", "+"),
