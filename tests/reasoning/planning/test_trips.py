@@ -97,7 +97,7 @@ def test_sights_are_found_even_if_the_model_names_none(turn_to, text):
 
 def test_tastes_order_and_remove_sights(services, turn_to):
     plan = pursuit.start(turn_to("Tokyo"), "trip to Tokyo, I love gardens but hate museums", (), unseen)
-    assert "Sights: [Shinjuku Gyoen]" in plan.step(1).result
+    assert "Sights: Shinjuku Gyoen" in plan.step(1).result
     assert "Museum" not in plan.step(4).result
 
 
@@ -181,7 +181,7 @@ def test_a_special_need_gets_a_step(services, turn_to, goal, constraint):
 def test_the_user_is_asked_for_dates_budget_and_origin(services, turn_to):
     user = ScriptedUser(f"{FAR} for a week", "2000", "oslo", "just save")
     pursuit.start(turn_to("Tokyo", user=user), "trip to Tokyo", (), unseen)
-    assert plans.find(1).step(3).arguments.items() >= {"origin": "oslo", "days": 7, "limit": 2000}.items()
+    assert plans.find(1).step(3).arguments.items() >= {"origin": "Oslo", "days": 7, "limit": 2000}.items()
 
 
 def test_what_is_remembered_is_used(services, turn_to, assistant):

@@ -1,6 +1,7 @@
 """Where, when, who and how much: a trip as the user has stated it."""
 
 import re
+import string
 from datetime import date, datetime
 from typing import Annotated
 
@@ -135,13 +136,17 @@ def _place_in(turn: Turn, text: str) -> str:
         place = re.split(" and | & ", found[0])[0] if found else ""
         is_other = _MAY_BE_TRAVEL.search(place) or place == _origin_in(text, now) or wishes.is_a_date(place, now)
         if len(place) > 1 and not is_other:
-            return place.title() if place.islower() else place
+            return _capitalised(place)
     return ""
+
+
+def _capitalised(place: str) -> str:
+    return string.capwords(place) if place.islower() else place
 
 
 def _origin_in(text: str, now: datetime) -> str:
     names = (next(filter(None, found.groups())) for found in _ORIGIN.finditer(text))
-    return next((name.strip(" .") for name in names if not wishes.is_a_date(name, now)), "")
+    return next((_capitalised(name.strip(" .")) for name in names if not wishes.is_a_date(name, now)), "")
 
 
 def _days_in(text: str, now: datetime) -> int:

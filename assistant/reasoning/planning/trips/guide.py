@@ -61,7 +61,7 @@ def read(turn: Turn, destination: str, interests: str) -> Guide:
 
 
 def describe(guide: Guide) -> str:
-    names = say("trips.comma").join(guide.link(each.name, each.section) for each in guide.sights[:_SIGHTS_NAMED])
+    names = say("trips.comma").join(escaped(each.name) for each in guide.sights[:_SIGHTS_NAMED])
     points = (names and say("trips.sights_found", names=names), guide.quote("eat"), guide.quote("go_next"))
     paragraphs = (
         escaped(guide.introduction),

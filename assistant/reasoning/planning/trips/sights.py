@@ -114,7 +114,8 @@ def _traced(names: list[str], prose: list[Sight], place: str) -> list[Sight]:
     for name in (name.strip() for name in names):
         source = next((each for each in prose if name in each.about), None)
         if source and len(name) > 1 and not name.islower() and name.casefold() != place.casefold():
-            found.append(Sight(name, _short(source.about), source.section))
+            about = _short(source.about)  # A sentence that names two sights is told once.
+            found.append(Sight(name, "" if any(each.about == about for each in found) else about, source.section))
     return found
 
 
