@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from assistant.core.markdown import escaped
 from assistant.core.messages import Result
 from assistant.core.tool import Stated, tool
 from assistant.core.turn import Turn
@@ -31,9 +32,10 @@ def clock(turn: Turn, place: Annotated[str, Stated("the city, country or time zo
     moments = {now.astimezone(zone).utcoffset(): now.astimezone(zone) for zone in reversed(zones)}
     readings = [_reading(moment) for _, moment in sorted(moments.items(), reverse=True)]
     if len(readings) == 1:
-        return Result(say("clock.there", place=place, time=readings[0]), final=True, credit=credit)
-    lines = (say("clock.several", place=place), "", *(f"- {reading}" for reading in readings))
-    return Result("\n".join(lines), final=True)
+        text = say("clock.there", place=place, time=readings[0])
+    else:
+        text = "\n".join((say("clock.several", place=place), "", *(f"- {reading}" for reading in readings)))
+    return Result(text, escaped(text), final=True, credit=credit)
 
 
 def _reading(moment: datetime) -> str:

@@ -106,6 +106,7 @@ def test_counts_dates(answer, expression, words):
         ("5 kg to miles", "different things"),
         ("1 km to m**9**9**9", "could not work out"),
         ("__import__('os').getcwd()", "could not work out"),
+        ("2 + 3 km to m", "could not work out"),
         ("3,5 + 1", "could not work out"),
         ("2027-02-30", "could not work out"),
         ("", "could not work out"),

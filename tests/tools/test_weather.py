@@ -67,6 +67,14 @@ def test_a_period_gets_just_its_days(ask):
     assert lines == ["- Saturday 9 January", "- Sunday 10 January"]
 
 
+@pytest.mark.parametrize(
+    ("when", "count"), [("4 days", 4), ("the week", 7), ("the rest of the week", 5), ("later today", 1)]
+)
+def test_a_loose_period_starts_today(ask, when, count):
+    text = ask("Oslo", when).text
+    assert ("- Today" in text, text.count("\n- ")) == (True, count)
+
+
 def test_tomorrow_is_the_places_own(ask):
     assert "Tomorrow, Friday 8 January" in ask("Tokyo", "tomorrow").text
 
@@ -121,6 +129,12 @@ def test_a_bad_reply_gives_no_figure(ask, serve, reply, kind, words):
     save_settings({"services.open_meteo_forecast": serve(lambda received: reply).url})
     with pytest.raises(kind, match=words):
         ask("Oslo")
+
+
+def test_a_places_name_is_not_taken_for_markup(ask, serve):
+    place = {"name": "[Oslo](x)", "latitude": 59.91, "longitude": 10.75}
+    save_settings({"services.open_meteo_geocoding": serve(lambda received: {"results": [place]}).url})
+    assert ask("Oslo").display.startswith(r"Now in \[Oslo\](x):")
 
 
 def test_qweather(ask, keyed):

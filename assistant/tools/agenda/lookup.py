@@ -26,8 +26,9 @@ def find(wanted: str) -> Reminder:
     if same := [each for each in every if folded(each.text) == folded(wanted.strip())]:
         return _only(same)
     sought = _terms(wanted)
-    near = [each for each in every if share_found(sought, _present(each.text))]
-    fitting = [each for each in near if share_found(sought, _present(each.text)) == 1]
+    shares = {each: share_found(sought, _present(each.text)) for each in every}
+    near = sorted(filter(shares.get, every), key=lambda each: -shares[each])
+    fitting = [each for each in near if shares[each] == 1]
     fitting = fitting or [each for each in near if share_found(_terms(each.text), _present(wanted)) == 1]
     if fitting:
         return _only(fitting)

@@ -1,5 +1,6 @@
 """Answering a question about the weather from the chosen service."""
 
+import re
 from datetime import date, datetime
 from functools import partial
 from typing import Protocol
@@ -7,6 +8,7 @@ from typing import Protocol
 from assistant.config.settings import Settings
 from assistant.core.dates.reading import read_when
 from assistant.core.dates.wording import spell_day
+from assistant.core.markdown import escaped
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
@@ -35,7 +37,8 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
     settings, now = turn.settings, turn.now()
     if means_here(place) and not (place := settings.home_city):
         return Result(say("weather.which_city"), status="error", failure="bad_arguments", final=True)
-    asked = read_when(when or "now", now)
+    phrase = _as_a_period(when) or "now"
+    asked = read_when(phrase, now)
     if asked.last_day < now.date():
         raise BadArguments(say("weather.past", day=spell_day(asked.last_day)))
     ahead = (asked.last_day - now.date()).days
@@ -44,7 +47,7 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
     # It may be yesterday there, so one more day is fetched.
     report = _fetch(turn, place, max(ahead + 2, _USUAL_DAYS))
     today = report.days[0].date if report.days else now.date()
-    asked = read_when(when or "now", datetime.combine(today, now.timetz()))  # "Tomorrow" is the place's tomorrow.
+    asked = read_when(phrase, datetime.combine(today, now.timetz()))  # "Tomorrow" is the place's tomorrow.
     days = [day for day in report.days if asked.day <= day.date <= asked.last_day]
     current = report.current if asked.day == asked.last_day == today else None
     if not (days or current):
@@ -54,6 +57,15 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
     if days and days[-1].date < asked.last_day:
         paragraphs.append(say("weather.ends_early"))
     return _credited(paragraphs, report.credit)
+
+
+def _as_a_period(when: str) -> str:
+    """Of the weather, "5 days" and "the week" mean all the days ahead, and "later" is precise enough."""
+    when = re.sub(r"(?i)^(?:for )?(\d+)[ -]days?$", r"next \1 days", when)
+    when = re.sub(r"(?i)^(?:for )?the week(?: ahead)?$", "next 7 days", when)
+    return re.sub(
+        r"(?i)^later(?: on)?|^(?:待|等|一)会儿?$", "", re.sub(r"(?i)(?:the )?rest of (?:the|this)", "this", when)
+    ).strip()
 
 
 def _fetch(turn: Turn, place: str, days: int) -> Report:
@@ -74,4 +86,5 @@ def _typical(settings: Settings, place: str, first: date, last: date) -> Result:
 
 
 def _credited(paragraphs: list[str], credit: str) -> Result:
-    return Result("\n\n".join((*paragraphs, say("weather.credit", credit=credit))), final=True, credit=credit)
+    text = "\n\n".join((*paragraphs, say("weather.credit", credit=credit)))
+    return Result(text, escaped(text), final=True, credit=credit)

@@ -44,6 +44,8 @@ def converted(source: str, target: str) -> str | None:
     symbols = [piece[1] or "+" for piece in pieces]
     if len({symbol in "+-" for symbol in symbols[1:]}) > 1:  # They are worked from left to right.
         return None
+    if not pieces[0][3].strip() and symbols[1] in "+-":  # A bare number can only scale what follows.
+        return None
     try:
         amounts = [evaluate(in_symbols(piece[2].replace(" of", ""))) for piece in pieces]
     except NotArithmetic:

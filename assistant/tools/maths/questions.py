@@ -15,7 +15,7 @@ from assistant.tools.maths.numbers import ON_ANGLES, number
 _LONGEST = 1000
 _PLEASANTRIES = re.compile(
     r"(?i)^(?:(?:please|what is|what'?s|how much is|calculate|compute|convert|请问?|帮我|计算|算一?下|把) ?)+"
-    r"|(?:[ ?=。]|\.$|等于|等于多少|是多少|等于几|得多少)+$"
+    r"|(?:[ ?=。]|\.$|equals?|等于|等于多少|是多少|等于几|得多少)+$"
 )
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _DATE_IN_FIGURES = re.compile(r"\b(?:(?:19|20)\d\d([-/])[01]?\d\1[0-3]?\d|[0-3]?\d/[0-3]?\d/(?:19|20)\d\d)\b")
