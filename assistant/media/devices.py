@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -61,6 +62,9 @@ def _no_device(direction: Direction) -> MissingSetup:
 @contextmanager
 def _without_chatter() -> Iterator[None]:
     """ALSA and JACK write about every device that they try, straight to the descriptor."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # The main thread may be asking the user something there.
+        return
     sys.stderr.flush()
     original = os.dup(2)
     try:

@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO
 
-from assistant.core.events import Progress
+from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.media.requirements import require_voice
@@ -40,7 +40,9 @@ def passages(turn: Turn, file: IO[bytes], name: str) -> Iterator[str]:
     finally:
         turn.emit(Progress(""))
     if silent:
-        raise Failure(say("voice.nothing_heard_in", name=name))
+        raise Failure(say("voice.damaged" if recording.damaged else "voice.nothing_heard_in", name=name))
+    if recording.damaged:
+        turn.emit(Notice(say("voice.partly_damaged", name=name), warning=True))
 
 
 def listen(turn: Turn, patience: float, on_level: Callable[[float], None]) -> Heard:

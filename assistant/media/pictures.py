@@ -7,7 +7,7 @@ from assistant.core.events import Notice, Picture, Progress
 from assistant.core.messages import Attachment
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.media.pixels import encoded, upright
+from assistant.media.pixels import encoded, page_count, upright
 from assistant.media.reading_order import in_reading_order
 from assistant.models import ocr, vision
 from assistant.phrases import language_of, say
@@ -24,6 +24,8 @@ def attach_picture(turn: Turn, name: str, data: bytes, question: str = "") -> At
     """`question` is what the user asks about it, so that the vision model can look for that too."""
     picture = upright(data, name, pixels=_PIXELS)
     turn.emit(Picture(encoded(picture, side=_PREVIEW_SIDE)[0]))
+    if (pages := page_count(data)) > 1:
+        turn.emit(Notice(say("pictures.first_page_only", name=name, pages=pages), warning=True))
     if not turn.model.profile.sees:
         return Attachment(name, _words_for(turn, name, picture, question))
     image, media_type = encoded(picture, side=_SENT_SIDE, most_bytes=_SENT_BYTES)

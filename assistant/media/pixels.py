@@ -1,17 +1,20 @@
 """From a picture file to plain upright pixels, and back to bytes that carry nothing else."""
 
 import warnings
+from contextlib import suppress
 from io import BytesIO
 from math import sqrt
 from typing import cast
 
 from PIL import Image, ImageOps, ImageStat
+from PIL.TiffImagePlugin import TiffImageFile
 
 from assistant.errors import BadArguments
 from assistant.media.formats import is_picture
 from assistant.phrases import say
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError)
 _MOST_PIXELS = 120_000_000
 _LONGEST_SIDE = 65_535
 _MOST_COLOURS_IN_A_DRAWING = 4096
@@ -33,8 +36,16 @@ def upright(data: bytes, name: str, *, pixels: int) -> Image.Image:
     except Image.DecompressionBombError:
         limits = {"megapixels": _MOST_PIXELS // 10**6, "side": _LONGEST_SIDE}
         raise BadArguments(say("pictures.too_large", name=name, **limits)) from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+    except _DAMAGE:
         raise BadArguments(say("pictures.damaged", name=name)) from None
+
+
+def page_count(data: bytes) -> int:
+    """Of a picture that `upright` has read. An animation is one page."""
+    with _open(data) as picture, suppress(*_DAMAGE):
+        if isinstance(picture, TiffImageFile):
+            return picture.n_frames
+    return 1
 
 
 def encoded(picture: Image.Image, *, side: int, most_bytes: int = 5_000_000) -> tuple[bytes, str]:

@@ -2,7 +2,6 @@
 
 import wave
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -25,7 +24,6 @@ class Recording:
     """A sound file in any usual format, rate and depth, which is decoded piece by piece."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self._name = name
         try:
             self._container = av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore")
         except (av.FFmpegError, OSError):
@@ -34,6 +32,8 @@ class Recording:
             raise BadArguments(say("voice.not_audio", name=name))
         self.seconds = (self._container.duration or 0) / av.time_base
         """0 where the file does not say."""
+        self.damaged = False
+        """Some of what has been read so far could not be decoded."""
 
     def samples(self, rate: int) -> Iterator[bytes]:
         resampler, shape = av.AudioResampler("s16", "mono", rate), None
@@ -59,19 +59,15 @@ class Recording:
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """As a player does, this passes over a damaged packet."""
-        decoded = has_data = False
         with self._container:
             try:
                 for packet in self._container.demux(self._container.streams.audio[0]):
-                    with suppress(av.InvalidDataError):
-                        has_data = has_data or bool(packet.size)
-                        for frame in packet.decode():
-                            decoded = True
-                            yield frame
+                    try:
+                        yield from packet.decode()
+                    except av.InvalidDataError:
+                        self.damaged = True
             except av.FFmpegError:
-                raise BadArguments(say("voice.damaged", name=self._name)) from None
-        if has_data and not decoded:
-            raise BadArguments(say("voice.damaged", name=self._name))
+                self.damaged = True
 
 
 def as_wav(samples: bytes, rate: int) -> bytes:

@@ -77,8 +77,8 @@ class Speaker:
 
 
 def say_aloud(markdown: str, voice: Voice, emit: Emit) -> None:
-    require_voice()
     _sentences_of(markdown)
+    default_device("output")  # PortAudio starts here, on the thread where its chatter can be hidden.
     with Speaker(voice, emit) as speaker:
         speaker.feed(markdown)
         speaker.finish()

@@ -1,4 +1,4 @@
-"""One line for each part of voice and pictures. Each raises `MissingSetup`, with the remedy, if its part cannot work."""
+"""One line for each part of voice and pictures, or a `MissingSetup` with the remedy if that part cannot work."""
 
 from assistant.config.settings import Settings
 from assistant.media.devices import default_device

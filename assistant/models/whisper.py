@@ -1,5 +1,6 @@
 """Whisper, kept warm in the host. Sound goes in as 16-bit mono samples at `RATE`."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ BETTER_MODELS = {"zh": "openai/whisper-small"}
 _SURE_OF_LANGUAGE = 0.6
 _LIKELY_LANGUAGES = ("en", "zh")
 _MOST_TOKENS_A_SECOND = 12
+_SHORT_SECONDS = 6
 
 
 class Heard(Struct, frozen=True):
@@ -36,7 +38,11 @@ def prepare(repository: str, emit: Emit) -> str:
     def build(folder: Path) -> None:
         from assistant.models.whisper_conversion import convert
 
-        convert(hub.download(repository, ["*config.json", "tokenizer.json", "model.safetensors"], emit), folder)
+        source = hub.download(repository, ["*config.json", "tokenizer.json", "model.safetensors"], emit)
+        try:
+            convert(source, folder)
+        except (KeyError, FileNotFoundError):
+            raise Misuse(say("voice.not_whisper", repository=repository)) from None
 
     return str(hub.prepared(repository, build, emit))
 
@@ -68,6 +74,8 @@ def transcribe(folder: str, samples: bytes, language: str, cancel: Cancellation)
         language,
         # Left alone, Whisper writes Mandarin in traditional characters about half of the time.
         initial_prompt=prompt("simplified_chinese") if language == "zh" else None,
+        # A beam rescues a few words with no context. On longer English it costs time and changes little.
+        beam_size=1 if language == "en" and len(speech) > _SHORT_SECONDS * RATE else 5,
         # On sound that it cannot make out, it repeats itself up to the limit at each temperature.
         temperature=(0, 0.4),
         max_new_tokens=min(20 + _MOST_TOKENS_A_SECOND * len(speech) // RATE, 220),
@@ -99,8 +107,6 @@ def _language_of(model: Any, speech: Any) -> str:
 
 @lru_cache(maxsize=2)
 def _model(folder: str) -> Any:
-    import os
-
     import numpy as np
     from faster_whisper import WhisperModel
 

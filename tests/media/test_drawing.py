@@ -11,6 +11,7 @@ from assistant.media.drawing import draw_picture, image_endpoint
 from assistant.tools.draw import draw
 from tests.fakes.pictures import opened, saved, two_colours
 from tests.fakes.server import Response
+from tests.fakes.terminal import Terminal
 
 PNG = saved(two_colours())
 DRAWN = {"data": [{"b64_json": b64encode(PNG).decode()}]}
@@ -102,3 +103,12 @@ def test_after_outside_text_drawing_needs_approval(painter, make_turn):
     with pytest.raises(Refused):
         draw.run(turn, {"prompt": "a fox"})
     assert not server.received
+
+
+def test_the_slash_command_previews_and_joins_the_conversation(painter, chat_server):
+    painter()
+    with Terminal("chat", columns=200) as terminal:
+        shown = terminal.run("/draw a fox")
+        terminal.run("now in blue")
+    assert "▀" in shown and "a-fox.png" in shown
+    assert "a-fox.png" in str(chat_server.bodies[0]["messages"])

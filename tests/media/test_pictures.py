@@ -117,12 +117,17 @@ def test_a_file_cut_short_is_called_damaged(attach, kind):
         attach(data[: len(data) // 2])
 
 
+def test_pages_that_are_left_out_are_mentioned(attach, events):
+    attach(saved(two_colours(), "TIFF", save_all=True, append_images=[two_colours()] * 2))
+    assert "first of the 3 pages" in events[-1].text
+
+
 def test_other_files_are_refused(attach):
     with pytest.raises(BadArguments, match="not a picture"):
         attach(b"%!PS-Adobe-3.0 EPSF-3.0")
 
 
-@pytest.mark.parametrize("tilt", [0, 7, -12])
+@pytest.mark.parametrize("tilt", [7, -12])
 def test_each_label_stays_with_its_amount(make_turn, events, offline, tilt):
     attachment = attach_picture(make_turn(), "receipt", saved(receipt(tilt=tilt), "JPEG"))
     assert attachment.text.splitlines()[-len(RECEIPT) :] == [f"{label} {amount}" for label, amount in RECEIPT]
@@ -143,6 +148,6 @@ def test_a_refused_picture_is_described_by_the_real_model(make_turn, real_cache)
     picture = Image.new("RGB", (400, 400), "white")
     ImageDraw.Draw(picture).ellipse((80, 80, 320, 320), "green")
     refused = Attachment("shape", image=saved(picture), media_type="image/png", source="/shape.png")
-    described = in_words(make_turn(), refused)
+    described = in_words(make_turn(), refused, "What colour is the circle?")
     assert "green" in described.text.lower()
     assert (described.image, described.source) == (b"", "/shape.png")

@@ -58,6 +58,15 @@ def test_a_long_file_is_never_held_whole():
     assert total == 900 * RATE * 2 and peak < total / 4
 
 
+def test_a_damaged_stretch_is_passed_over_and_noted():
+    path = Path("memo.m4a")
+    write_sound([noise(10, 3000, 24_000)], 24_000, path)
+    data = path.read_bytes()
+    recording = Recording(BytesIO(data[:20_000] + b"\x55" * 5000 + data[25_000:]), "memo")
+    assert 8 < sum(map(len, recording.samples(RATE))) / 2 / RATE < 10
+    assert recording.damaged
+
+
 @pytest.mark.parametrize("content", [b"", b"just text", b"RIFF\0\0\0\0WAVEjunk", b"ffconcat version 1.0\nfile own.wav"])
 def test_what_is_no_recording_is_refused(content):
     Path("own.wav").write_bytes(as_wav(silence(1), RATE))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from assistant.core.events import Notice, Picture
-from assistant.core.messages import Attachment
+from assistant.core.messages import Attachment, Message, from_user
 from assistant.errors import Misuse
 from assistant.media.paths import find_path
 from assistant.phrases import say
@@ -28,8 +28,11 @@ def draw(chat: Chat, description: str) -> None:
 
     with chat.coordinator.turn(description) as turn:
         path = draw_picture(turn, description)
+    saved = say("pictures.saved", path=path)
+    chat.coordinator.keep(from_user(f"/draw {description}"))  # So that "now in blue" makes sense to the model.
+    chat.coordinator.keep(Message("assistant", saved, "tool"))
     chat.screen.emit(Picture(path))
-    chat.screen.emit(Notice(say("pictures.saved", path=path)))
+    chat.screen.emit(Notice(saved))
 
 
 def split_sources(arguments: str, folder: Path) -> tuple[list[str], str]:
