@@ -7,9 +7,7 @@ Run: python -m benchmarks.documents --data FOLDER [--limit QUESTIONS]
 
 import argparse
 import json
-import os
 import statistics
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ from assistant.media.documents.passages import SMALL_MODEL_ROOM, fitted
 from assistant.media.documents.reading import read_document
 from assistant.models.embedder import prepare_embedder
 from assistant.models.reranker import prepare_reranker
+from benchmarks.scratch import row, scratch_home
 from tests.fakes.documents import pdf
 
 _TURNS_A_PAGE = 10
@@ -60,17 +59,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--limit", type=int, default=20, help="questions for each document")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ASSISTANT_HOME"] = home
+    options = parser.parse_known_args()[0]
+    with scratch_home({"host": False}) as home:
         lines = (options.data / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
-        cases = [case for line in lines for case in _cases(json.loads(line), Path(home, "a.pdf"), options.limit)]
+        cases = [case for line in lines for case in _cases(json.loads(line), home / "a.pdf", options.limit)]
         cut = sum(_holds(clip(document.text, SMALL_MODEL_ROOM), pages) for document, _, pages in cases)
         prepare_embedder(ignore)
         prepare_reranker(ignore)
         for meaning, way in ((False, "words"), (True, "words and meaning")):
-            save_settings({"host": False, "memory.embeddings": meaning})
-            print(f"| Right page in the extracts, by {way} | {_measured(cases)} | {cut} with the middle cut out |")
+            save_settings({"memory.embeddings": meaning})
+            row(f"Right page in the extracts, by {way}", _measured(cases), f"{cut} with the middle cut out")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,7 @@ Run: python -m benchmarks.shortlist --data FOLDER [--limit TOOLS]
 
 import argparse
 import json
-import os
 import statistics
-import tempfile
 import time
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from assistant.core.events import ignore
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import prepare_embedder
 from assistant.reasoning.shortlist import shortlist
+from benchmarks.scratch import row, scratch_home
 
 _LENGTHS = (4, 12)
 
@@ -44,17 +43,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--limit", type=int, default=200)
-    options = parser.parse_args()
+    options = parser.parse_known_args()[0]
     cases = _cases(options.data / "function_calls.jsonl", options.limit)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ASSISTANT_HOME"] = home
+    with scratch_home({"host": False}):
         prepare_embedder(ignore)
         for length in _LENGTHS:
             results = []
             for meaning in (True, False):
-                save_settings({"host": False, "memory.embeddings": meaning})
+                save_settings({"memory.embeddings": meaning})
                 results.append(_measured(cases, length))
-            print(f"| Right tool among {length} of {len(cases)} | {results[0]} | words alone: {results[1]} |")
+            row(f"Right tool among {length} of {len(cases)}", results[0], f"words alone: {results[1]}")
 
 
 if __name__ == "__main__":

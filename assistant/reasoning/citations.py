@@ -19,8 +19,10 @@ _LINK_LABEL = re.compile(r"^\[([^\n\]]*)\]\((\S+)\)$", re.MULTILINE)
 class _Source(Struct, frozen=True):
     mark: str
     """What an answer that cites it already would contain."""
-    markdown: str
+    name: str
+    """In Markdown."""
     text: str
+    place: str = ""
     is_link: bool = False
 
 
@@ -33,7 +35,11 @@ def citation(answer: str, exchange: Sequence[Message]) -> str:
     if not answer.strip() or any(re.search(rf"{re.escape(each.mark)}(?!\d)", answer, re.I) for each in sources):
         return ""
     cited = _drawn_on(answer, sources) or [source for source in sources if source.is_link][:_MOST_CITED]
-    return say("documents.source", sources="; ".join(dict.fromkeys(each.markdown for each in cited))) if cited else ""
+    places: dict[str, list[str]] = {}
+    for source in sorted(cited, key=sources.index):
+        places.setdefault(source.name, [source.name]).append(escaped(source.place))
+    named = "; ".join(", ".join(filter(None, dict.fromkeys(each))) for each in places.values())
+    return say("documents.source", sources=named) if named else ""
 
 
 def _drawn_on(answer: str, sources: list[_Source]) -> list[_Source]:
@@ -82,6 +88,6 @@ def _in_document(name: str, text: str) -> Iterator[_Source]:
     opening, *pieces = re.split(rf"^\[({labels})\]$", text, flags=re.MULTILINE)
     shown = link(name, name) if is_link else escaped(name)
     if is_link and not pieces:
-        yield _Source(name, shown, opening, is_link)
+        yield _Source(name, shown, opening, is_link=True)
     for place, passage in zip(pieces[::2], pieces[1::2], strict=True):
-        yield _Source(name if is_link else place, f"{shown}, {escaped(place)}", passage, is_link)
+        yield _Source(name if is_link else place, shown, passage, place, is_link)

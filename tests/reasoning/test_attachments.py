@@ -1,6 +1,8 @@
+import json
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from assistant.core.approval import Sources
 from assistant.core.budget import tokens
@@ -48,8 +50,6 @@ def test_a_long_document_is_cut_for_a_small_model_but_not_for_a_large(turn, make
 
 
 def test_a_follow_up_finds_new_passages_also_after_resuming(turn):
-    from msgspec import structs
-
     pdf("lease.pdf", long_pages(40, FACTS))
     first = from_user(*attach(turn, "How large is the deposit?", ["lease.pdf"]))
     resumed = structs.replace(turn, sources=Sources([first]))
@@ -96,3 +96,13 @@ def test_a_recording_with_no_prompt_is_the_message(turn, monkeypatch):
     Path("memo").write_bytes(b"RIFF\0\0\0\0WAVE")
     assert attach(turn, "", ["memo"]) == ("What time is it?", ())
     assert attach(turn, "Translate", ["memo"]) == ("Translate", (Attachment("memo", "What time is it?"),))
+
+
+def test_the_command_cites_the_page_of_a_long_pdf(assistant, chat_server):
+    pdf("lease.pdf", long_pages(300, FACTS))
+    chat_server.replies = ["It is 950 euros.", "Yes, in the garden."]
+    first = assistant("ask", "How large is the deposit in @lease.pdf?")
+    second = assistant("ask", "-c", "Are dogs welcome?")
+    assert (first.stdout, "Source: lease.pdf, page 7" in first.stderr) == ("It is 950 euros.\n", True)
+    assert "Source: lease.pdf, page 31" in second.stderr
+    assert all(len(json.dumps(body)) < 40_000 for body in chat_server.bodies)

@@ -20,7 +20,7 @@ def called(name, result, **arguments):
 def test_the_page_that_the_answer_draws_on():
     assert citation("The deposit is 950 euros.", attached(LEASE)) == "Source: lease.pdf, page 14"
     both = citation("It is 950 euros, and dogs are welcome.", attached(LEASE))
-    assert both == "Source: lease.pdf, page 14; lease.pdf, page 20"
+    assert both == "Source: lease.pdf, page 14, page 20"
 
 
 def test_nothing_is_added_to_an_answer_that_cites_or_draws_on_nothing():

@@ -1,4 +1,5 @@
 import gzip
+import ssl
 import threading
 from urllib.parse import urlsplit
 
@@ -9,12 +10,13 @@ from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
 from assistant.tools.browsing import fetch
 from assistant.tools.browsing.addresses import is_public
+from assistant.tools.services.http import session
 from assistant.tools.web import read_url, web_search
 from tests.fakes.documents import long_pages, pdf
 from tests.fakes.internet import PUBLIC, Internet
 from tests.fakes.mediawiki import wiki
 from tests.fakes.model import ScriptedModel
-from tests.fakes.server import Response, Server
+from tests.fakes.server import Response
 
 ARTICLE = "The harbour ferry leaves at seven each morning and takes forty minutes to reach the island. " * 4
 PAGE = f"""<html><head><title>Ferries</title><script>track()</script></head><body><nav><a href="/a">Log in</a></nav>
@@ -137,24 +139,16 @@ def test_a_proxy_is_given_the_checked_address(serve, read, monkeypatch):
     assert (internet.dialled, proxy.received[0].headers["host"]) == (["127.0.0.1"], "site.test")
 
 
-def test_tls_is_checked_against_the_name(read, monkeypatch, tmp_path):
-    import ssl
-
-    from assistant.tools.services.http import session
-
-    trustme = pytest.importorskip("trustme")
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+def test_tls_is_checked_against_the_name(serve, read, monkeypatch, tmp_path):
+    authority, context = pytest.importorskip("trustme").CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("site.test").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setattr(session(), "verify", str(tmp_path / "ca.pem"))
-    site = Server(lambda _: "secure")
+    site = serve(lambda _: "secure")
     site._server.socket = context.wrap_socket(site._server.socket, server_side=True)
     Internet(monkeypatch, site)
-    try:
-        assert read("https://site.test/").text == "secure"
-        assert "No secure connection" in read("https://other.test/").text
-    finally:
-        site.close()
+    assert read("https://site.test/").text == "secure"
+    assert "No secure connection" in read("https://other.test/").text
 
 
 @pytest.mark.parametrize(
