@@ -27,7 +27,7 @@ from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
 APP = build_app(["memory"])
 MESSAGES = 100_000
 MESSAGES_IN_A_CONVERSATION = 40
-TIMED_QUESTIONS = 200
+TIMED_QUESTIONS = 150
 
 Sample = dict[str, Any]
 

@@ -1,18 +1,18 @@
-"""The job that picks lasting facts out of what the user said. A model only chooses among the user's own clauses."""
+"""Picking lasting facts out of what the user said. A model only chooses among the user's own clauses."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.memory.facts import is_lesson, related, save_fact
 from assistant.memory.statements import statements
 from assistant.memory.topics import is_certain, topic_of
 from assistant.prompts import prompt
-from assistant.store import conversations
+from assistant.store import conversations, derivations, jobs, memories
 from assistant.store.database import transaction
+from assistant.store.derivations import Record
 from assistant.store.memories import Memory
 
 _MOST_JUDGED = 5
@@ -51,26 +51,33 @@ _EXAMPLES = [
 ]
 
 
+def save_plain_facts(turn: Turn) -> None:
+    """Those that need no model. It takes a millisecond or two, so their quiet line can follow the answer at once."""
+    _save(turn, {each: [] for each in _unsaved(turn) if is_certain(topic_of(each))})
+
+
 def learn_facts(turn: Turn) -> None:
+    """The job."""
+    save_plain_facts(turn)
+    if doubtful := [each for each in _unsaved(turn) if not is_certain(topic_of(each))][:_MOST_JUDGED]:
+        _save(turn, (_judged_singly if turn.model.profile.small else _judged_together)(turn, doubtful))
+
+
+def _unsaved(turn: Turn) -> list[str]:
     message = conversations.message(turn.message_id)
     if not (message and message.origin == "user" and turn.settings.memory.learn):
-        return
-    said = [each for each in statements(message.text) if not is_lesson(each, message.id)]
-    certain = [each for each in said if is_certain(topic_of(each))]
-    _save(turn, message.text, {each: [] for each in certain})
-    if doubtful := [each for each in said if each not in certain][:_MOST_JUDGED]:
-        _save(turn, message.text, (_judged_singly if turn.model.profile.small else _judged_together)(turn, doubtful))
+        return []
+    saved = {each.text for each in memories.among(derivations.derived_from(Record("message", message.id)))}
+    return [each for each in statements(message.text) if each not in saved and not is_lesson(each, message.id)]
 
 
-def _save(turn: Turn, source: str, facts: dict[str, list[Memory]]) -> None:
-    with transaction():
-        message = conversations.message(turn.message_id)
-        if not message or message.text != source:  # It was forgotten while the model thought.
-            return
-        for text, replaces in facts.items():
-            saved = save_fact(text, turn.now(), turn.message_id, replaces)
-            if saved.outcome != "known":
-                turn.emit(Notice(str(saved)))
+def _save(turn: Turn, facts: dict[str, list[Memory]]) -> None:
+    for text, replaces in facts.items():
+        with transaction():
+            if text in _unsaved(turn):  # It may have been forgotten while the model thought.
+                saved = save_fact(text, turn.now(), turn.message_id, replaces)
+                if saved.outcome != "known":
+                    jobs.post_notice(turn.message_id, str(saved))
 
 
 def _judged_singly(turn: Turn, said: list[str]) -> dict[str, list[Memory]]:

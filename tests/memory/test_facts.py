@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.config.file import save_settings
-from assistant.core.events import Notice
 from assistant.core.messages import Attachment
 from assistant.errors import BadArguments, Refused
+from assistant.memory.extraction import learn_facts
 from assistant.memory.facts import home_city, save_fact
 from assistant.memory.forgetting import forget_conversation
 from assistant.memory.statements import statements
-from assistant.store import memories
+from assistant.store import jobs, memories
 from tests.fakes.model import ScriptedModel
 
 
@@ -29,10 +29,10 @@ from tests.fakes.model import ScriptedModel
         ("我住在北京，明天天气怎么样？", ["我住在北京"]),
     ],
 )
-def test_common_facts_are_saved_with_no_model_call(talk, facts, events, said, expected):
+def test_common_facts_are_saved_with_no_model_call(talk, facts, said, expected):
     talk(said)
     assert facts() == expected
-    assert len([each for each in events if isinstance(each, Notice)]) == len(expected)
+    assert sorted(jobs.take_notices()) == [f"Remembered: {each}" for each in expected]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,13 @@ def test_questions_small_talk_quotations_and_secrets_save_nothing_and_cost_no_ca
 def test_attachments_and_answers_are_no_source_of_facts(talk, facts):
     talk("What is this?", "My name is Robot. I live in Leeds.", attachments=(Attachment("a.txt", "I live in Bath"),))
     assert facts() == []
+
+
+def test_a_job_that_runs_again_changes_nothing(talk, facts, make_turn):
+    message = talk("I live in Oslo. Actually I moved to Lima")
+    jobs.take_notices()
+    learn_facts(make_turn(message_id=message.id))
+    assert (facts(), jobs.take_notices()) == (["I moved to Lima"], [])
 
 
 def test_learning_can_be_switched_off(talk, facts):
