@@ -5,11 +5,8 @@ FOLDER holds `speech/` (recordings) and `images/` (photos of a waterfall).
 """
 
 import argparse
-import os
 import re
-import socket
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from io import BytesIO
@@ -20,8 +17,7 @@ import numpy as np
 import speech_recognition
 from PIL import Image, ImageOps
 
-from assistant.config.file import save_settings
-from assistant.config.settings import Services
+from assistant.config.paths import data_folder
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import ignore
@@ -30,7 +26,7 @@ from assistant.media.listening import passages, transcribe_file
 from assistant.media.pictures import attach_picture
 from assistant.media.sound_files import as_wav
 from assistant.models import vision, whisper
-from assistant.models.host import control
+from benchmarks.scratch import row, scratch_home
 from tests.fakes.pictures import receipt, saved, two_colours
 from tests.fakes.sound import RATE, SoundServer, speech
 from tests.fakes.terminal import Terminal
@@ -101,14 +97,10 @@ def _seeing(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
 
 
 def _receipt(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
-    question = "What is the total on this receipt, split three ways?"
-    receipt(tilt=4).save(photo := Path(os.environ["ASSISTANT_HOME"], "receipt.jpg"))
-    answer, seconds = _timed(lambda: _coordinator().answer(question, [str(photo)]), 1)
-    yield (
-        "A receipt for 58.32, split three ways",
-        f"{' '.join(answer.text.split())} ({seconds:.1f} s)",
-        "19.44 is right",
-    )
+    receipt(tilt=4).save(photo := data_folder() / "receipt.jpg")
+    answer = _coordinator().answer("What is the total on this receipt, split three ways?", [str(photo)])
+    tools = ", ".join(call.name for call, _ in answer.calls) or "no tool"
+    yield "A receipt for 58.32, split three ways", f"{' '.join(answer.text.split())} ({tools})", "19.44 is right"
 
 
 def _coordinator() -> Coordinator:
@@ -121,21 +113,14 @@ _PARTS = {"transcribing": _transcribing, "answering": _answering, "seeing": _see
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--limit", type=int, default=3, help="timed runs of each measure")
+    parser.add_argument("--limit", type=int, default=2, help="timed runs of each measure")
     parser.add_argument("--only", action="append", choices=_PARTS)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, socket.socket() as closed:
-        os.environ["ASSISTANT_HOME"] = home
-        closed.bind(("127.0.0.1", 0))
-        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        save_settings({f"services.{name}": nowhere for name in Services.__struct_fields__})
-        try:
-            for part in options.only or _PARTS:
-                with _coordinator().turn() as turn:
-                    for row in _PARTS[part](turn, options.data, options.limit):
-                        print(f"| {' | '.join(row)} |", flush=True)
-        finally:
-            control.stop()
+    options, _ = parser.parse_known_args()
+    with scratch_home():
+        for part in options.only or _PARTS:
+            with _coordinator().turn() as turn:
+                for cells in _PARTS[part](turn, options.data, options.limit):
+                    row(*cells)
 
 
 if __name__ == "__main__":

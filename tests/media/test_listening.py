@@ -73,3 +73,9 @@ def test_without_the_extra_the_install_line_is_given(transcribe, monkeypatch):
     monkeypatch.setattr(requirements, "find_spec", lambda module: module != "faster_whisper")
     with pytest.raises(MissingSetup, match=r"-m uv pip install faster-whisper$"):
         transcribe(silence(1))
+
+
+def test_the_command_prints_the_words_alone(real_whisper, assistant):
+    Path("my memo.wav").write_bytes(as_wav(speech("Thank you"), RATE))
+    done = assistant("transcribe", "my memo.wav")
+    assert (done.returncode, done.stdout.lower().strip(".\n")) == (0, "thank you")
