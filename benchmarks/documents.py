@@ -19,7 +19,6 @@ from assistant.media.documents.document import Document
 from assistant.media.documents.passages import SMALL_MODEL_ROOM, fitted
 from assistant.media.documents.reading import read_document
 from assistant.models.embedder import prepare_embedder
-from assistant.models.reranker import prepare_reranker
 from benchmarks.scratch import row, scratch_home
 from tests.fakes.documents import pdf
 
@@ -65,7 +64,6 @@ def main() -> None:
         cases = [case for line in lines for case in _cases(json.loads(line), home / "a.pdf", options.limit)]
         cut = sum(_holds(clip(document.text, SMALL_MODEL_ROOM), pages) for document, _, pages in cases)
         prepare_embedder(ignore)
-        prepare_reranker(ignore)
         for meaning, way in ((False, "words"), (True, "words and meaning")):
             save_settings({"memory.embeddings": meaning})
             row(f"Right page in the extracts, by {way}", _measured(cases), f"{cut} with the middle cut out")

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from assistant.models.embedder import embed, embedder_ready
 from assistant.models.host.resident import resident
-from assistant.models.reranker import relevance, reranker_ready
-from assistant.phrases import language_of
 from assistant.store.ranking import Match, word_matches
 
 if TYPE_CHECKING:
@@ -18,37 +16,19 @@ _MOST_EMBEDDED = 2000
 _EMBEDDING_SECONDS = 2.5
 _BATCH = 32
 _MOST_VECTORS = 20_000
-_MOST_RERANKED = 20
+_CLOSE_SHARE = 0.5
 _CLOSE_COSINE = 0.45
-_ANSWERING_SCORE = -4
-_RERANKER_MARGIN = 6
 
 _vectors: "dict[int, Floats]" = {}
 
 
-def best_first(query: str, texts: Sequence[str]) -> list[int]:
-    """The positions of the texts that have anything to do with the query."""
+def best_first(query: str, texts: Sequence[str], *, sure: bool = False) -> list[int]:
+    """The positions of the texts that have anything to do with the query. With `sure`, none unless one is close."""
     matches = word_matches(query, texts)
-    return _blended(matches, _cosines(query, texts, matches))
-
-
-def answering(question: str, passages: Sequence[str], *, few: bool, sure: bool) -> list[int]:
-    """The positions of the passages likeliest to hold the answer, best first.
-
-    `few` leaves out those far behind the best, and `sure` gives none unless one seems to be an answer.
-    """
-    matches = word_matches(question, passages)
-    cosines = _cosines(question, passages, matches)
-    order = _blended(matches, cosines)
-    likely = any(match.share > 0.49 for match in matches.values()) or max(cosines.values(), default=0) > _CLOSE_COSINE
-    head = order[:_MOST_RERANKED]
-    if head and language_of(question) == language_of(passages[head[0]]) == "en" and reranker_ready():
-        scores = dict(zip(head, judge(question, [passages[at] for at in head]), strict=True))
-        # Where no passage reads as an answer, as in tables and code, its order means little.
-        if (best := max(scores.values())) > _ANSWERING_SCORE:
-            close = [at for at in sorted(head, key=lambda at: -scores[at]) if scores[at] > best - _RERANKER_MARGIN]
-            return list(dict.fromkeys((*close, *(order[:1] if few else order))))
-    return order if likely or not sure else []
+    cosines = _cosines(query, texts, matches)
+    by_words = any(match.share >= _CLOSE_SHARE for match in matches.values())
+    close = by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE
+    return _blended(matches, cosines) if close or not sure else []
 
 
 @resident
@@ -67,11 +47,6 @@ def closeness(query: str, texts: list[str]) -> list[float]:
             _vectors.update(zip(map(hash, new), embed(new), strict=True))
         cosines += [float(_vectors[hash(text)] @ wanted) for text in batch]
     return cosines
-
-
-@resident
-def judge(question: str, passages: list[str]) -> list[float]:
-    return relevance(question, passages)
 
 
 def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match]) -> dict[int, float]:

@@ -10,7 +10,7 @@ from assistant.core.budget import tokens
 from assistant.core.model import Model
 from assistant.media.documents.document import Document, Part
 from assistant.models.choice import ChosenModel
-from assistant.models.relevance import answering
+from assistant.models.relevance import best_first
 from assistant.phrases import say
 from assistant.store.ranking import word_matches
 
@@ -81,8 +81,7 @@ def _chosen(passages: list[Passage], question: str, room: int, *, sure: bool = F
         return _spread(passages, asked, room)
     if _OVERVIEW.search(question):
         return _spread(passages, range(len(passages)), room)
-    texts = [_searchable(passage) for passage in passages]
-    best = answering(question, texts, few=sure or room <= SMALL_MODEL_ROOM, sure=sure)
+    best = best_first(question, [_searchable(passage) for passage in passages], sure=sure)
     # An answer often runs on past the words that match, so the best passages bring their neighbours.
     nearby = [at for each in best[:2] for at in (each + 1, each - 1) if 0 <= at < len(passages)]
     beside = [at for at in nearby if any(passages[at].part is passages[each].part for each in best[:2])]

@@ -77,11 +77,7 @@ def files_under(root: Path, *, hidden: bool = False) -> Iterator[str]:
 def _matcher(wanted: str) -> Callable[[str], object]:
     if not _WILDCARD.search(wanted):
         # "PDFs" means ".pdf", and "invoices" finds "invoice-12".
-        stems = [
-            word[:-1] if re.fullmatch(r"\w{2,}[^s]s", word) else word
-            for word in content_words(wanted)
-            if word not in _FILLER
-        ]
+        stems = [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in content_words(wanted) if word not in _FILLER]
         literal = wanted.lower()
         if re.fullmatch(r"\S*\.\w+", wanted):
             return lambda path: literal in path.lower()
