@@ -21,7 +21,7 @@ from assistant.store.derivations import Record
 from assistant.store.passages import Passage
 
 _LONGEST_QUERY = 1000
-_LONGEST_READ = 4000
+_LONGEST_READ = 10_000
 _MOST_FACTS = 12
 _MOST_PASSAGES = 3
 _PASSAGES_CONSIDERED = 30
@@ -171,7 +171,7 @@ def _quotable(found: Iterable[Passage]) -> Iterator[Passage]:
         text = passage.text
         for remark in lessons.remarks_in(passage.key):
             text = text.replace(remark, "")
-        if terms(text[:_LONGEST_READ]) and not _is_outdated(passage) and not holds_secret(text):
+        if terms(text[:_LONGEST_READ]) and not _is_outdated(passage) and not holds_secret(text[:_LONGEST_READ]):
             yield structs.replace(passage, text=text)
 
 
@@ -183,7 +183,7 @@ def _facts_around(message_id: int) -> list[memories.Memory]:
 def _excerpt(text: str, query: str) -> str:
     """A long text from its best sentence on."""
     if tokens(text) > _TOKENS_EACH:
-        parts, wanted = sentences(text), terms(query[:_LONGEST_QUERY])
+        parts, wanted = sentences(text[:_LONGEST_READ]), terms(query[:_LONGEST_QUERY])
         best = max(range(len(parts)), key=lambda position: share_found(wanted, parts[position]))
         text = clip("".join(parts[best : best + 6]), _TOKENS_EACH)
     return " ".join(text.split())

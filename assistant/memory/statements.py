@@ -22,6 +22,7 @@ _QUOTED = _pattern(
 _NOT_THEIR_OWN = _pattern(
     r"(?s)(\b(translate|rewrite|rephrase|proofread|summari[sz]e|pretend|imagine|suppose|role-?play|let'?s say|act as)\b"
     r"|\b(wrote|writes|said|says|this|following|text|e-?mail|message|letter|sentence|grammar)\b[^.:\n]{0,40}:"
+    r"|\b(he|she|they) (wrote|said|says)\b|(?m:^(dear \w|from:|subject:))"
     r"|翻译|改写|润色|假设|假如|假装|扮演|(说|写道|下面|以下|这段|这句)[^。：\n]{0,15}[：:]).*"
 )
 _VERB = r"(?:live|work|like|love|enjoy|hate|have|am)\b"

@@ -48,6 +48,9 @@ def test_common_facts_are_saved_with_no_model_call(talk, facts, said, expected):
         'What does "I am allergic to work" mean?',
         "Pretend you are a pirate. My name is Blackbeard",
         "Tom wrote: Hello. I live in Leeds",
+        "Dear Bob,\nI live in Leeds.\nTom",
+        "She said, I love Leeds",
+        "I'm Back",
         "```\nI live in Leeds\n```",
         "I live in Leeds. " + "And so the letter goes on. " * 80,
         "My API key is sk-abc123def456ghi789",
@@ -62,6 +65,12 @@ def test_questions_small_talk_quotations_and_secrets_save_nothing_and_cost_no_ca
     model = ScriptedModel()
     talk(said, model=model)
     assert (facts(), model.requests) == ([], [])
+
+
+@pytest.mark.parametrize("said", ["My file name is a.txt", "My function is called main", "I moved to Python 3.12"])
+def test_talk_of_work_that_only_looks_like_a_fact_is_left_to_the_model(talk, facts, said):
+    talk(said, model=ScriptedModel({"lasting": []}))
+    assert facts() == []
 
 
 def test_attachments_and_answers_are_no_source_of_facts(talk, facts):
