@@ -76,3 +76,4 @@ def _download(emit: Emit, spoken: Language) -> None:
     use_language(spoken, this_thread_only=True)
     with busy(), suppress(Failure):
         prepare_embedder(emit)
+        index_some(Cancellation())

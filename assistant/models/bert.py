@@ -1,4 +1,4 @@
-"""Small BERT encoders on CTranslate2: converted from safetensors with NumPy alone, and run at 8 bits."""
+"""A small BERT encoder on CTranslate2: converted from safetensors with NumPy alone, and run at 8 bits."""
 
 import json
 import os
@@ -27,38 +27,20 @@ class Encoder:
         self._model = ctranslate2.Encoder(str(folder), compute_type="int8", inter_threads=_WORKERS, intra_threads=1)
 
     def pooled_by_mean(self, texts: Sequence[Tokens]) -> Floats:
-        def run(batch: list[int]) -> list[Floats]:
-            output = self._model.forward_batch([texts[each] for each in batch])
-            states = np.asarray(output.last_hidden_state)
-            return [state[: len(texts[each])].mean(axis=0) for each, state in zip(batch, states, strict=True)]
-
-        return _in_batches(texts, run)
-
-    def pooled_pairs(self, first: Tokens, seconds: Sequence[Tokens]) -> Floats:
-        def run(batch: list[int]) -> list[Floats]:
-            output = self._model.forward_batch(
-                [first + seconds[each] for each in batch],
-                token_type_ids=[[0] * len(first) + [1] * len(seconds[each]) for each in batch],
-            )
-            return list(np.array(output.pooler_output))
-
-        return _in_batches(seconds, run)
-
-
-def _in_batches(texts: Sequence[Tokens], run: Callable[[list[int]], list[Floats]]) -> Floats:
-    """Texts of like length go together, so that little is spent on padding."""
-    order = sorted(range(len(texts)), key=lambda each: len(texts[each]))
-    batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
-    if len(batches) == 1:
-        rows = run(order)
-    else:
+        """Texts of like length go together, so that little is spent on padding."""
+        order = sorted(range(len(texts)), key=lambda each: len(texts[each]))
+        batches = [[texts[each] for each in order[start : start + _BATCH]] for start in range(0, len(order), _BATCH)]
         with ThreadPoolExecutor(_WORKERS) as pool:
-            rows = [row for batch in pool.map(run, batches) for row in batch]
-    return np.stack(rows)[np.argsort(order)]
+            return np.concatenate(list(pool.map(self._means, batches)))[np.argsort(order)]
+
+    def _means(self, batch: list[Tokens]) -> Floats:
+        output = self._model.forward_batch(batch)
+        states = np.asarray(output.last_hidden_state)
+        return np.stack([state[: len(text)].mean(axis=0) for text, state in zip(batch, states, strict=True)])
 
 
-def convert(source: Path, target: Path, vocabulary: Tokens, *, unknown: str, prefix: str = "") -> None:
-    """Write the model in `source` in CTranslate2's format. `prefix` starts the names of the encoder's weights."""
+def convert(source: Path, target: Path, vocabulary: Tokens, *, unknown: str) -> None:
+    """Write the model in `source` in CTranslate2's format."""
     from ctranslate2 import specs
     from ctranslate2.specs.common_spec import Activation, EmbeddingsMerge
 
@@ -73,16 +55,16 @@ def convert(source: Path, target: Path, vocabulary: Tokens, *, unknown: str, pre
         embeddings_merge=EmbeddingsMerge.ADD,
     )
     encoder.scale_embeddings = False
-    model = specs.TransformerEncoderModelSpec(encoder, pooling_layer=True)
+    model = specs.TransformerEncoderModelSpec(encoder)
     with safe_open(source / "model.safetensors", "np") as file:
-        _fill(model, lambda name: file.get_slice(prefix + name))
+        _fill(encoder, file.get_slice)
     model.register_vocabulary(vocabulary + [f"<spare{n}>" for n in range(config["vocab_size"] - len(vocabulary))])
     model.config.unk_token, model.config.layer_norm_epsilon = unknown, config["layer_norm_eps"]
     model.validate()
     model.save(str(target))
 
 
-def _fill(model: Any, weights: Callable[[str], Any]) -> None:
+def _fill(encoder: Any, weights: Callable[[str], Any]) -> None:
     def linear(spec: Any, *names: str) -> None:
         spec.weight, spec.weight_scale = _quantised(*(weights(f"{name}.weight") for name in names))
         spec.bias = np.concatenate([weights(f"{name}.bias")[:] for name in names])
@@ -90,12 +72,10 @@ def _fill(model: Any, weights: Callable[[str], Any]) -> None:
     def norm(spec: Any, name: str) -> None:
         spec.gamma, spec.beta = weights(f"{name}.LayerNorm.weight")[:], weights(f"{name}.LayerNorm.bias")[:]
 
-    encoder = model.encoder
     for spec, name in zip(encoder.embeddings, ("word", "token_type"), strict=True):
         spec.weight, spec.weight_scale = _quantised(weights(f"embeddings.{name}_embeddings.weight"))
     encoder.position_encodings.encodings = weights("embeddings.position_embeddings.weight")[:]
     norm(encoder.layernorm_embedding, "embeddings")
-    linear(model.pooler_dense, "pooler.dense")
     for number, layer in enumerate(encoder.layer):
         name, attention = f"encoder.layer.{number}", layer.self_attention
         linear(attention.linear[0], *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))

@@ -6,9 +6,9 @@ import pytest
 
 from assistant.config.file import load_settings, save_settings
 from assistant.core.budget import tokens
-from assistant.core.events import ignore
+from assistant.core.events import Notice, ignore
 from assistant.core.messages import Attachment, from_user
-from assistant.errors import Failure
+from assistant.errors import Failure, Passing
 from assistant.memory.dates import period_in
 from assistant.memory.facts import save_fact
 from assistant.memory.indexing import index_all, index_new
@@ -165,6 +165,18 @@ def test_periods(now, text, first, days):
 @pytest.mark.parametrize("text", ["May I ask?", "on February 30", "room 2024"])
 def test_no_period(now, text):
     assert period_in(text, now) is None
+
+
+def test_words_serve_when_the_embedder_cannot_be_downloaded(monkeypatch, now, events):
+    def unreachable(*_):
+        raise Passing("The hub is down.")
+
+    monkeypatch.setattr("assistant.models.embedder.download", unreachable)
+    save_settings({"memory.embeddings": True})
+    imported(now, {"text": "The ferry leaves at nine"})
+    index_all(events.append)
+    assert events == [Notice("Search will use words alone for now. The hub is down.", warning=True)]
+    assert best("ferry", now) == ["The ferry leaves at nine"]
 
 
 def test_meaning_finds_what_words_miss_in_either_language(embedder, now, recalled):
