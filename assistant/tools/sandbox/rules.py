@@ -1,5 +1,6 @@
 """What confined code may see and change. Every sandbox enforces this one table."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -56,12 +57,14 @@ def rules_for(
     *,
     hidden: Iterable[Path] = (),
     read_only: Iterable[Path] = (),
+    repositories: Iterable[Path] = (),
     network: bool = False,
 ) -> Rules:
     system = [Path(each) for each in (*_SYSTEM, *(_MAC_SYSTEM if sys.platform == "darwin" else ()))]
     resolver = [Path("/etc/resolv.conf").resolve()] if network else []
     own_python = [prefix] if folder in (prefix := Path(sys.prefix).resolve()).parents else []
-    repository = [] if (folder / ".git").is_symlink() else [folder / ".git"]  # Code could have aimed a link.
+    # Code could have aimed a link of that name anywhere.
+    repositories = [each for each in (folder / ".git", *repositories) if os.path.realpath(each) == str(each)]
     home = Path.home().resolve()
     wanted: dict[Path, Access] = {
         **dict.fromkeys((*system, *(each.resolve() for each in system), *resolver), "read"),
@@ -69,7 +72,7 @@ def rules_for(
         **dict.fromkeys([] if home.is_relative_to(folder) else [home], "hidden"),
         folder: "read" if ".git" in folder.parts else "write",
         **dict.fromkeys((each for each in hidden if not each.is_symlink()), "hidden"),
-        **dict.fromkeys((*read_only, *repository, *own_python), "read"),
+        **dict.fromkeys((*read_only, *repositories, *own_python), "read"),
         scratch: "read",
         scratch / "tmp": "write",
     }

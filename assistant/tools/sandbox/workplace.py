@@ -85,9 +85,14 @@ class Workplace:
         turn, before = self._turn, self._survey
         self.environment.prepare()
         with recording_folder(turn, label, before) as changes, scratch_folder() as scratch:
-            read_only = (*self.environment.folders, *map(as_path, before.repositories))
-            hidden = map(as_path, before.skipped)
-            rules = rules_for(self.folder, scratch, hidden=hidden, read_only=read_only, network=network)
+            rules = rules_for(
+                self.folder,
+                scratch,
+                hidden=map(as_path, before.skipped),
+                read_only=self.environment.folders,
+                repositories=map(as_path, before.repositories),
+                network=network,
+            )
             with self._sandbox.launch(rules, before) as launch:
                 if isinstance(self._sandbox, Unconfined):
                     variables = child_environment((*NETWORK_VARIABLES, *_SESSION_VARIABLES))

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from assistant.core.turn import Turn
+from assistant.media.paths import short_path
 from assistant.phrases import say
 from assistant.tools.undo import journal
-from assistant.tools.undo.entries import LARGEST_COPY, Entry, as_path, content_of, entry_at
+from assistant.tools.undo.entries import LARGEST_COPY, Entry, content_of, entry_at
 
 _MOST_NAMED = 5
 
@@ -39,10 +40,8 @@ def recording(turn: Turn, label: str, paths: Iterable[Path]) -> Iterator[None]:
 
 def listed(paths: Sequence[bytes], folder: Path) -> str:
     """The first few paths as the user would write them from the folder."""
-    shown = [as_path(path) for path in paths[:_MOST_NAMED]]
-    inside = folder.resolve()
-    names = ", ".join(str(path.relative_to(inside) if inside in path.parents else path) for path in shown)
-    names = os.fsencode(names).decode(errors="replace")
+    shown = [short_path(Path(path.decode(errors="replace")), folder) for path in paths[:_MOST_NAMED]]
+    names = ", ".join(shown)
     return say("undo.and_more", names=names, count=len(paths) - len(shown)) if len(paths) > len(shown) else names
 
 
