@@ -1,10 +1,11 @@
 """Keeping a long conversation inside the window: a running summary stands for its older exchanges."""
 
-from assistant.core.budget import clip, message_tokens
+from assistant.core.budget import clip, message_tokens, tokens
 from assistant.core.messages import Message, exchanges, from_model, from_user
 from assistant.core.model import Request, complete
 from assistant.core.turn import Turn
 from assistant.errors import Failure
+from assistant.memory.terms import keywords
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.store import conversations, erasure, passages, summaries
@@ -15,7 +16,8 @@ _SHARE_OF_WINDOW = 0.3
 _MOST_TOKENS = 32_000
 _MOST_EXCHANGES = 300  # Reached only while summaries fail or wait. The older ones are still found by recall.
 _SUMMARY_TOKENS = 600
-_SMALL_SUMMARY_TOKENS = 120
+_DIGEST_TOKENS = 150
+_DIGEST_LINE_BYTES = 100
 
 
 def working_messages(conversation: str) -> list[Message]:
@@ -82,16 +84,25 @@ def _fitting(groups: list[list[Message]], room: int) -> int:
 
 
 def _summarised(turn: Turn, so_far: str, messages: list[Message], limit: int) -> str:
-    profile = turn.model.profile
-    length = min(_SMALL_SUMMARY_TOKENS if profile.small else _SUMMARY_TOKENS, profile.window // 12)
+    if turn.model.profile.small:
+        return _digest(so_far, messages)
+    length = min(_SUMMARY_TOKENS, turn.model.profile.window // 12)
     lines = [
         f"{each.role.title()}: {clip(' '.join([each.for_model(), *map(str, each.calls)]), limit // 4)}"
         for each in messages
     ]
     question = prompt("summarise", summary=so_far or "(none)", turns=clip("\n".join(lines), limit), words=length // 2)
-    request = Request(
-        prompt("summariser"), [from_user(question)], max_tokens=length if profile.small else None, purpose="summary"
-    )
+    request = Request(prompt("summariser"), [from_user(question)], purpose="summary")
     if not (text := complete(turn.model, request, turn.cancel).message.text.strip()):
         raise Failure(say("turn.no_answer"))
     return clip(text, length * 2)
+
+
+def _digest(so_far: str, messages: list[Message]) -> str:
+    """The starts of the user's latest messages. A small model's reading would hold up the next turn."""
+    said = [" ".join(each.text.split()) for each in messages if each.origin == "user" and keywords(each.text[:200])]
+    starts = [text.encode()[:_DIGEST_LINE_BYTES].decode(errors="ignore") for text in said]
+    lines = [*so_far.splitlines(), *(f"User: {start}" for start in starts)]
+    while tokens("\n".join(lines)) > _DIGEST_TOKENS:
+        del lines[0]
+    return "\n".join(lines)

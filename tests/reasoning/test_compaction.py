@@ -45,6 +45,16 @@ def test_a_thousand_turns_cost_what_fifty_did_and_turn_three_is_still_found(summ
     assert "green flowerpot" in found.text
 
 
+def test_a_small_model_is_not_asked_and_gets_the_users_latest_words(make_turn):
+    turn = make_turn(ScriptedModel(small=True), conversation="one")
+    for _ in range(2):
+        chat(60)
+        compact(turn)
+    summary = working_messages("one")[0]
+    assert summary.text.endswith("User: Question 57\nUser: Question 58")
+    assert size([summary]) < 200
+
+
 def test_a_short_conversation_costs_no_summary(summariser):
     chat(10)
     summarise_ahead(summariser())
