@@ -69,6 +69,13 @@ def _talk(*texts: str, dry_run: bool = False) -> Answer:
     return [coordinator.answer(text) for text in texts if text][-1]
 
 
+def _teach(*texts: str) -> None:
+    """The replies to these are not scored, so they are cut short."""
+    save_settings({"max_output_tokens": 4})
+    _talk(*texts)
+    save_settings({"max_output_tokens": _ANSWER_TOKENS})
+
+
 def _answer(request: str) -> str:
     answer = _talk(request)
     shown = f"{' '.join(call.name for call, _ in answer.calls)}\n{answer.text}"
@@ -87,7 +94,7 @@ def _corrections(cases: Sequence[_Case]) -> None:
     for case in cases:
         was = case.passed([_untaught(request) for request in case.ask])
         with _new_home():
-            _talk(case.after, case.say)
+            _teach(case.after, case.say)
             now = case.passed([_answer(request) for request in case.ask])
         print(f"== {case.kind}: {was} before, {now} after, of {len(case.ask)}", file=sys.stderr)
         before, after = before + was, after + now
@@ -98,7 +105,7 @@ def _corrections(cases: Sequence[_Case]) -> None:
 def _unrelated(standing: Sequence[str], cases: Sequence[_Case]) -> None:
     before = sum(case.passed(list(map(_untaught, case.ask))) for case in cases)
     with _new_home():
-        _talk(*standing)
+        _teach(*standing)
         after = sum(case.passed(list(map(_answer, case.ask))) for case in cases)
     row(f"Unrelated requests right, with {len(standing)} lessons", f"{after} of {len(cases)}", f"{before} before")
 
