@@ -110,7 +110,7 @@ def _by_capitals(prose: list[Sight], place: str) -> list[Sight]:
 
 
 def _traced(names: list[str], prose: list[Sight], place: str) -> list[Sight]:
-    found = []
+    found: list[Sight] = []
     for name in (name.strip() for name in names):
         source = next((each for each in prose if name in each.about), None)
         if source and len(name) > 1 and not name.islower() and name.casefold() != place.casefold():
