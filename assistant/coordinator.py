@@ -19,6 +19,7 @@ from assistant.core.model import Request, Usage
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
 from assistant.errors import ImagesRefused
+from assistant.memory.extraction import save_plain_facts
 from assistant.memory.recall import note_use
 from assistant.models.choice import ChosenModel, warm_up
 from assistant.phrases import language_of, say, use_language
@@ -248,5 +249,6 @@ class Coordinator:
             from assistant.memory.forgetting import close_exchange
 
             close_exchange(turn.message_id, outcome.calls)
+        save_plain_facts(turn)
         record_turn(turn, outcome, guidance, seconds)
         background.queue_jobs(turn.message_id, self.model.name)

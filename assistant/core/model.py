@@ -1,6 +1,6 @@
 """What any model offers, hosted or embedded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -21,6 +21,11 @@ class ToolSpec(Struct, frozen=True):
     parameters: Schema
     stated: tuple[str, ...] = ()
     """Parameters that state a fact, which a small model must take from the conversation."""
+
+    def wanted(self, names: Iterable[str]) -> str:
+        """Those parameters, in words that can be put to the user."""
+        properties = self.parameters.get("properties", {})
+        return "; ".join(properties.get(name, {}).get("description", name).rstrip(".") for name in names)
 
 
 class Example(Struct, frozen=True):

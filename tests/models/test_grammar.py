@@ -54,8 +54,8 @@ def accepts(notation, menu, text):
 @given(objects(SCALARS | arrays(SCALARS) | objects(SCALARS)), st.integers(1, 2))
 def test_every_valid_call_can_be_written_and_reads_back_the_same(pair, count):
     schema, arguments = pair
-    notation = Compact(keywords=True, declining="none")
-    menu = Menu([ToolSpec("f", "", schema)], True, 2, Evidence([]))
+    notation = Compact(keywords=True)
+    menu = Menu([ToolSpec("f", "", schema)], True, count, Evidence([]))
     written = notation.write([ToolCall("f", arguments)] * count)
     assert accepts(notation, menu, written)
     assert [call.arguments for call in notation.read(written, menu)] == [arguments] * count
@@ -65,12 +65,12 @@ def test_every_valid_call_can_be_written_and_reads_back_the_same(pair, count):
 def test_nothing_else_can_be_written(text):
     schema = {"properties": {"n": {"type": "integer"}}, "required": ["n"]}
     menu = Menu([ToolSpec("f", "", schema)], True, 1, Evidence([]))
-    assert not accepts(Compact(keywords=True, declining="none"), menu, text)
+    assert not accepts(Compact(keywords=True), menu, text)
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"]), max_size=30))
 def test_a_stated_argument_can_only_be_a_passage_of_the_request(said):
-    notation = Compact(keywords=False, declining="reply")
+    notation = Compact(keywords=False)
     spec = ToolSpec("f", "", {"properties": {"place": {"type": "string"}}, "required": []}, ("place",))
     menu = Menu([spec], True, 1, Evidence([f"rain in {said}"]))
     assert accepts(notation, menu, notation.write([ToolCall("f", {"place": said})]))
@@ -78,7 +78,7 @@ def test_a_stated_argument_can_only_be_a_passage_of_the_request(said):
 
 
 def test_figures_can_only_be_those_of_the_request():
-    notation = Compact(keywords=False, declining="reply")
+    notation = Compact(keywords=False)
     spec = ToolSpec("calculate", "", {"properties": {"expression": {"type": "string"}}, "required": ["expression"]})
     menu = Menu([spec], True, 1, Evidence(["what is 1,250.5 times 28"]))
     assert accepts(notation, menu, 'calculate("1250.5 * 28")')

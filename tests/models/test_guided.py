@@ -8,7 +8,7 @@ from assistant.config.file import save_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import ignore
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user
-from assistant.core.model import Example, Request, complete
+from assistant.core.model import Example, Request, ToolSpec, complete
 from assistant.models.guided.model import GuidedModel
 from assistant.models.guided.routes import FOLLOW_UP, REPLY, examples_of, labelled_requests, narrowed, routes
 from assistant.reasoning.toolbox import load_tools
@@ -54,7 +54,9 @@ def test_every_built_in_tool_is_taught_with_examples_that_fit_it(specs):
 def test_an_argument_that_was_said_is_kept_and_one_that_was_not_is_dropped(choose):
     assert choose("will it rain in Bergen", 'weather("Bergen")') == [("weather", {"place": "Bergen"})]
     assert choose("will it rain tomorrow", 'weather("London", "tomorrow")') == [("weather", {"when": "tomorrow"})]
-    assert choose("remind me to call my mom", 'add_reminder("call my mom", "at 5")') == [("add_reminder", {"text": "call my mom"})]
+    assert choose("remind me to call my mom", 'add_reminder("call my mom", "at 5")') == [
+        ("add_reminder", {"text": "call my mom"})
+    ]
 
 
 def test_a_required_argument_that_nobody_gave_is_missing(choose):
@@ -74,7 +76,9 @@ def test_a_follow_up_keeps_the_place(choose):
 
 def test_figures_may_come_from_the_last_result_or_an_attachment(choose):
     history = exchange("what is 6 times 70", "calculate", "6 × 70 = 420", expression="6 * 70")
-    assert choose("multiply that by 3", 'calculate("420 * 3")', history=history) == [("calculate", {"expression": "420 * 3"})]
+    assert choose("multiply that by 3", 'calculate("420 * 3")', history=history) == [
+        ("calculate", {"expression": "420 * 3"})
+    ]
     receipt = (Attachment("receipt.png", "TOTAL 58.32"),)
     assert choose("split the total between 4 people", 'calculate("58.32 / 4")', attachments=receipt)[0][1]
 
@@ -120,3 +124,40 @@ def test_a_small_model_behind_a_server_is_guided_by_a_schema(assistant, chat_ser
     assert "437" in assistant("ask", "what is 23 times 19").stdout
     (body,) = chat_server.bodies
     assert "tools" not in body
+
+
+def test_a_date_that_the_model_skips_is_filled_in_and_a_short_answer_keeps_it(choose):
+    assert choose("will it rain next Tuesday", "weather()") == [("weather", {"when": "next Tuesday"})]
+    history = exchange("will it rain tomorrow", "weather", when="tomorrow")
+    assert choose("in Cairo", 'weather("Cairo")', history=history) == [
+        ("weather", {"when": "tomorrow", "place": "Cairo"})
+    ]
+
+
+class TestUnfamiliarTools:
+    @pytest.fixture
+    def specs(self):
+        properties = {"city": {"type": "string"}, "weight": {"type": "number"}, "carrier": {"type": "string"}}
+        schema = {"properties": properties, "required": ["city", "weight"]}
+        return (ToolSpec("post__quote", "Get the cost of sending a parcel.", schema),)
+
+    def test_an_invented_option_is_dropped_and_an_invented_further_call_is_not_made(self, choose):
+        written = 'quote(city="Porto", weight=2, carrier="FedEx"); quote(city="Lyon", weight=9)'
+        calls = choose("cost of sending a 2 kg parcel to Porto, by 5 o'clock", written)
+        assert calls == [("post__quote", {"city": "Porto", "weight": 2})]
+
+    def test_each_item_of_a_list_gets_its_call(self, choose):
+        written = "; ".join(f'quote(city="{city}", weight=2)' for city in ("Porto", "Lyon", "Porto"))
+        calls = choose("cost of sending a 2 kg parcel to Porto and Lyon", written)
+        assert [arguments["city"] for _, arguments in calls] == ["Porto", "Lyon"]
+
+    def test_an_unrelated_request_never_reaches_the_model(self, choose):
+        assert choose("who wrote Middlemarch") == []
+
+    def test_a_figure_that_nobody_gave_is_asked_for_and_the_answer_completes_the_call(self, choose, specs):
+        asked = from_user("cost of sending a parcel to Porto")
+        model = GuidedModel(ScriptedModel('(city="Porto", weight=5)', small=True), lark=True)
+        question = complete(model, Request("", [asked], specs), Cancellation()).message
+        assert (question.calls, "weight" in question.text) == ((), True)
+        calls = choose("3 kg", 'quote(city="Porto", weight=3)', history=[asked, question])
+        assert calls == [("post__quote", {"city": "Porto", "weight": 3})]

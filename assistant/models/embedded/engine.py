@@ -48,6 +48,7 @@ class Engine:
         self._prefixes = Prefixes()
         self._pinned = ""
         self._latest = ""
+        self._waiting = False
         self._lock = threading.Lock()
         self._tidying: threading.Timer | None = None
 
@@ -129,13 +130,16 @@ class Engine:
         with self._lock:
             if self._prefixes.full:
                 self._reload()
-                self._read_ahead(self._pinned)
-                self._read_ahead(self._latest)
+                for prefix in (self._pinned, self._latest):
+                    if not self._waiting:
+                        self._read_ahead(prefix)
 
     @contextmanager
     def _exclusively(self, cancel: Cancellation) -> Iterator[None]:
         while not self._lock.acquire(timeout=0.05):
+            self._waiting = True
             cancel.check()
+        self._waiting = False
         try:
             if self._tidying:
                 self._tidying.cancel()

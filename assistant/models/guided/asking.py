@@ -1,13 +1,14 @@
 """Putting one choice to the model."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
+from assistant.core.budget import fixed_tokens, message_tokens, tokens
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import Message, ToolCall, from_model, from_user
-from assistant.core.model import Example, Model, Request, Usage, complete
+from assistant.core.model import Example, Model, Reply, Request, Usage, complete
 from assistant.models.guided.notation import Compact, Json, Menu, Notation
 
-_MOST_TOKENS = 400
+_MOST_TOKENS = 600
 
 
 class Asker:
@@ -19,30 +20,38 @@ class Asker:
         self._lark = lark
         self.usage = Usage()
 
-    def notation(self, *, keywords: bool, declining: str) -> Notation:
-        return Compact(keywords=keywords, declining=declining) if self._lark else Json()
+    def notation(self, *, keywords: bool) -> Notation:
+        return Compact(keywords=keywords) if self._lark else Json()
 
     def text(self, request: Request) -> str:
         reply = complete(self._model, request, self._cancel)
         self.usage += reply.usage
         return reply.message.text
 
-    def choose(self, request: Request, notation: Notation, menu: Menu) -> list[ToolCall]:
-        """The calls that the model picks. One that rambles past the limit has picked none."""
-        answer = self.text(notation.constrain(request, menu))
+    def choose(self, request: Request, notation: Notation, menu: Menu) -> Generator[ToolCall, None, None]:
+        """Each call as soon as the model has written it. Closing the generator stops the model."""
+        written, given, usage = "", 0, None
         try:
-            return notation.read(answer, menu)
-        except ValueError:
-            return []
+            for piece in self._model.respond(notation.constrain(request, menu), self._cancel):
+                if isinstance(piece, Reply):
+                    usage = piece.usage
+                    continue
+                written += piece
+                calls = notation.read(written, menu)
+                yield from calls[given:]
+                given = max(given, len(calls))
+        finally:
+            read = fixed_tokens(request) + sum(map(message_tokens, request.messages))
+            self.usage += usage or Usage(read, tokens(written))
 
 
 def by_example(
-    system: str, notation: Notation, fixed: Sequence[Example], passing: Sequence[Example], text: str, purpose: str
+    system: str, notation: Notation, fixed: Sequence[Example], passing: Sequence[Example], text: str
 ) -> Request:
     """A request that teaches by example. The fixed examples come first, where they stay cached."""
     messages: list[Message] = []
     for example in (*fixed, *passing):
         messages += [from_user(example.request), from_model(notation.write(example.calls))]
     return Request(
-        system, [*messages, from_user(text)], max_tokens=_MOST_TOKENS, purpose=purpose, passing_exchanges=len(passing)
+        system, [*messages, from_user(text)], max_tokens=_MOST_TOKENS, purpose="routing", passing_exchanges=len(passing)
     )

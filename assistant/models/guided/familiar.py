@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import zip_longest
 
 from msgspec import Struct, structs
 
 from assistant.core.budget import clip
+from assistant.core.dates.finding import find_when
 from assistant.core.messages import Message, ToolCall, exchanges
 from assistant.core.model import Example, Request, ToolSpec
 from assistant.models.guided.asking import Asker, by_example
 from assistant.models.guided.notation import Menu
 from assistant.models.guided.routes import FOLLOW_UP, REPLY, examples_of, narrowed, route_of, routes
-from assistant.models.guided.shortlist import likeness, route_scores
+from assistant.models.guided.shortlist import best_route, likeness, route_scores
 from assistant.models.guided.tracing import Evidence, traced
 from assistant.phrases import say
 from assistant.prompts import prompt
@@ -46,10 +48,11 @@ class Familiar:
     def __init__(self, request: Request, asker: Asker) -> None:
         self._asker = asker
         self._specs = {spec.name: narrowed(spec) for spec in request.tools if spec.name in routes()}
-        self._notation = asker.notation(keywords=False, declining=REPLY)
+        self._notation = asker.notation(keywords=False)
         self._message = request.messages[-1]
         self._text = clip(self._message.text, _REQUEST_TOKENS)
         self._last = _last_call(request.messages, self._specs)
+        self._has_material = any(message.attachments for message in request.messages)
         self._corrected = request.examples
 
     def choose(self) -> list[ToolCall]:
@@ -84,7 +87,7 @@ class Familiar:
         clauses = [each for each in _CLAUSE_BREAK.split(self._text) if each.strip()]
         if not 1 < len(clauses) <= _MOST_CALLS or self._message.attachments:
             return [self._text]
-        names = [max(scores := route_scores(clause), key=scores.__getitem__) for clause in clauses]
+        names = [best_route(clause) for clause in clauses]
         whole = all(len(words(clause)) > 2 for clause in clauses)
         everyday = all(name in self._specs and route_of(name).always for name in names)
         # What follows "and" may belong to a reminder's text, or carry on a sum.
@@ -110,16 +113,24 @@ class Familiar:
             calls = [ToolCall(specs[0].name, {})]
         else:
             request = self._request(passing, f"[{material}]\n{text}" if material else text)
-            calls = self._asker.choose(request, self._notation, menu)
+            calls = list(self._asker.choose(request, self._notation, menu))
         reason = say("guided.shortlisted", choices=", ".join(f"{name} ({scores[name]:.2f})" for name in shortlist))
-        return [self._completed(traced(call, self._specs[call.name], evidence), reason) for call in calls]
+        calls = [self._completed(traced(call, self._specs[call.name], evidence), text, reason) for call in calls]
+        # Next to a document, a request that lacks the makings of a call is a question about the document.
+        return [call for call in calls if not (call.missing and self._has_material)]
 
-    def _completed(self, call: ToolCall, reason: str) -> ToolCall:
-        route = route_of(call.name)
-        earlier = self._last.call.arguments if self._last and self._last.call.name == call.name else {}
-        carried = {name: earlier[name] for name in route.carried if name in earlier}
-        arguments = carried | call.arguments | dict.fromkeys(route.whole, self._message.text)
-        return structs.replace(call, arguments=arguments, reason=reason)
+    def _completed(self, call: ToolCall, text: str, reason: str) -> ToolCall:
+        """The call with what code fills in."""
+        route, arguments = route_of(call.name), dict(call.arguments)
+        if route.dated and route.dated not in arguments and (mention := find_when(text, datetime.now().astimezone())):
+            arguments[route.dated] = text[mention.start : mention.end]
+        if self._last and self._last.call.name == call.name:
+            earlier = {name: value for name, value in self._last.call.arguments.items() if value}
+            kept = earlier if best_route(text) == FOLLOW_UP else route.carried
+            arguments = {name: earlier[name] for name in kept if name in earlier} | arguments
+        arguments |= dict.fromkeys(route.whole, self._message.text)
+        missing = tuple(name for name in call.missing if name not in arguments)
+        return structs.replace(call, arguments=arguments, missing=missing, reason=reason)
 
     def _request(self, passing: Sequence[Example], text: str) -> Request:
         fixed = [spec for spec in self._specs.values() if route_of(spec.name).always]
@@ -127,7 +138,7 @@ class Familiar:
         system = prompt("route", signatures="\n".join([*signatures, f"{REPLY}(): Anything else."]))
         # Mixed, so that the model does not favour whichever tool came last.
         mixed = [each for row in zip_longest(*map(examples_of, [None, *fixed])) for each in row if each]
-        return by_example(system, self._notation, mixed[::-1], passing, text, "routing")
+        return by_example(system, self._notation, mixed[::-1], passing, text)
 
 
 def _last_call(messages: list[Message], specs: dict[str, ToolSpec]) -> _Last | None:

@@ -11,8 +11,9 @@ from assistant.core.messages import Message, ToolCall, exchanges, from_model
 from assistant.core.model import Model, Reply, Request
 from assistant.models.guided.asking import Asker
 from assistant.models.guided.familiar import Familiar
-from assistant.models.guided.routes import REPLY, route_of, routes
+from assistant.models.guided.routes import route_of, routes
 from assistant.models.guided.unfamiliar import choose_unfamiliar
+from assistant.phrases import say
 from assistant.prompts import prompt
 
 _FENCED = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
@@ -28,7 +29,15 @@ class GuidedModel:
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         asker = Asker(self._model, cancel, lark=self._lark)
         if request.tools and request.messages[-1].role == "user":
-            calls = [self._written_out(call, request, asker) for call in self._choose(request, asker)]
+            familiar = Familiar(request, asker)
+            calls = _unfamiliar_calls(request, familiar, asker)
+            if calls and calls[0].missing:
+                # With no examples to go by, the tool may not be what was meant, so this is a question and no call.
+                spec = next(each for each in request.tools if each.name == calls[0].name)
+                question = say("guided.needs", tool=spec.name, wanted=spec.wanted(calls[0].missing))
+                yield from (question, Reply(Message("assistant", question, "tool"), asker.usage))
+                return
+            calls = calls or [self._written_out(call, request, asker) for call in familiar.choose()]
             if calls or request.calls_only:
                 yield Reply(from_model("", tuple(calls)), asker.usage)
                 return
@@ -38,15 +47,6 @@ class GuidedModel:
 
     def warm_up(self, request: Request, cancel: Cancellation) -> None:
         Familiar(request, Asker(self._model, cancel, lark=self._lark)).warm_up()
-
-    def _choose(self, request: Request, asker: Asker) -> list[ToolCall]:
-        familiar, text = Familiar(request, asker), request.messages[-1].text
-        if others := [spec for spec in request.tools if spec.name not in routes()]:
-            scores = familiar.scores(text) if len(others) < len(request.tools) else {}
-            rival = max((score for name, score in scores.items() if name != REPLY), default=0)
-            if calls := choose_unfamiliar(text, others, asker, rival):
-                return calls
-        return familiar.choose()
 
     def _written_out(self, call: ToolCall, request: Request, asker: Asker) -> ToolCall:
         """Code and prose come out far better on their own than as a string inside a call."""
@@ -59,14 +59,30 @@ class GuidedModel:
         return structs.replace(call, arguments=arguments)
 
 
+def _unfamiliar_calls(request: Request, familiar: Familiar, asker: Asker) -> list[ToolCall]:
+    specs = [spec for spec in request.tools if spec.name not in routes()]
+    if not specs:
+        return []
+    *earlier, (message, *_) = exchanges(request.messages)
+    rival = max(familiar.scores(message.text).values()) if len(specs) < len(request.tools) else 0
+    asked_for_more = earlier and [each.origin for each in earlier[-1]] == ["user", "tool"]
+    if asked_for_more and (calls := choose_unfamiliar(f"{earlier[-1][0].text} {message.text}", specs, asker, 0)):
+        return [call for call in calls if not call.missing]
+    return choose_unfamiliar(message.text, specs, asker, rival)
+
+
 def _without_calls(messages: list[Message]) -> list[Message]:
     """The conversation as plain turns. Results that still await an answer join the request that led to them."""
     plain = []
-    for first, *rest in exchanges(messages):
-        answers = [message for message in rest if message.role == "assistant" and not message.calls]
+    grouped = exchanges(messages)
+    for position, (first, *rest) in enumerate(grouped, 1 - len(grouped)):
+        answers = [message for message in rest if message.role == "assistant" and not message.calls][-1:]
         results = [message.text for message in rest if message.role == "tool"]
         if results and not answers:
             found = clip("\n\n".join(results), _RESULT_TOKENS)
             first = structs.replace(first, text=prompt("with_results", results=found, request=first.text))
-        plain += [first, *answers[-1:]]
+        elif position < -1 and answers and answers[0].origin != "model":
+            # The model has never read what a tool answered, and every token of it would delay this reply.
+            answers = [from_model(answers[0].text.partition("\n")[0])]
+        plain += [first, *answers]
     return plain

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from msgspec import Struct, structs
@@ -10,9 +11,11 @@ from msgspec import Struct, structs
 from assistant.core.messages import ToolCall, from_model
 from assistant.core.model import Request, ToolSpec
 from assistant.models.guided import grammar
+from assistant.models.guided.routes import REPLY
 from assistant.models.guided.tracing import Evidence
 
 _SEPARATOR = "; "
+_DECLINING = f"{REPLY}()"
 
 
 class Menu(Struct, frozen=True):
@@ -21,6 +24,7 @@ class Menu(Struct, frozen=True):
     specs: Sequence[ToolSpec]
     may_decline: bool
     most_calls: int
+    """Under a Lark grammar it writes this many, unless it is stopped."""
     evidence: Evidence
 
 
@@ -30,49 +34,46 @@ class Notation(Protocol):
     def constrain(self, request: Request, menu: Menu) -> Request: ...
 
     def read(self, text: str, menu: Menu) -> list[ToolCall]:
-        """Raises ValueError if the text is cut short or otherwise no answer from the menu."""
+        """The calls that are complete so far."""
 
 
 class Compact:
     """`weather("Oslo")`, or with keywords `area(base=10)`: the fewest tokens. It needs a Lark grammar."""
 
-    def __init__(self, *, keywords: bool, declining: str) -> None:
+    def __init__(self, *, keywords: bool) -> None:
         self._keywords = keywords
-        self._declining = f"{declining}()"
 
     def write(self, calls: Sequence[ToolCall]) -> str:
-        return _SEPARATOR.join(f"{call.name}({self._arguments(call)})" for call in calls) or self._declining
+        return _SEPARATOR.join(f"{call.name}({self._arguments(call)})" for call in calls) or _DECLINING
 
     def constrain(self, request: Request, menu: Menu) -> Request:
         """With a single choice, its name is written for the model: reading is much quicker than writing."""
         opening = self._opening(menu)
-        rules = [f'arguments_{n}: {self._rule(spec, menu)} ")"' for n, spec in enumerate(menu.specs)]
-        rules.append(
-            "call: " + " | ".join(f"{grammar.literal(f'{s.name}(')} arguments_{n}" for n, s in enumerate(menu.specs))
-        )
-        more = f' ("{_SEPARATOR}" call)?' * (menu.most_calls - 1)
-        start = ('"(" arguments_0' if opening else "call") + more + f' | "{self._declining}"' * menu.may_decline
+        rules = [f'arguments_{n}: "(" {self._rule(spec, menu)} ")"' for n, spec in enumerate(menu.specs)]
+        call = " | ".join(f"{grammar.literal(spec.name)} arguments_{n}" for n, spec in enumerate(menu.specs))
+        start = ("arguments_0" if opening else "call") + f' "{_SEPARATOR}" call' * (menu.most_calls - 1)
+        start += f' | "{_DECLINING}"' * menu.may_decline
         return structs.replace(
             request,
             messages=request.messages + [from_model(opening)] * bool(opening),
-            grammar="\n".join([f"start: {start}", *rules, grammar.terminals(menu.evidence)]),
-            closed=menu.most_calls == 1,
+            grammar="\n".join([f"start: {start}", f"call: {call}", *rules, grammar.terminals(menu.evidence)]),
+            closed=True,
         )
 
     def read(self, text: str, menu: Menu) -> list[ToolCall]:
         rest, calls = self._opening(menu) + text, []
-        while rest and rest != self._declining:
-            name, _, rest = rest.removeprefix(_SEPARATOR).partition("(")
-            spec = _named(name, menu)
-            positions = iter(spec.parameters.get("properties", ()))
-            arguments = {}
-            while not rest.startswith(")"):
-                rest = rest.removeprefix(", ")
-                key, _, rest = rest.partition("=") if self._keywords else (next(positions, ""), "", rest)
-                arguments[key], end = json.JSONDecoder().raw_decode(rest)
-                rest = rest[end:]
-            calls.append(ToolCall(name, arguments))
-            rest = rest[1:]
+        with suppress(ValueError):
+            while True:
+                name, _, rest = rest.removeprefix(_SEPARATOR).partition("(")
+                positions = iter(_named(name, menu).parameters.get("properties", ()))
+                arguments = {}
+                while not rest.startswith(")"):
+                    rest = rest.removeprefix(", ")
+                    key, _, rest = rest.partition("=") if self._keywords else (next(positions, ""), "", rest)
+                    arguments[key], end = json.JSONDecoder().raw_decode(rest)
+                    rest = rest[end:]
+                calls.append(ToolCall(name, arguments))
+                rest = rest[1:]
         return calls
 
     def _opening(self, menu: Menu) -> str:
@@ -110,8 +111,8 @@ class Json:
         try:
             calls = json.loads(re.sub(r"\A[^{]*|[^}]*\Z", "", text))["calls"]
             return [ToolCall(_named(each["name"], menu).name, dict(each["arguments"])) for each in calls]
-        except (KeyError, TypeError) as error:
-            raise ValueError(text) from error
+        except (KeyError, TypeError, ValueError):
+            return []
 
 
 def _object(**properties: Any) -> dict[str, Any]:

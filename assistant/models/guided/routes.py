@@ -29,6 +29,7 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
     written: dict[str, str] = field(default_factory=dict)
     carried: tuple[str, ...] = ()
     beside: tuple[str, str, str] | None = None
+    dated: str = ""
     reads: bool = False
 
 
@@ -40,6 +41,12 @@ def routes() -> dict[str, Route]:
 @cache
 def labelled_requests() -> dict[str, list[str]]:
     return tomllib.loads((_FOLDER / "requests.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def unfamiliar_examples() -> list[tuple[list[ToolSpec], Example]]:
+    """Made-up tools, with requests for them, that teach how to call one from its description."""
+    return msgspec.json.decode((_FOLDER / "unfamiliar.json").read_bytes(), type=list[tuple[list[ToolSpec], Example]])
 
 
 def route_of(name: str) -> Route:

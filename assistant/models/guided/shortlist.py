@@ -34,12 +34,17 @@ def route_scores(text: str) -> dict[str, float]:
     return classifier.scores(text)
 
 
+def best_route(text: str) -> str:
+    scores = route_scores(text)
+    return max(scores, key=scores.__getitem__)
+
+
 def likeness(text: str, other: str) -> float:
     """From 0 to 1: by meaning where the embedder is ready, else by shared words."""
     if embedder_ready():
         return float(_vector(text) @ _vector(other))
     ours, theirs = ({word[:5] for word in words(each) if len(word) > 3 or not word.isascii()} for each in (text, other))
-    return len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
+    return math.sqrt(len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1))
 
 
 def relevance(text: str, spec: ToolSpec) -> float:

@@ -22,6 +22,10 @@ _SPELLED_NUMBER = re.compile(
 _IMPLIED_NUMBERS = ("1", "100")  # "A mile", and percentages.
 
 
+def numbers_in(text: str) -> list[float]:
+    return [float(each.replace(",", "")) for each in _NUMBER.findall(text)]
+
+
 class Evidence:
     """The texts that the model is shown when it chooses. Arguments may come from these alone."""
 
@@ -37,17 +41,21 @@ class Evidence:
         """None where a number is given in words, which the model may put in digits."""
         return None if self.spells_numbers else sorted({*self.numbers, *_IMPLIED_NUMBERS})
 
+    def may_spell(self, value: float) -> bool:
+        """Whether the number could be one that is given in words."""
+        return self.spells_numbers and (value == int(value) or value < 1)
+
     def supports(self, value: Any) -> bool:
         if isinstance(value, list):
             return all(map(self.supports, value))
         if isinstance(value, str):
             return all(self._has_word(word) for word in words(value))
         if isinstance(value, int | float) and not isinstance(value, bool):
-            return self.spells_numbers or abs(value) in {float(each.replace(",", "")) for each in self.numbers}
+            return self.spells_numbers or abs(value) in numbers_in(" ".join(self.numbers))
         return True
 
     def supports_figures(self, expression: str) -> bool:
-        numbers = [float(each.replace(",", "")) for each in _NUMBER.findall(expression)]
+        numbers = numbers_in(expression)
         traced = all(self.supports(each) or f"{each:g}" in _IMPLIED_NUMBERS for each in numbers)
         return traced and (any(map(self.supports, numbers)) or any(map(self._has_word, words(expression))))
 

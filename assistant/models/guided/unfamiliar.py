@@ -1,23 +1,73 @@
 """Choosing among tools that the model has never seen: the user's own, and those of MCP servers."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
+from msgspec import structs
+
+from assistant.core.budget import clip
 from assistant.core.messages import ToolCall
-from assistant.core.model import ToolSpec
+from assistant.core.model import Example, ToolSpec
 from assistant.models.guided.asking import Asker, by_example
 from assistant.models.guided.notation import Menu
+from assistant.models.guided.routes import unfamiliar_examples
 from assistant.models.guided.shortlist import relevance
-from assistant.models.guided.tracing import Evidence, traced
+from assistant.models.guided.signatures import signature
+from assistant.models.guided.vetting import Vetting
+from assistant.phrases import say
 from assistant.prompts import prompt
+
+# How alike a request and a tool's description must be for a call, and for asking the user what the call lacks.
+_RELEVANT, _SURELY_MEANT = 0.34, 0.6
+_MARGIN = 0.06
+_MOST_SHOWN = 3
+_MOST_CALLS = 8
+_REQUEST_TOKENS = 500
 
 
 def choose_unfamiliar(text: str, specs: Sequence[ToolSpec], asker: Asker, rival: float) -> list[ToolCall]:
-    ranked = sorted(specs, key=lambda spec: -relevance(text, spec))[:3]
-    if not ranked or relevance(text, ranked[0]) < 0.3:
+    """`rival` is how sure the shortlist is that this is an everyday request, from 0 to 1."""
+    text = clip(text, _REQUEST_TOKENS)
+    short = _by_short_name(specs)
+    scores = {name: 1.0 if "_" in name and name in text else relevance(text, spec) for name, spec in short.items()}
+    best = max(scores.values())
+    if best < _RELEVANT + max(rival - 0.5, 0) / 2:
         return []
-    notation = asker.notation(keywords=True, declining="none")
-    evidence = Evidence([text])
-    shown = "\n".join(f"{s.name}({', '.join(s.parameters.get('properties', ()))}): {s.description}" for s in ranked)
-    request = by_example(prompt("route_unfamiliar"), notation, [], [], f"{shown}\n{text}", "calling")
-    calls = asker.choose(request, notation, Menu(ranked, True, 1, evidence))
-    return [traced(call, next(s for s in ranked if s.name == call.name), evidence) for call in calls]
+    names = [name for name in sorted(scores, key=lambda name: -scores[name]) if scores[name] >= best - _MARGIN]
+    calls = _calls(text, [structs.replace(short[name], name=name) for name in names[:_MOST_SHOWN]], asker)
+    if calls and calls[0].missing and best < _SURELY_MEANT:
+        return []
+    return [
+        structs.replace(call, name=short[call.name].name, reason=say("guided.described", likeness=scores[call.name]))
+        for call in calls
+    ]
+
+
+def _calls(text: str, specs: list[ToolSpec], asker: Asker) -> list[ToolCall]:
+    """A small model neither declines nor knows when to stop. So it goes on calling, and code says when it is done."""
+    vetting, notation = Vetting(text), asker.notation(keywords=True)
+    examples = [Example(_question(shown, each.request), each.calls) for shown, each in unfamiliar_examples()]
+    request = by_example(prompt("route_unfamiliar"), notation, examples, [], _question(specs, text))
+    menu = Menu([vetting.with_hinted_required(spec) for spec in specs], False, _MOST_CALLS, vetting.evidence)
+    calls: list[ToolCall] = []
+    with closing(asker.choose(request, notation, menu)) as written:
+        for raw in written:
+            call = vetting.vetted(raw, next(spec for spec in specs if spec.name == raw.name))
+            if calls and not vetting.is_new(call, calls):
+                break
+            if calls and all(call.arguments.get(name) == value for name, value in calls[-1].arguments.items()):
+                calls.pop()  # The same call again, with an option that it had skipped.
+            calls.append(call)
+            if call.missing or not vetting.asks_for_more(calls):
+                break
+    return calls
+
+
+def _question(specs: Sequence[ToolSpec], text: str) -> str:
+    return "\n".join([*map(signature, specs), "", f"Request: {text}"])
+
+
+def _by_short_name(specs: Sequence[ToolSpec]) -> dict[str, ToolSpec]:
+    """The server's name says nothing of what a tool does, so it is left out unless two tools need telling apart."""
+    short = {spec.name.partition("__")[2] or spec.name: spec for spec in specs}
+    return short if len(short) == len(specs) else {spec.name: spec for spec in specs}

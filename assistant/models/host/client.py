@@ -91,7 +91,10 @@ def _start() -> None:
 
     path = wire.socket_path()
     path.unlink(missing_ok=True)
-    environment = child_environment(_INHERITED) | {"ASSISTANT_CACHE": str(cache_folder())}
+    # NumPy's idle threads would spin on the cores that the models need.
+    environment = (
+        {"OPENBLAS_NUM_THREADS": "1"} | child_environment(_INHERITED) | {"ASSISTANT_CACHE": str(cache_folder())}
+    )
     if os.environ.get("ASSISTANT_HOME"):
         environment["ASSISTANT_HOME"] = str(data_folder())
     with socket.socket(socket.AF_UNIX) as listener:
