@@ -22,7 +22,7 @@ from assistant.errors import ImagesRefused
 from assistant.memory.extraction import save_plain_facts
 from assistant.memory.recall import note_use
 from assistant.models.choice import ChosenModel, warm_up
-from assistant.phrases import language_of, say, use_language
+from assistant.phrases import follow_language, say
 from assistant.reasoning import context
 from assistant.reasoning.conversation import Conversation
 from assistant.reasoning.learning.experience import record_turn
@@ -162,9 +162,7 @@ class Coordinator:
         return notices if self.options.dry_run else notices + due_lines(self.settings)
 
     def listen_to(self, text: str) -> None:
-        """Speak the language of the text, unless a setting fixes one."""
-        if spoken := language_of(text) if self.settings.language == "auto" else self.settings.language:
-            use_language(spoken)
+        follow_language(text, self.settings.language)
 
     def use_model(self, name: str) -> None:
         self.model = ChosenModel(name, self.settings, self.emit, counted=self.stores)
@@ -205,8 +203,7 @@ class Coordinator:
     @staticmethod
     def _spoken(settings: Settings) -> Settings:
         """The settings, after switching to the language that a lesson may have fixed in them."""
-        if settings.language != "auto":
-            use_language(settings.language)
+        follow_language("", settings.language)
         return settings
 
     def _message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> Message:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from assistant.cli.options import Json, Limit
 from assistant.config.file import load_settings
-from assistant.phrases import language_of, say, use_language
+from assistant.phrases import follow_language, say
 from assistant.store import reminders as stored
 from assistant.store.database import erase_deleted
 from assistant.store.reminders import Reminder
@@ -156,9 +156,8 @@ def export(
 def _begin(typed: str = "") -> datetime:
     """Take up the user's language, and give their time."""
     settings = load_settings()
-    if spoken := language_of(typed) if settings.language == "auto" else settings.language:
-        use_language(spoken)
-    return datetime.now(settings.zone())
+    follow_language(typed, settings.language)
+    return settings.now()
 
 
 def _confirm(reminder: Reminder, now: datetime, json: bool) -> None:

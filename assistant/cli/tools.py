@@ -1,5 +1,6 @@
 """`assistant tools`."""
 
+import sys
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -57,8 +58,8 @@ def run(
             call = ToolCall(name, _arguments(pairs or [], tool.spec))
             result = execute(turn, call)
         if result.status == "ok":
-            screen.emit(Text(result.shown))
-            if result.credit and result.credit not in result.shown:
+            screen.emit(Text(result.shown if sys.stdout.isatty() else result.text))
+            if result.credit and result.credit not in result.text:
                 screen.emit(Notice(result.credit))
     if json:
         print_json(call_as_json(call, result))

@@ -40,6 +40,12 @@ def use_language(chosen: Language, *, this_thread_only: bool = False) -> None:
         _process_language = chosen
 
 
+def follow_language(text: str, setting: Language | Literal["auto"]) -> None:
+    """Speak the language of the text, unless the setting fixes one."""
+    if spoken := language_of(text) if setting == "auto" else setting:
+        use_language(spoken)
+
+
 def language_of(text: str) -> Language | None:
     """None when the text has no words to judge by."""
     sample = text[:2000]

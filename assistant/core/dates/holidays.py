@@ -11,11 +11,13 @@ DayInYear = Callable[[int], date]
 
 def lunar_day(year: int, month: int, day: int) -> date | None:
     """None where that month of the Chinese calendar is too short."""
-    from lunar_python import Lunar, LunarMonth
+    from borax.calendars.lunardate import LunarDate
 
-    if not (1 <= month <= 12 and 1 <= day <= LunarMonth.fromYm(year, month).getDayCount()):
+    try:
+        found: date = LunarDate(year, month, day).to_solar_date()
+    except ValueError:
         return None
-    return date.fromisoformat(Lunar.fromYmd(year, month, day).getSolar().toYmd())
+    return found
 
 
 def _fixed(month: int, day: int) -> DayInYear:
@@ -41,9 +43,10 @@ def _lunar(month: int, day: int) -> DayInYear:
 
 def _solar_term(name: str) -> DayInYear:
     def find(year: int) -> date:
-        from lunar_python import Lunar
+        from borax.calendars.lunardate import LCalendars
 
-        return date.fromisoformat(Lunar.fromYmd(year, 6, 1).getJieQiTable()[name].toYmd())
+        found: date = LCalendars.create_solar_date(year, term_name=name)
+        return found
 
     return find
 
@@ -59,7 +62,7 @@ HOLIDAYS: dict[str, DayInYear] = {
     "double 9th festival|重阳节?": _lunar(9, 9),
     "腊8节?": _lunar(12, 8),
     "qingming|tomb sweeping|清明节?": _solar_term("清明"),
-    "冬至": _solar_term("DONG_ZHI"),
+    "冬至": _solar_term("冬至"),
     "new years? eve|跨年夜?": _fixed(12, 31),
     "new years?|元旦节?|新年": _fixed(1, 1),
     "(?:martin luther king|mlk)(?: jr)?": _counted(1, MO(3)),
