@@ -23,8 +23,8 @@ SOURCE = "\n".join(file.read_text() for file in (ROOT / "assistant").rglob("*.py
 def mentioned_commands():
     sentences = [each["en"] for area in PHRASES.values() for each in area.values()]
     for text in [*(page.read_text() for page in PAGES), *sentences]:
-        blocks = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-        yield from re.findall(r"(?:^|\| )assistant (.+)", blocks, re.MULTILINE)
+        blocks = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL) + re.findall(r"(?m)^    \S.*", text))
+        yield from re.findall(r"(?:^ *|\| )assistant (.+)", blocks, re.MULTILINE)
         yield from re.findall(r"`assistant ([^`]+)`", text)
 
 
