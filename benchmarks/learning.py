@@ -17,7 +17,7 @@ from pathlib import Path
 
 import msgspec
 
-from assistant.config.file import load_settings
+from assistant.config.file import load_settings, save_settings
 from assistant.coordinator import Answer, Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.budget import tokens

@@ -10,6 +10,8 @@ from assistant.core.turn import Turn
 from assistant.prompts import prompt
 from assistant.store.decisions import Criterion, Score
 
+_SMALL_MODEL_TOKENS = 100
+
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
 _Name = Annotated[str, Meta(min_length=1, description="A criterion, in one to three words")]
 
@@ -32,6 +34,7 @@ class _Direction(Struct):
 
 
 class _Check(Struct):
+    fact: Annotated[str, Meta(description="What is known of the option on this point, in a few words")]
     constraint_is: Literal["met", "unknown", "broken"]
 
 
@@ -48,11 +51,12 @@ _OPINIONS = (
 )
 _DIRECTIONS = (("noise", _Direction("lower")), ("bedrooms", _Direction("higher")), ("delays", _Direction("lower")))
 _CHECKS = (
-    ("Option: beef stew\nConstraint: must be vegetarian", _Check("broken")),
-    ("Option: flat with a lift\nConstraint: no stairs", _Check("met")),
-    ("Option: Hotel Mira\nConstraint: must have a pool", _Check("unknown")),
-    ("Option: bicycle\nConstraint: no fuel", _Check("met")),
-    ("Option: studio, no pets\nConstraint: must allow my cat", _Check("broken")),
+    ("Option: beef stew\nConstraint: must be vegetarian", _Check("Beef stew has meat.", "broken")),
+    ("Option: Hotel Mira\nConstraint: must have a pool", _Check("Nothing is said of a pool.", "unknown")),
+    ("Option: bicycle\nConstraint: no fuel", _Check("A bicycle needs no fuel.", "met")),
+    ("Option: studio, no pets\nConstraint: must allow my cat", _Check("The studio allows no pets.", "broken")),
+    ("Option: wool coat\nConstraint: must be warm", _Check("A wool coat is warm.", "met")),
+    ("Option: Offer 2\nConstraint: must include parking", _Check("Nothing is said of parking.", "unknown")),
 )
 
 
@@ -105,4 +109,12 @@ class Judge:
 
     def _ask(self, shape: type[Any], instructions: str, asked: str, examples: Sequence[tuple[str, Any]]) -> Any:
         shown = examples if self._small else ()
-        return structured(self._turn, shape, prompt(instructions), asked, purpose="decisions", examples=shown)
+        return structured(
+            self._turn,
+            shape,
+            prompt(instructions),
+            asked,
+            purpose="decisions",
+            examples=shown,
+            max_tokens=_SMALL_MODEL_TOKENS,
+        )

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
-# A stop inside a number, an abbreviation or a name does not end the sentence.
-_ABBREVIATION = r" (Mr|Mrs|Ms|Dr|St|Mt|vs|e\.g|i\.e|[A-Z])\. "
-_SENTENCE = rf"[^\s.!?:。！？#*-]([^\n.!?:。！？*]|[.:][0-9]|\.[A-Za-z]|{_ABBREVIATION})+[.!?。！？]"
+# These stops do not end a sentence. Any wider, and the model squeezes a whole list in as "tips:1.Rest.2.Eat".
+_INNER_STOP = r"[0-9][.:][0-9]|[A-Z]\.[A-Z]|[a-z]\.(com|org|net)| (Mr|Mrs|Ms|Dr|St|Mt|vs|e\.g|i\.e|[A-Z])\. "
+_SENTENCE = rf"([^\s.!?:。！？#*-]|{_INNER_STOP})([^\n.!?:。！？*]|{_INNER_STOP})+[.!?。！？]"
+_WORD = r"\S{1,24}"
 _ANYTHING = r"[\s\S]*"
 _BRIEF_SENTENCES = 2
 _USUAL_COUNT = 6
@@ -44,7 +45,7 @@ def _shapes(length: str, layout: str, *, bounded: bool) -> list[str]:
         # Few sentences too, so that the reply ends by itself rather than at the limit.
         most = max(int(number) // (20 if unit == "words" else 60), 1)
         limit = int(number) - 1
-        shapes.append(rf"\S+(\s\S+){{0,{limit}}}" if unit == "words" else rf"[\s\S]{{1,{max(limit, 4)}}}")
+        shapes.append(rf"{_WORD}(\s{_WORD}){{0,{limit}}}" if unit == "words" else rf"[\s\S]{{1,{max(limit, 4)}}}")
     count = min(most or _USUAL_COUNT, 30)
     if layout == "bullets":
         shapes.append(rf"- {_SENTENCE}(\n- {_SENTENCE}){{{min(count - 1, 1)},{count - 1}}}")
