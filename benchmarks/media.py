@@ -53,9 +53,12 @@ def _timed(work: Callable[[], T], runs: int) -> tuple[T, float]:
 
 def _transcribing(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
     samples, folder = speech(_TEN_SECONDS), whisper.prepare(whisper.USUAL_MODEL, ignore)
-    wav, clip = as_wav(samples, RATE), speech_recognition.AudioData(samples, RATE, 2)
-    ours, quick = _timed(lambda: " ".join(passages(turn, BytesIO(wav), "clip")), runs)
-    theirs, slow = _timed(lambda: speech_recognition.Recognizer().recognize_faster_whisper(clip, folder), runs)
+    # The model keeps its last encoding, so no two runs may get the very same sound.
+    takes = [samples[2 * run :] for run in range(runs + 1)]
+    wavs = (BytesIO(as_wav(take, RATE)) for take in takes)
+    clips = (speech_recognition.AudioData(take, RATE, 2) for take in takes)
+    ours, quick = _timed(lambda: " ".join(passages(turn, next(wavs), "clip")), runs)
+    theirs, slow = _timed(lambda: speech_recognition.Recognizer().recognize_faster_whisper(next(clips), folder), runs)
     same = re.findall(r"\w+", ours.lower()) == re.findall(r"\w+", theirs.lower())
     yield (
         f"Transcribing a {len(samples) / 2 / RATE:.0f} s clip",
@@ -87,8 +90,9 @@ def _answering(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
 def _seeing(turn: Turn, data: Path | None, runs: int) -> Iterator[Row]:
     photos = sorted(data.glob("images/*")) if data else []
     original = ImageOps.exif_transpose(Image.open(photos[0])) if photos else two_colours()
-    large = saved(original.resize((4000, 3000)), "JPEG", quality=92)
-    _, seconds = _timed(lambda: attach_picture(turn, "photo", large), runs)
+    # Each is a little different, since the engine may keep what it has encoded.
+    large = [saved(original.rotate(run).resize((4000, 3000)), "JPEG", quality=92) for run in range(runs + 1)]
+    _, seconds = _timed(lambda: attach_picture(turn, "photo", large.pop()), runs)
     yield f"A 12-megapixel photo described by {vision.prepared_name()}, and its text read", f"{seconds:.1f} s", ""
     if photos:
         described = [attach_picture(turn, photo.name, photo.read_bytes()).text for photo in photos]
