@@ -67,8 +67,7 @@ def _with_retries(turn: Turn, call: ToolCall) -> Result:
     if call.malformed:
         raise BadArguments(say("turn.malformed_arguments"))
     if call.missing:
-        described = tool.spec.parameters["properties"]
-        wanted = "; ".join(described[name].get("description", name).rstrip(".") for name in call.missing)
+        wanted = tool.spec.wanted(call.missing)
         return Result(say("turn.missing", wanted=wanted), status="error", failure="bad_arguments", final=True)
     for pause in _BACKOFF_SECONDS:
         try:

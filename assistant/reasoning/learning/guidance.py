@@ -36,6 +36,7 @@ _BEARS_ON = {
     "currency": r"cost|price|how much|cheap|expensive|budget|worth|钱|价",
     "home_city": r"\bnear|\bhere\b|local|my (?:city|town)|附近|这里",
 }
+_A_MANNER = r"(?i)(?:\b(?:in|as|using|with|be|a(?= (?:detailed|thorough|brief)))\b|用|详细)[^,.?!，。]{0,30}"
 _HAS_ITS_OWN_FORM = (
     r"(?i)\b(?:code|script|function|program|command|regex|sql|json|table|poem|haiku|essay|story|letter|e-?mail"
     r"|paragraphs?|step[ -]by[ -]step)\b|^list\b|代码|脚本|表格|诗|文章|故事|邮件"
@@ -113,9 +114,7 @@ def _candidates(request: str) -> list[Lesson]:
 def _asked_outright(request: str, candidates: Sequence[Lesson]) -> set[str]:
     """The subjects on which the request asks for something else, as "explain it in detail" does."""
     held = {(each.subject, each.value) for each in candidates if each.subject}
-    manners = (
-        re.findall(r"(?i)(?:\b(?:in|as|using|with|a|be)\b|用|详细)[^,.?!，。]{0,30}", request[:400]) if held else ()
-    )
+    manners = re.findall(_A_MANNER, request[:400]) if held else ()
     return {
         wish.subject
         for manner in manners

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from assistant.core.numerals import TENS, with_digits
 from assistant.errors import BadArguments
 from assistant.phrases import say
 
@@ -68,28 +69,11 @@ _CHOICES = (
         *("length", "detailed", "brief"),
     ),
 )
-_NUMBERS = {
-    **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),  # noqa: SIM905
-    **dict(zip("一二三四五六七八九十", range(1, 11), strict=True)),
-    "a": 1,
-    "single": 1,
-    "两": 2,
-    "couple of": 2,
-    "few": 3,
-    "几": 3,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "hundred": 100,
-    "二十": 20,
-    "三十": 30,
-    "五十": 50,
-    "一百": 100,
-}
+_VAGUE_NUMBERS = {"a": "1", "single": "1", "couple of": "2", "few": "3", "几": "3"}
 _COUNT = (
-    rf"(?<![a-z])(?!a word)(?P<count>[1-9]\d{{0,2}}|{'|'.join(_NUMBERS)})[ -]?(?:(?:short|single|brief|个) ?)?"
+    rf"(?<![a-z])(?!a word)(?P<count>\d{{1,3}}|{'|'.join(_VAGUE_NUMBERS)}|[一二两三四五六七八九十百]+"
+    rf"|(?:(?:{TENS}|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|hundred)[ -]?)+)"
+    r"[ -]?(?:(?:short|single|brief|个) ?)?"
     r"(?:(?P<sentences>sentences?|line(?:rs?|s)?\b|句话?|行)|(?P<words>words?\b|词)|(?P<characters>characters|字))"
 )
 _CURRENCY = (
@@ -134,8 +118,10 @@ def wishes_in(clause: str) -> list[tuple[Wish, re.Match[str]]]:
 
 
 def _choices_in(clause: str) -> Iterator[tuple[_Choice, re.Match[str]]]:
-    if match := re.search(_COUNT, clause, re.I):
-        limit = f"{_NUMBERS.get(match['count'].lower()) or int(match['count'])} {match.lastgroup}"
+    match = re.search(_COUNT, clause, re.I)
+    count = match and (_VAGUE_NUMBERS.get(match["count"].lower()) or with_digits(match["count"]).strip(" -"))
+    if match and count and re.fullmatch(r"[1-9][0-9]{0,2}", count):
+        limit = f"{count} {match.lastgroup}"
         # "Never more than two sentences" sets a limit, and "stop using two sentences" lifts it.
         is_a_bound = re.search(r"than|over|exceed|beyond|past|超过|多于", clause, re.I)
         yield _Choice(_COUNT, "length", limit, limit if is_a_bound else ""), match

@@ -2,7 +2,7 @@
 
 import re
 
-from assistant.core.events import Text
+from assistant.core.events import Notice, Text
 from assistant.core.messages import Message, ToolCall, from_user
 from assistant.core.recovery import execute
 from assistant.errors import Failure
@@ -45,6 +45,8 @@ def _run(chat: Chat, typed: str, call: ToolCall) -> None:
     if result.status != "ok":
         raise Failure(result.text)
     chat.screen.emit(Text(result.shown))
+    if result.credit:
+        chat.screen.emit(Notice(result.credit))
     coordinator.keep(from_user(typed))
     coordinator.keep(Message("assistant", result.text, "outside" if result.outside else "tool"))
 

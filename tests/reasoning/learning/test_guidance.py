@@ -45,6 +45,7 @@ def test_a_lesson_with_a_topic_enters_only_there_and_goes_before_a_general_one()
     [
         ("What is a comet?", True, True),
         ("How long is the Nile in a dry year?", True, True),
+        ("Is a long weekend three days?", True, True),
         ("Write a bash script that counts files", True, False),
         ("Explain comets in detail", False, False),
         ("Describe Rome in three sentences", False, False),

@@ -18,6 +18,7 @@ def lasting(text, **options):
         ("From now on: keep your answers to a single sentence, I'm busy.", "length=1 sentences"),
         ("Could you always reply in under 25 words?", "length=25 words"),
         ("Never use more than three sentences.", "length=3 sentences"),
+        ("always stay under twenty-five words", "length=25 words"),
         ("Too long!", "length=brief"),
         ("That was way too wordy. What is a comet?", "length=brief"),
         ("your answers are too short", "length=detailed"),
