@@ -16,7 +16,7 @@ from assistant.tools.mcp import mcp_tools
 from assistant.tools.mcp.connection import disconnect
 from tests.fakes import mcp_server
 from tests.fakes.mcp_server import described, over_http
-from tests.fakes.model import ScriptedUser
+from tests.fakes.model import ScriptedModel, ScriptedUser
 
 
 @pytest.fixture(autouse=True)
@@ -194,6 +194,14 @@ def test_a_server_gets_no_keys_but_its_own(configure, call, monkeypatch):
     variables = json.loads(call("one__environment").text)
     assert variables["MINE"] == "yes"
     assert "OPENAI_API_KEY" not in variables
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_json_is_shown_as_it_is_rather_than_retold_by_a_small_model(configure, offered, call, make_turn, small):
+    configure(one=stdio("echo"))
+    result = call("one__echo", make_turn(ScriptedModel(small=small), tools=offered().values(), yes=True), at="15:00")
+    assert result.final == result.shown.startswith("```json") == small
+    assert '"at": "15:00"' in result.shown
 
 
 def test_a_servers_error_is_outside_text(configure, call):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from assistant.core.budget import tokens
 from assistant.core.model import Model
 from assistant.media.documents.document import Document, Part
-from assistant.models.choice import ChosenModel
+from assistant.models.in_use import profile_in_use
 from assistant.models.relevance import best_first
 from assistant.phrases import say
 from assistant.store.ranking import word_matches
@@ -46,10 +46,10 @@ class Passage(Struct, frozen=True):
 
 def room_for(model: Model) -> int:
     """The tokens that outside material may take in one message."""
-    if isinstance(model, ChosenModel) and not model.found:  # A tool run by hand must not set off a download.
+    if not (profile := profile_in_use(model)):
         return _ROOM_WITH_NO_MODEL
-    share = model.profile.window * 2 // 5
-    return min(share, SMALL_MODEL_ROOM) if model.profile.small else share
+    share = profile.window * 2 // 5
+    return min(share, SMALL_MODEL_ROOM) if profile.small else share
 
 
 def fitted(document: Document, question: str, room: int) -> str:

@@ -7,16 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct, structs
 
 from assistant.core.approval import Action
 from assistant.core.cancellation import Cancellation, together
 from assistant.core.events import Emit, Notice, Progress
+from assistant.core.markdown import fenced
 from assistant.core.messages import Result
 from assistant.core.model import ToolSpec
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
 from assistant.errors import Failure
+from assistant.models.in_use import profile_in_use
 from assistant.phrases import say
 from assistant.tools.browsing.addresses import addresses_in_arguments, supplied
 from assistant.tools.mcp import listings
@@ -25,6 +28,7 @@ from assistant.tools.mcp.servers import Server, read_servers
 
 _LONGEST_NAME = 64
 _LONGEST_PREFIX = 32
+_MOST_SHOWN_LINES = 40
 
 
 class ServerTool(Struct, frozen=True):
@@ -38,7 +42,9 @@ class ServerTool(Struct, frozen=True):
         turn.gate.approve(self._action(turn, arguments))
         from assistant.tools.mcp.connection import connected
 
-        return connected(self.server, turn.cancel).call(self.own_name, arguments, turn.cancel)
+        result = connected(self.server, turn.cancel).call(self.own_name, arguments, turn.cancel)
+        profile = profile_in_use(turn.model)
+        return _laid_out(result) if profile and profile.small else result
 
     def _action(self, turn: Turn, arguments: dict[str, Any]) -> Action:
         addresses = addresses_in_arguments(arguments) if turn.sources.tainted else []
@@ -89,6 +95,17 @@ def _ask(server: Server, cancel: Cancellation) -> Listing:
     except Failure as failure:
         listings.keep(server, listing := Listing(problem=str(failure)))
         return listing
+
+
+def _laid_out(result: Result) -> Result:
+    """A small model misquotes JSON, so a short piece of it is shown as it is."""
+    try:
+        laid_out = msgspec.json.format(result.text)
+    except (msgspec.DecodeError, RecursionError):
+        return result
+    if laid_out.count("\n") >= _MOST_SHOWN_LINES or not laid_out.startswith(("{", "[")):
+        return result
+    return structs.replace(result, display=fenced(laid_out, "json"), final=True)
 
 
 def _prefix(server: Server) -> str:
