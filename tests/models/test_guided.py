@@ -11,6 +11,7 @@ from assistant.core.messages import Attachment, Result, ToolCall, from_model, fr
 from assistant.core.model import Example, Request, ToolSpec, complete
 from assistant.models.guided.model import GuidedModel
 from assistant.models.guided.routes import FOLLOW_UP, REPLY, examples_of, labelled_requests, narrowed, routes
+from assistant.models.guided.vetting import Vetting
 from assistant.reasoning.toolbox import load_tools
 from tests.fakes.model import ScriptedModel
 
@@ -161,3 +162,13 @@ class TestUnfamiliarTools:
         assert (question.calls, "weight" in question.text) == ((), True)
         calls = choose("3 kg", 'quote(city="Porto", weight=3)', history=[asked, question])
         assert calls == [("post__quote", {"city": "Porto", "weight": 3})]
+
+    @pytest.mark.parametrize(("described", "written", "rate"), [("In percent.", 0.05, 5), ("As a decimal.", 5, 0.05)])
+    def test_a_percentage_takes_the_form_that_the_tool_describes(self, described, written, rate):
+        spec = ToolSpec("f", "", {"properties": {"rate": {"type": "number", "description": described}}})
+        assert Vetting("at 5%").vetted(ToolCall("f", {"rate": written}), spec).arguments == {"rate": rate}
+
+
+def test_a_question_with_an_address_reads_the_page(choose):
+    url = "https://ferries.example/times"
+    assert choose(f"When does the boat leave? See {url}", f'read_url("{url}")')[0][0] == "read_url"

@@ -27,6 +27,7 @@ _REQUEST_TOKENS = 200
 _ATTACHED_TOKENS = 400
 _RESULT_TOKENS = 40
 _MOST_CALLS = 3
+_URL = re.compile(r"https?://\S")
 _CLAUSE_BREAK = re.compile(
     r"(?:[?;？；]|,? (?:and also|and then|and|also|then)\b|，?(?:还有|另外|然后))\s*", re.IGNORECASE
 )
@@ -76,6 +77,10 @@ class Familiar:
                 scores[name] += max(score, 0)
             elif label != FOLLOW_UP:
                 scores[REPLY] = max(scores[REPLY], score)
+        if "read_url" in scores and not self._message.attachments and _URL.search(text):
+            scores["read_url"] += (
+                max(scores[REPLY], scores.get("web_search", 0)) + _MARGIN
+            )  # Or it would guess the page.
         for example in self._corrected:
             # The user's word settles the same request, and counts for less the further this one is from it.
             meant = next((call.name for call in example.calls if call.name in self._specs), REPLY)

@@ -84,5 +84,7 @@ def _without_calls(messages: list[Message]) -> list[Message]:
         elif position < -1 and answers and answers[0].origin != "model":
             # The model has never read what a tool answered, and every token of it would delay this reply.
             answers = [from_model(answers[0].text.partition("\n")[0])]
+        if position < 0:  # Passages of a long document are looked up afresh for each question.
+            first = structs.replace(first, attachments=tuple(each for each in first.attachments if not each.source))
         plain += [first, *answers]
     return plain

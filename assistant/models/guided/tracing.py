@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import count, pairwise
 from typing import Any
 
 from msgspec import structs
@@ -13,17 +14,30 @@ from assistant.models.guided.routes import route_of
 from assistant.store.words import words
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+")
-_SPELLED_NUMBER = re.compile(
-    r"\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)ty"
-    r"|hundred|thousand|[mb]illion|dozen|half|halve|third|quarter|double|twice|triple|squared?|cubed?)s?\b"
-    r"|\d\s?[kKmM]\b|[零一二两三四五六七八九十百千万亿半]",
-    re.IGNORECASE,
-)
+_COUNTING = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+_NUMBER_WORDS: dict[str, float] = {
+    **dict(zip(f"{_COUNTING} eighteen nineteen".split(), count(1))),
+    **dict(zip(words("twenty thirty forty fifty sixty seventy eighty ninety hundred"), count(20, 10))),
+    **dict(zip(words("first second third fourth fifth sixth seventh eighth ninth tenth"), count(1))),
+    **dict(zip("一二三四五六七八九十", count(1))),
+    **dict.fromkeys(("twice", "double", "halve", "square", "squared", "couple", "两"), 2),
+    **dict.fromkeys(("triple", "cube", "cubed"), 3),
+    **{"half": 0.5, "quarter": 0.25, "dozen": 12, "thousand": 1e3, "million": 1e6, "billion": 1e9},
+    **{"半": 0.5, "百": 100, "千": 1e3, "万": 1e4, "亿": 1e8},
+}
 _IMPLIED_NUMBERS = ("1", "100")  # "A mile", and percentages.
 
 
 def numbers_in(text: str) -> list[float]:
     return [float(each.replace(",", "")) for each in _NUMBER.findall(text)]
+
+
+def spelled_numbers(text: str) -> set[float]:
+    """The values of number words, alone and in pairs such as "twenty five"."""
+    values = [_NUMBER_WORDS.get(word, 0) for word in (*words(text), *text)]
+    return {
+        each for first, second in pairwise([*values, 0]) for each in (first, first + second, first * second) if each
+    }
 
 
 class Evidence:
@@ -34,16 +48,12 @@ class Evidence:
         whole = "\n".join(self.texts)
         written = _NUMBER.findall(whole)
         self.numbers = sorted({*written, *(each.replace(",", "") for each in written)})
-        self.spells_numbers = bool(_SPELLED_NUMBER.search(whole))
+        self.spells_numbers = bool(spelled_numbers(whole) or re.search(r"\d ?[kKM]\b", whole))
         self._words = set(words(whole)) | set(whole)
 
     def allowed_numbers(self) -> list[str] | None:
         """None where a number is given in words, which the model may put in digits."""
         return None if self.spells_numbers else sorted({*self.numbers, *_IMPLIED_NUMBERS})
-
-    def may_spell(self, value: float) -> bool:
-        """Whether the number could be one that is given in words."""
-        return self.spells_numbers and (value == int(value) or value < 1)
 
     def supports(self, value: Any) -> bool:
         if isinstance(value, list):

@@ -19,7 +19,7 @@ from assistant.prompts import prompt
 
 # How alike a request and a tool's description must be for a call, and for asking the user what the call lacks.
 _RELEVANT, _SURELY_MEANT = 0.34, 0.6
-_MARGIN = 0.06
+_MARGIN = 0.1
 _MOST_SHOWN = 3
 _MOST_CALLS = 8
 _REQUEST_TOKENS = 500
@@ -52,13 +52,14 @@ def _calls(text: str, specs: list[ToolSpec], asker: Asker) -> list[ToolCall]:
     calls: list[ToolCall] = []
     with closing(asker.choose(request, notation, menu)) as written:
         for raw in written:
-            call = vetting.vetted(raw, next(spec for spec in specs if spec.name == raw.name))
+            spec = next(each for each in specs if each.name == raw.name)
+            call = vetting.vetted(raw, spec)
             if calls and not vetting.is_new(call, calls):
                 break
-            if calls and all(call.arguments.get(name) == value for name, value in calls[-1].arguments.items()):
-                calls.pop()  # The same call again, with an option that it had skipped.
+            if calls and vetting.corrects(call, calls[-1]):
+                calls.pop()
             calls.append(call)
-            if call.missing or not vetting.asks_for_more(calls):
+            if call.missing or not vetting.asks_for_more(calls, spec):
                 break
     return calls
 

@@ -8,13 +8,15 @@ from msgspec import structs
 
 from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
-from assistant.models.guided.tracing import Evidence, numbers_in
+from assistant.models.guided.tracing import Evidence, numbers_in, spelled_numbers
 from assistant.store.words import words
 
 # A stated number may be given as a fraction, in millions, or in another unit of time or size.
-_SCALES = (1, 100, 1e3, 1e6, 1e9, 7, 12, 24, 60, 365, 3600)
+_MAGNITUDES = (1, 100, 1e3, 1e6, 1e9)
+_SCALES = (*_MAGNITUDES, 7, 12, 24, 60, 365, 3600)
 _PERIODS = {"week": (7, 52), "month": (30, 12), "quarter": (4, 3), "decade": (10,), "century": (100,)}
 _STEM = 4
+_SHARE = re.compile(r"(?i)decimal|fraction|between 0 and 1|0 to 1")
 _EMPTY_WORDS = frozenset(words("a an the of in on to for and or is has with include show use get as by"))
 _ANOTHER = re.compile(
     r"\b(also|another|again|second|both|each of|respectively|as well|then|compare|repeat|pairs)\b|还有|分别", re.I
@@ -30,7 +32,8 @@ class Vetting:
         self._numbers = {*self._written, *numbers_in(text.replace(",", " "))}
         self._numbers |= {float(hour) + 12 for hour in re.findall(r"(?i)\b(\d\d?)(?::\d\d)? ?pm", text)}
         self._numbers |= {each for word, counts in _PERIODS.items() if word in text.lower() for each in counts}
-        self._stems = {word[:_STEM] for word in words(text)}
+        self._numbers |= spelled_numbers(text)
+        self._stems = {word[:size] for word in words(text) + _words(text) for size in (_STEM - 1, _STEM)}
 
     def with_hinted_required(self, spec: ToolSpec) -> ToolSpec:
         """A small model skips options. One whose name or choices the request mentions must be filled in."""
@@ -53,16 +56,27 @@ class Vetting:
         if len(doubted) * 2 < len(free):
             doubted = [name for name in doubted if isinstance(call.arguments[name], int | float)]
         trusted = said.union(required).difference(doubted)
-        kept = {name: value for name, value in call.arguments.items() if name in trusted}
+        kept = {
+            name: self._as_described(value, properties.get(name, {}).get("description", ""))
+            for name, value in call.arguments.items()
+            if name in trusted
+        }
         return structs.replace(call, arguments=kept, missing=tuple(name for name in required if name not in kept))
 
-    def asks_for_more(self, calls: Sequence[ToolCall]) -> bool:
+    def asks_for_more(self, calls: Sequence[ToolCall], spec: ToolSpec) -> bool:
         """Whether the request has numbers, items of a list or a second wish that these calls leave out."""
         values = [value for call in calls for value in _leaves(call.arguments)]
         used = {number for value in values for number in numbers_in(str(value))}
         converted = used.difference(self._written)
-        left = [each for each in self._written if each not in used and not any(_is_scaled(c, each) for c in converted)]
+        left = [
+            each
+            for each in self._written
+            if each not in used and not any(_is_scaled(c, each, _SCALES) for c in converted)
+        ]
         if len(calls) > 1 or (used and left):
+            return True
+        choices = [each for schema in spec.parameters.get("properties", {}).values() for each in schema.get("enum", ())]
+        if any(isinstance(each, str) and each not in values and self._mentions_all(each) for each in choices):
             return True
         passages = [value for value in values if isinstance(value, str) and len(value) > 1]
         for passage in passages:
@@ -86,6 +100,25 @@ class Vetting:
         fresh = [value for value in _leaves(changed) if value not in seen]
         return any(self._quoted(value) for value in fresh) and all(self._said(*each) for each in changed.items())
 
+    def corrects(self, call: ToolCall, earlier: ToolCall) -> bool:
+        """Whether it is the same call again, with what the request says where the earlier one guessed or skipped."""
+        differing = [value for name, value in earlier.arguments.items() if call.arguments.get(name) != value]
+        return not any(isinstance(value, bool) or self._quoted(value) for value in _leaves(differing))
+
+    def _as_described(self, value: Any, description: str) -> Any:
+        """5% is 5 or 0.05, as the parameter's description asks. The model cannot be relied on to notice."""
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            for percent in map(float, re.findall(r"(\d+(?:\.\d+)?) ?(?:%|percent)", self._text)):
+                if value == percent and _SHARE.search(description):
+                    return round(percent / 100, 10)
+                if (
+                    value == round(percent / 100, 10)
+                    and "percent" in description.lower()
+                    and not _SHARE.search(description)
+                ):
+                    return percent
+        return value
+
     def _said(self, name: str, value: Any) -> bool:
         if isinstance(value, bool):
             return any(word[:_STEM] in self._stems for word in _content_words(name))
@@ -96,7 +129,7 @@ class Vetting:
         if isinstance(value, str):
             shared = any(word[:_STEM] in self._stems for word in _content_words(value) or words(value))
             return shared or self._abbreviates(value)
-        return value in (0, 1, None) or self._quoted(value)
+        return value in (0, 1, None) or any(_is_scaled(abs(value), each, _SCALES) for each in self._numbers)
 
     def _quoted(self, value: Any) -> bool:
         if isinstance(value, str):
@@ -107,7 +140,7 @@ class Vetting:
             )
         if isinstance(value, bool) or value is None:
             return False
-        return any(_is_scaled(abs(value), number) for number in self._numbers) or self.evidence.may_spell(value)
+        return any(_is_scaled(abs(value), each, _MAGNITUDES) for each in self._numbers)
 
     def _abbreviates(self, code: str) -> bool:
         """Whether it could be a short form of a name in the request, as a ticker or a country's code is."""
@@ -124,12 +157,17 @@ class Vetting:
         return bool(wanted) and all(word[:_STEM] in self._stems for word in wanted)
 
 
+def _words(text: str) -> list[str]:
+    """With "camelCase" and "5m" taken apart."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[^\W\d])", " ", text))
+
+
 def _content_words(text: str) -> list[str]:
-    return [word for word in words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)) if word not in _EMPTY_WORDS]
+    return [word for word in _words(text) if word not in _EMPTY_WORDS]
 
 
-def _is_scaled(value: float, stated: float) -> bool:
-    return any(abs(value * a - stated * b) <= 1e-6 * value * a for s in _SCALES for a, b in ((s, 1), (1, s)))
+def _is_scaled(value: float, stated: float, scales: Sequence[float]) -> bool:
+    return any(abs(value * a - stated * b) <= 1e-6 * value * a for s in scales for a, b in ((s, 1), (1, s)))
 
 
 def _leaves(value: Any) -> Iterator[Any]:
