@@ -11,13 +11,10 @@ from assistant.store.plans import Risk
 
 class Kind(Struct, frozen=True):
     matches: str
-    goal: str
-    first: list[str]
-    then: list[str]
-    last: list[str]
+    steps: list[tuple[str, str, int]]
     risks: list[Risk]
 
 
 def kind_of(goal: str) -> Kind | None:
-    table = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, list[Kind]])
-    return next((kind for kind in table["kinds"] if re.search(kind.matches, goal, re.IGNORECASE)), None)
+    table = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, Kind])
+    return next((kind for kind in table.values() if re.search(kind.matches, goal, re.IGNORECASE)), None)

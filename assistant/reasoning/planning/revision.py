@@ -9,7 +9,7 @@ from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.reasoning.planning import drafts, gaps, graph, wording
+from assistant.reasoning.planning import drafts, graph, wording
 from assistant.reasoning.planning.merging import replace
 from assistant.reasoning.planning.trips.changes import in_absolute_terms
 from assistant.reasoning.planning.trips.facts import new_destination_in, special_needs
@@ -18,18 +18,17 @@ from assistant.reasoning.planning.wishes import clauses, money_in, with_change
 from assistant.store.plans import Plan, Step
 
 _FINISHED = ("done", "skipped")
+_MOST_NEEDS = 4
+_MENTIONED = 0.6
 
 
 def reflect(turn: Turn, plan: Plan) -> None:
     """One pass over a new plan for missing and needless steps. The plan stands if the model's review is unusable."""
     sketched = turn.model.profile.small and not plan.destination
     try:
-        if plan.destination:
-            needs = special_needs(turn, [*clauses(plan.goal)[1:], *plan.constraints, *plan.remembered])
-            revised = structs.replace(plan, steps=gaps.for_constraints(turn, plan, needs))
-        elif sketched:
-            revised = structs.replace(plan, steps=gaps.for_its_kind(turn, plan))
-            revised.steps = gaps.for_constraints(turn, revised, special_needs(turn, plan.constraints))
+        if plan.destination or sketched:
+            stated = [*clauses(plan.goal)[1:], *plan.constraints, *(plan.remembered if plan.destination else ())]
+            revised = _allowing_for(plan, special_needs(turn, stated))
         else:
             revised = drafts.redraft(turn, plan, prompt("plan_reflect"))
     except Failure as failure:
@@ -61,7 +60,7 @@ def adapt(turn: Turn, plan: Plan, change: str) -> None:
     if plan.destination:
         elsewhere = new_destination_in(turn, change)
         revised = outline(turn, structs.replace(changed, destination=elsewhere or plan.destination))
-        revised.steps = gaps.for_constraints(turn, revised, [] if elsewhere else special_needs(turn, [change]))
+        revised = _allowing_for(revised, [] if elsewhere else special_needs(turn, [change]))
     elif turn.model.profile.small:
         revised = _restated(turn, changed, change)
     else:
@@ -86,6 +85,16 @@ def recheck(plan: Plan) -> None:
                 step.status = "pending"
 
 
+def _allowing_for(plan: Plan, needs: list[str]) -> Plan:
+    """The plan with a step for each need that none mentions. Code words it: a small model misreads a bare need."""
+    steps = list(plan.steps)
+    for need in needs[:_MOST_NEEDS]:
+        if all(wording.overlap(need, step.description) < _MENTIONED for step in steps):
+            step = Step(id=max(each.id for each in steps) + 1, description=say("plans.allow_for", need=need))
+            steps.append(structs.replace(step, expected_result=say("plans.allowed_for"), minutes=30, manual=True))
+    return structs.replace(plan, steps=steps)
+
+
 def _without_needless(steps: list[Step], *, sketched: bool) -> list[Step]:
     """Code's share of the review: a calculator with nothing to calculate, and a small model's repeats."""
     for position, step in reversed(list(enumerate(steps))):
@@ -105,9 +114,9 @@ def _repeats(step: Step, earlier: Step) -> bool:
 
 
 def _restated(turn: Turn, plan: Plan, change: str) -> Plan:
-    """A small model's revision: code puts a new sum in place of an old one, and the model may add a step."""
+    """A small model's revision: a new sum takes the place of an old one, and a new need gets a step."""
     steps = []
-    for step in gaps.for_constraints(turn, plan, [change]):
+    for step in _allowing_for(plan, special_needs(turn, [change])).steps:
         old, new = money_in(step.description), money_in(change)
         if old and new and step.status not in _FINISHED:
             restated = re.sub(re.escape(old.words), new.words.upper(), step.description, flags=re.IGNORECASE)

@@ -96,6 +96,16 @@ _NOTES = [
         ),
     ),
     (
+        "Goal: repaint the flat\nConstraints: a dog\nStep: Allow for this: a dog",
+        Notes(
+            [
+                "Keep the dog in a closed, quiet room with its bed and water while the work goes on.",
+                "Stick to its usual walks and mealtimes so that it stays calm.",
+                "Ask a friend to look after it on the busiest day.",
+            ]
+        ),
+    ),
+    (
         f"{_PASSPORT}\nStep: Have a passport photo taken",
         Notes(
             [
@@ -109,39 +119,23 @@ _NOTES = [
 
 
 def sketch(turn: Turn, plan: Plan) -> Plan:
-    """The plan with steps and risks. Each phase of the outline depends on the one before."""
-    outlines, hazards = [(_GARDEN, _GARDEN_STEPS), (_PASSPORT, _PASSPORT_STEPS)], [(_GARDEN, _GARDEN_RISKS)]
+    """The plan with steps and risks: those of its kind if it has one, and else the model's."""
     if kind := kind_of(plan.goal):
-        outlines.append((f"Goal: {kind.goal}", Outline(kind.first, kind.then, kind.last)))
-        hazards.append((f"Goal: {kind.goal}", Dangers([Danger(each.risk, each.mitigation) for each in kind.risks])))
-    about = brief(turn, plan)
-    outline = structured(turn, Outline, prompt("plan_outline"), about, purpose="plan", examples=outlines)
-    steps: list[Step] = []
-    before: list[Step] = []
-    for phase in (outline.first, outline.then, outline.last):
-        before = [new_step(number, line, before) for number, line in enumerate(phase, len(steps) + 1)]
-        steps += before
+        steps = _chained([description for description, _, _ in kind.steps])
+        for step, (_, expected, minutes) in zip(steps, kind.steps, strict=True):
+            step.expected_result, step.minutes = expected, minutes
+        return structs.replace(plan, steps=steps, risks=kind.risks)
+    examples = [(_GARDEN, _GARDEN_STEPS), (_PASSPORT, _PASSPORT_STEPS)]
+    outline = structured(turn, Outline, prompt("plan_outline"), brief(turn, plan), purpose="plan", examples=examples)
+    steps = _chained([*outline.first, *outline.then, *outline.last])
     announce(turn, steps)
     for step in steps:
-        add_detail(turn, step)
+        detail = structured(turn, Detail, prompt("plan_detail"), step.description, purpose="plan", examples=_DETAILS)
+        step.expected_result, step.minutes = detail.you_have.rstrip(".。"), _MINUTES[detail.work]
     for step in steps:
         if wording.is_looking_up(step.description):
             _add_look_up(turn, plan, step)
-    dangers = structured(turn, Dangers, prompt("plan_risks"), about, purpose="plan", examples=hazards)
-    risks = {each.mitigation: Risk(each.risk, each.mitigation) for each in reversed(dangers.risks)}
-    return structs.replace(plan, steps=steps, risks=list(risks.values())[::-1])
-
-
-def new_step(number: int, line: str, before: list[Step]) -> Step:
-    """It is the person's, unless it is only writing and needs nothing of theirs."""
-    description = " ".join(line.split()).rstrip(".。")
-    manual = not wording.is_writing(description) or any(step.manual for step in before)
-    return Step(id=number, description=description, depends_on=[step.id for step in before], manual=manual)
-
-
-def add_detail(turn: Turn, step: Step) -> None:
-    detail = structured(turn, Detail, prompt("plan_detail"), step.description, purpose="plan", examples=_DETAILS)
-    step.expected_result, step.minutes = detail.you_have.rstrip(".。"), _MINUTES[detail.work]
+    return structs.replace(plan, steps=steps, risks=_risks(turn, plan.goal))
 
 
 def notes(turn: Turn, question: str, said: list[str]) -> str:
@@ -152,6 +146,23 @@ def notes(turn: Turn, question: str, said: list[str]) -> str:
         if tip and all(wording.overlap(tip, earlier) < _SAME_POINT for earlier in (*said, *tips)):
             tips.append(tip)
     return "\n".join(f"- {escaped(tip)}" for tip in tips)
+
+
+def _chained(lines: list[str]) -> list[Step]:
+    """The first two steps are independent, and the rest follow in order. Only those two can be the assistant's."""
+    steps = []
+    for number, line in enumerate(lines, 1):
+        description = " ".join(line.split()).rstrip(".。")
+        before = [] if number < 3 else [1, 2] if number == 3 else [number - 1]
+        manual = bool(before) or not wording.is_writing(description)
+        steps.append(Step(id=number, description=description, depends_on=before, manual=manual))
+    return steps
+
+
+def _risks(turn: Turn, goal: str) -> list[Risk]:
+    examples = [("Goal: start a vegetable garden", _GARDEN_RISKS)]
+    dangers = structured(turn, Dangers, prompt("plan_risks"), f"Goal: {goal}", purpose="plan", examples=examples)
+    return list({each.mitigation: Risk(each.risk, each.mitigation) for each in dangers.risks}.values())
 
 
 def _add_look_up(turn: Turn, plan: Plan, step: Step) -> None:

@@ -6,6 +6,7 @@ from assistant.core.events import Checklist
 from assistant.core.tool import tool
 from assistant.errors import Failure, Misuse
 from assistant.reasoning.planning import graph, pursuit
+from assistant.reasoning.planning.kinds import kind_of
 from assistant.reasoning.planning.wording import without_claims
 from assistant.store import plans
 from assistant.store.plans import Step
@@ -120,16 +121,37 @@ def test_a_small_model_fills_small_schemas_and_its_steps_show_first(make_turn, e
         },
         "work": {"you_have": "It is ready", "work": "2 hours"},
         "risks": {"risks": [{"risk": f"Trouble {n}", "mitigation": "Prepare"} for n in (1, 2)]},
-        "missing_step": {"missing_step": "Borrow two chairs"},
         "tips": {"tips": ["Start early.", "Start early!", "I have booked a table."]},
     }
     plan = pursuit.start(
-        make_turn(ScriptedModel(*[fill] * 25, small=True)), "dinner for six", ["only four seats"], unseen
+        make_turn(ScriptedModel(*[fill] * 25, small=True)), "feed six neighbours", ["only four seats"], unseen
     )
     assert shown_before[:2] == [False, True]
-    assert plan.changes == ["Added: Prepare the make-ahead dishes the day before", "Added: Borrow two chairs"]
-    assert statuses(plan) == ["done", *["todo"] * 6]
+    assert plan.changes == ["Added: Allow for this: only four seats"]
+    assert statuses(plan) == ["done", *["todo"] * 5]
     assert (plan.step(4).depends_on, plan.step(4).minutes, plan.step(4).result) == ([1, 2], 120, "- Start early.")
+
+
+@pytest.mark.parametrize(
+    ("goal", "known"),
+    [
+        ("moving to a new flat in May", True),
+        ("pass my chemistry exam", True),
+        ("host a brunch", True),
+        ("move my blog to a new server", False),
+        ("write a wedding speech", False),
+        ("write a case study", False),
+        ("release an album", False),
+    ],
+)
+def test_a_kind_of_goal_is_recognised_only_where_it_is_plain(goal, known):
+    assert bool(kind_of(goal)) == known
+
+
+def test_a_known_kind_of_goal_has_dated_steps_and_risks(make_turn):
+    turn = make_turn(ScriptedModel(small=True), dry_run=True)
+    plan = pursuit.start(turn, "move house by 30 June 2099", (), unseen)
+    assert (len(plan.steps), len(plan.risks), str(plan.steps[-1].due)) == (6, 2, "2099-06-30")
 
 
 @pytest.mark.parametrize(

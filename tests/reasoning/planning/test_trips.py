@@ -43,8 +43,6 @@ def turn_to(make_turn):
             "destination": {"destination": place},
             "price_level": {"price_level": "moderate"},
             "sights": {"sights": list(sights)},
-            "missing_step": {"missing_step": "Find step-free routes"},
-            "work": {"you_have": "Some routes", "work": "1 hour"},
             "tips": {"tips": ["Ask the staff.", "Use lifts.", "Allow time."]},
         }
 
@@ -175,7 +173,7 @@ def test_a_new_destination_replaces_the_old_look_ups(services, turn_to):
 )
 def test_a_special_need_gets_a_step(services, turn_to, goal, constraint):
     plan = pursuit.start(turn_to("Tokyo"), goal, [constraint], unseen)
-    assert plan.changes == ["Added: Find step-free routes"]
+    assert plan.changes == ["Added: Allow for this: I use a wheelchair"]
 
 
 def test_the_user_is_asked_for_dates_budget_and_origin(services, turn_to):
