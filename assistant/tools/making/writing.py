@@ -1,7 +1,6 @@
 """Getting the words of a presentation or a document: at once from a large model, piece by piece from a small one."""
 
 import re
-from collections.abc import Iterable
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,7 +19,7 @@ from assistant.tools.making.content import Piece, Point, Section, storable
 Form = Literal["slides", "document"]
 
 _SENTENCE, _PARAGRAPH = 170, 700
-_USUAL_SECTIONS, _SPARE_HEADINGS = 4, 3
+_USUAL_SECTIONS, _SPARE_TOPICS, _POINTS = 4, 3, 3
 # The builder makes these itself.
 _FRAMING = re.compile(
     r"introduction$|agenda|outline|conclusions?\b|summary|key takeaways|q ?& ?a|questions$|thank|references|目录|总结",
@@ -34,6 +33,11 @@ Sentence = Annotated[str, Meta(min_length=8, max_length=_SENTENCE)]
 Paragraph = Annotated[str, Meta(min_length=10, max_length=_PARAGRAPH)]
 
 
+class _Cover(Struct):
+    title: Short
+    subtitle: Sentence
+
+
 class _Point(Struct):
     label: Short
     text: Sentence
@@ -41,7 +45,7 @@ class _Point(Struct):
 
 class _Slide(Struct):
     message: Sentence
-    points: Annotated[list[_Point], Meta(min_length=4, max_length=4)]
+    points: Annotated[list[_Point], Meta(min_length=_POINTS + 1, max_length=_POINTS + 1)]
 
 
 class _Prose(Struct):
@@ -79,22 +83,35 @@ def write_piece(turn: Turn, form: Form, brief: str, count: int | None) -> Piece:
 
 
 def _piece_by_piece(turn: Turn, form: Form, brief: str, count: int) -> Piece:
+    """Asked for headings, a small model gives "The Importance of X" ten ways. Asked for subtopics, it gets specific."""
     turn.emit(Progress(say("making.outlining"), 0, count + 1))
-    headings = Annotated[list[Short], Meta(min_length=count + _SPARE_HEADINGS, max_length=count + _SPARE_HEADINGS)]
-    shape = msgspec.defstruct("Outline", [("title", Short), ("subtitle", Sentence), ("headings", headings)])
-    outline = ask_small(turn, shape, "outline", brief, max_tokens=100 + 20 * count)
-    title, sections = _label(outline.title), []
-    for number, heading in enumerate(_best_headings(map(_label, outline.headings), title, count), 1):
-        turn.emit(Progress(say("making.writing_part", heading=heading), number, count + 1))
-        question = f"{brief}\nHeading: {heading}"
-        if form == "document":
-            prose = ask_small(turn, _Prose, "paragraph", question, max_tokens=400)
-            sections.append(Section(heading, _whole(prose.paragraph, _PARAGRAPH), []))
-        else:
-            slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
-            points = [Point(_label(each.label), _whole(each.text, _SENTENCE)) for each in slide.points]
-            sections.append(Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, sections)))
-    return Piece(title, _whole(outline.subtitle, _SENTENCE).rstrip(".。"), sections)
+    cover = ask_small(turn, _Cover, "cover", brief, max_tokens=100)
+    listed = Annotated[list[Short], Meta(min_length=count + _SPARE_TOPICS, max_length=count + _SPARE_TOPICS)]
+    shape = msgspec.defstruct("Topics", [("topics", listed)])
+    question = f"{brief}\nWhich subtopics does the subject include?"
+    topics = ask_small(turn, shape, "topics", question, max_tokens=100 + 20 * count).topics
+    headings = {heading.casefold(): heading for heading in map(_label, topics)}
+    sections: list[Section] = []
+    thin: list[Section] = []
+    for heading in sorted(headings.values(), key=lambda each: bool(_FRAMING.match(each))):
+        turn.emit(Progress(say("making.writing_part", heading=heading), len(sections) + 1, count + 1))
+        section = _section(turn, form, brief, heading, sections)
+        (thin if form == "slides" and len(section.points) < _POINTS else sections).append(section)
+        if len(sections) == count:
+            break
+    if len(sections := (sections + thin)[:count]) < count:
+        raise Failure(say("making.ran_dry", count=len(sections)))
+    return Piece(_label(cover.title), _whole(cover.subtitle, _SENTENCE).rstrip(".。"), sections)
+
+
+def _section(turn: Turn, form: Form, brief: str, heading: str, earlier: list[Section]) -> Section:
+    question = f"{brief}\nHeading: {heading}"
+    if form == "document":
+        prose = ask_small(turn, _Prose, "paragraph", question, max_tokens=400)
+        return Section(heading, _whole(prose.paragraph, _PARAGRAPH), [])
+    slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
+    points = [Point(_label(each.label), _whole(each.text, _SENTENCE)) for each in slide.points]
+    return Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, earlier))
 
 
 def _letter(turn: Turn, brief: str) -> Piece:
@@ -106,7 +123,7 @@ def _letter(turn: Turn, brief: str) -> Piece:
 
 
 def ask_small(turn: Turn, shape: type[Any], part: str, question: str, *, max_tokens: int) -> Any:
-    """The examples show the style, and need not have the number of headings that the shape demands."""
+    """The examples show the style, and need not have the number of items that the shape demands."""
     examples = msgspec.toml.decode(Path(__file__).with_name("examples.toml").read_bytes())[language()][part]
     pairs = [(each.pop("ask"), each) for each in examples]
     return structured(
@@ -114,23 +131,16 @@ def ask_small(turn: Turn, shape: type[Any], part: str, question: str, *, max_tok
     )
 
 
-def _best_headings(headings: Iterable[str], title: str, count: int) -> list[str]:
-    distinct = list({heading.casefold(): heading for heading in headings}.values())
-    if len(distinct) < count:
-        raise Failure(say("making.ran_dry", count=len(distinct)))
-    best = sorted(distinct, key=lambda each: bool(_FRAMING.match(each)) or each.casefold() == title.casefold())[:count]
-    return [heading for heading in distinct if heading in best]
-
-
 def _freshest(points: list[Point], earlier: list[Section]) -> list[Point]:
-    """A small model repeats itself, so it writes a point more than is shown, and the stalest is dropped."""
+    """A small model repeats itself, so it writes a point more than is shown. Repeats go, and then the stalest."""
     said = [each for section in earlier for each in section.points]
-
-    def staleness(at: int) -> float:
-        return max((_likeness(points[at], other) for other in (*said, *points[:at])), default=0)
-
-    stalest = max(reversed(range(len(points))), key=staleness)
-    return points[:stalest] + points[stalest + 1 :]
+    distinct = [
+        point
+        for at, point in enumerate(points)
+        if all(point.label != other.label and point.text != other.text for other in points[:at])
+    ]
+    fresh = sorted(distinct, key=lambda point: max((_likeness(point, other) for other in said), default=0))[:_POINTS]
+    return [point for point in distinct if point in fresh]
 
 
 def _likeness(one: Point, other: Point) -> float:

@@ -65,25 +65,25 @@ def test_long_text_is_set_smaller(make):
 
 
 def test_a_small_model_writes_a_slide_at_a_time_from_the_users_own_words(make, events):
-    outline = {
-        "title": "Bees",
-        "subtitle": "A short tour",
-        "headings": ["1. Hives", "hives", "Conclusion", "Honey", "Bees"],
-    }
+    cover = {"title": "Bees", "subtitle": "A short tour"}
+    topics = {"topics": ["1. Hives", "hives", "Conclusion", "Wax", "Honey"]}
+    stuck = {"message": "Wax is wax.", "points": [{"label": "Wax", "text": "It is wax."}] * 4}
     cut_off = ("Bees dance. " + "and on " * 30 + "x").replace(
         "Bees dance.", "Bees dance to tell the rest where the flowers are."
     )
     slide = {
         "message": cut_off[:170],
-        "points": [{"label": f"Point {n}", "text": "they keep busy"} for n in (1, 1, 2, 3)],
+        "points": [{"label": f"Point {n}", "text": f"they keep {n}"} for n in (1, 1, 2, 3)],
     }
-    result = make("slides", outline, slide, slide, small=True, typed="three slides on bees, saved as b.pptx")
+    result = make(
+        "slides", cover, topics, slide, stuck, slide, small=True, typed="three slides on bees, saved as b.pptx"
+    )
     assert result.final
     _, hives, honey = words("b.pptx")
-    assert {"Hives", "Bees dance to tell the rest where the flowers are.", "They keep busy."} <= set(hives)
+    assert {"Hives", "Bees dance to tell the rest where the flowers are.", "They keep 1."} <= set(hives)
     assert "Honey" in honey
     assert [each for each in hives if each.startswith("Point")] == ["Point 1", "Point 2", "Point 3"]
-    assert [each.done for each in events if isinstance(each, Progress) and each.label] == [0, 1, 2]
+    assert [each.done for each in events if isinstance(each, Progress) and each.label] == [0, 1, 2, 2]
 
 
 def test_it_asks_before_the_model_works_and_can_be_undone(make):
