@@ -25,6 +25,18 @@ hypothesis_settings.load_profile("seeded")
 
 REAL_CACHE = cache_folder()
 
+# Child processes start twice as fast from bytecode, and a model's threads must not wait on a core that a test holds.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.update(CANDLE_NUM_THREADS="1", RAYON_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Real models load one at a time."""
+    for item in items:
+        if "real_cache" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("models"))
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -20,8 +20,6 @@ from assistant.models.hub import NotServed
 
 TINY = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
-pytestmark = pytest.mark.xdist_group("models")
-
 
 @pytest.fixture
 def model(real_cache):
