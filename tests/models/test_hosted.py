@@ -15,6 +15,7 @@ from assistant.models.endpoint import PROVIDERS, Provider, hosted_endpoint
 from tests.fakes import chat_server as wire
 from tests.fakes.server import Response
 
+SHAPE = {"type": "object"}
 CALL = {"index": 0, "id": "c1", "function": {"name": "calculate", "arguments": '{"expression": "1+1"}'}}
 
 
@@ -28,9 +29,9 @@ def refusal(message, status=400):
     return Response({"error": {"message": message}}, status, {"retry-after-ms": "1"})
 
 
-def ask(*messages, name="scripted"):
+def ask(*messages, name="scripted", **fields):
     model = ChosenModel(name, load_settings(), print)
-    return complete(model, Request("", list(messages or [from_user("hi")])), Cancellation())
+    return complete(model, Request("", list(messages or [from_user("hi")]), **fields), Cancellation())
 
 
 def test_reasoning_and_signatures_go_back_to_their_own_endpoint_alone(chat_server, chat):
@@ -80,6 +81,19 @@ def test_refused_parameters_are_replaced_once_and_remembered(chat_server):
     first, second = ask(), ask()
     assert "takes no temperature" in first.notices[0]
     assert (second.notices, len(chat_server.bodies), chat_server.bodies[-1]["max_completion_tokens"]) == ((), 4, 50)
+
+
+@pytest.mark.parametrize(
+    ("accepted", "last"), [(["json_object"], {"type": "json_object", "schema": SHAPE}), ([], None)]
+)
+def test_a_refused_schema_is_sent_in_a_plainer_form_and_then_not_at_all(chat_server, accepted, last):
+    def picky(body):
+        wanted = body.get("response_format")
+        return refusal("validation error: response_format", 500) if wanted and wanted["type"] not in accepted else "{}"
+
+    chat_server.structured, chat_server.otherwise = None, picky
+    assert ask(schema=SHAPE).message.text == "{}"
+    assert chat_server.bodies[-1].get("response_format") == last
 
 
 def test_broken_arguments_do_not_poison_the_history(chat_server, chat):

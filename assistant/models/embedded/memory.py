@@ -14,7 +14,7 @@ def release_unused() -> None:
     for line in Path("/proc/self/maps").read_text(errors="replace").splitlines():
         span, permissions, *_ = line.split()
         start, end = (int(address, 16) for address in span.split("-"))
-        if permissions == "r--s" and end - start > 50_000_000:
+        if permissions.startswith("r--") and " /" in line and ".so" not in line and end - start > 50_000_000:
             libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
     if hasattr(libc, "malloc_trim"):
         libc.malloc_trim(0)

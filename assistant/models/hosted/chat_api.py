@@ -36,7 +36,9 @@ def body(endpoint: Endpoint, request: Request, refused: set[str]) -> dict[str, A
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
             for t in request.tools
         ]
-    if request.schema:
+    if request.schema and "json_schema" in refused:
+        fields["response_format"] = {"type": "json_object", "schema": request.schema}
+    elif request.schema:
         fields["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
     return fields
 

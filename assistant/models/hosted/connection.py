@@ -1,5 +1,6 @@
 """SDK clients with their open connections, and the SDK's errors as failures."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,6 +13,7 @@ from assistant.models.endpoint import Endpoint
 from assistant.phrases import say
 
 _LONGEST_REASON = 300
+_ABOUT_THE_REQUEST = re.compile("image|validation error", re.IGNORECASE)  # llama.cpp's servers give these a 500.
 _KEPT_HEADERS = ("accept", "authorization", "connection", "content-", "host", "transfer-encoding", "user-agent")
 
 
@@ -82,7 +84,7 @@ def _failure_for(error: openai.APIStatusError, endpoint: Endpoint) -> Failure:
             return MissingSetup(say("hosted.not_found", url=endpoint.base_url, **values))
         case 408 | 409 | 429:
             return Passing(say("hosted.busy", **values))
-        case status if status >= 500 and "image" not in reason.lower():
+        case status if status >= 500 and not _ABOUT_THE_REQUEST.search(reason):
             return Passing(say("hosted.busy", **values))
     return Rejected(say("hosted.rejected", **values), reason, error.status_code)
 

@@ -90,7 +90,8 @@ class HostedModel:
         named = [name for name in sent if name in reason and (name != "tools" or "support" in reason)]
         if not named:
             raise rejection
-        self._refused.add(named[0])
+        has_plainer_form = named[0] == "response_format" and "json_schema" not in self._refused
+        self._refused.add("json_schema" if has_plainer_form else named[0])
         if named[0] in ("temperature", "tools"):
             self._notices.append(say(f"hosted.dropped_{named[0]}", name=self.profile.name))
         return request
