@@ -43,7 +43,7 @@ def peer_questions(folder: Path, url: str) -> dict[str, Callable[[], float]]:
     )
     client = {"type": "openai-compatible", "name": "own", "api_base": url, "models": [{"name": "m"}]}
     (folder / "config.yaml").write_text(json.dumps({"model": "own:m", "clients": [client]}))
-    sgpt = peers.from_pypi("shell-gpt", "sgpt")
+    sgpt = peers.from_pypi("shell-gpt", "sgpt", "shell-gpt", "typer<0.20")  # It fails to start on later ones.
     works = {
         "llm": asking(peers.from_pypi("llm", "llm"), "-m", "m", LLM_USER_PATH=str(folder)),
         "shell-gpt": asking(sgpt, "--no-cache", HOME=str(folder), API_BASE_URL=url, OPENAI_API_KEY="none"),

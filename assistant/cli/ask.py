@@ -35,7 +35,7 @@ def ask(
     resume: Resume = "",
     model: ModelName = "",
     tools: Tools = "",
-    system: Annotated[str, typer.Option(help="Further instructions for the model.")] = "",
+    system: Annotated[str, typer.Option(metavar="TEXT", help="Further instructions for the model.")] = "",
     stdin: Annotated[
         bool | None, typer.Option("--stdin/--no-stdin", help="Wait for piped input however long, or ignore it.")
     ] = None,

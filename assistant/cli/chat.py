@@ -31,10 +31,10 @@ def chat(
     from assistant.terminal.commands.conversation import recap
 
     with open_screen() as (screen, user):
-        session = TerminalChat(Options(model=model, tools=tools, private=private), screen, user)
+        talk = TerminalChat(Options(model=model, tools=tools, private=private), screen, user)
         if tools:
-            _ = session.coordinator.tools  # A pattern that matches nothing would otherwise fail every turn.
+            _ = talk.coordinator.tools  # A pattern that matches nothing would otherwise fail every turn.
         if latest or resume:
-            session.coordinator.resume(resume)
-            recap(session)
-        session.run()
+            talk.coordinator.resume(resume)
+            recap(talk)
+        talk.run()

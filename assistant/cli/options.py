@@ -7,7 +7,9 @@ import typer
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve without asking.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what the model chooses; run and store nothing.")]
-ModelName = Annotated[str, typer.Option("--model", "-m", help="local, PROVIDER:NAME, or a name at the base URL.")]
+ModelName = Annotated[
+    str, typer.Option("--model", "-m", metavar="MODEL", help="local, PROVIDER:NAME, or a name at the base URL.")
+]
 Tools = Annotated[str, typer.Option("--tools", metavar="GLOB,...", help="Offer only these tools, or `none`.")]
 Private = Annotated[bool, typer.Option("--private", help="Store nothing.")]
 Continue = Annotated[bool, typer.Option("--continue", "-c", help="Continue the latest conversation.")]

@@ -54,15 +54,14 @@ def append(conversation: str, message: Message, created: float | None = None) ->
 
 def rewrite(message: Message) -> None:
     """Replace a stored message, its index entry, and the title that was made of it."""
+    text = redact(message.text)
     with transaction() as db:
-        db.execute(
-            "UPDATE messages SET text = ?, detail = ? WHERE id = ?", (message.text, _detail(message), message.id)
-        )
-        db.execute("UPDATE message_words SET words = ? WHERE rowid = ?", (indexed(message.text), message.id))
+        db.execute("UPDATE messages SET text = ?, detail = ? WHERE id = ?", (text, _detail(message), message.id))
+        db.execute("UPDATE message_words SET words = ? WHERE rowid = ?", (indexed(text), message.id))
         db.execute(
             "UPDATE conversations SET title = :title WHERE id = (SELECT conversation FROM messages WHERE id = :id)"
             " AND :id = (SELECT min(id) FROM messages WHERE conversation = conversations.id)",
-            {"title": title_of(message.text), "id": message.id},
+            {"title": title_of(text), "id": message.id},
         )
 
 

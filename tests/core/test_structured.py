@@ -33,7 +33,7 @@ def test_the_problem_goes_back_to_the_model_once(make_turn):
 
 def test_a_large_model_gets_a_schema_with_nothing_to_look_up_or_skip(make_turn):
     class Tally(Struct):
-        counts: list[Count] = []  # noqa: RUF012
+        counts: list[Count] = []
 
     model = ScriptedModel({})
     assert structured(make_turn(model), Tally, "", "", purpose="test") == Tally()

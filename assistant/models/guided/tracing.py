@@ -22,8 +22,17 @@ _NUMBER_WORDS: dict[str, float] = {
     **dict(zip("一二三四五六七八九十", count(1))),
     **dict.fromkeys(("twice", "double", "halve", "square", "squared", "couple", "两"), 2),
     **dict.fromkeys(("triple", "cube", "cubed"), 3),
-    **{"half": 0.5, "quarter": 0.25, "dozen": 12, "thousand": 1e3, "million": 1e6, "billion": 1e9},
-    **{"半": 0.5, "百": 100, "千": 1e3, "万": 1e4, "亿": 1e8},
+    "half": 0.5,
+    "quarter": 0.25,
+    "dozen": 12,
+    "thousand": 1e3,
+    "million": 1e6,
+    "billion": 1e9,
+    "半": 0.5,
+    "百": 100,
+    "千": 1e3,
+    "万": 1e4,
+    "亿": 1e8,
 }
 _IMPLIED_NUMBERS = ("1", "100")  # "A mile", and percentages.
 
