@@ -1,5 +1,6 @@
 """The host's main program: one thread for each call."""
 
+import gc
 import importlib
 import socket
 import sys
@@ -21,6 +22,7 @@ _WATCH_SECONDS = 1
 
 
 def serve(listener: socket.socket) -> None:
+    gc.set_threshold(100_000)  # Collecting more often only slows the large imports that a first call waits for.
     Resident.here = True
     wire.running_version()
     idle_limit = load_settings().host_idle_minutes * 60
