@@ -4,10 +4,8 @@ import re
 from itertools import groupby
 
 from assistant.tools.making.figures import figures_of
+from assistant.tools.making.order import SAVING
 
-_SAVING = re.compile(
-    r"[,.，。]?\s*(?:(?:and |then )*(?:save|call|name) (?:it|as|to)\b|并?保存|存为)[^\n]*", re.IGNORECASE
-)
 _COMMA = r"(?<!\d),|,(?!\d{3}\b)|[，、]|(?<=[\d%]) and "
 _CELL_BORDER = r"(?<!\d),|,(?!\d{3}\b)|[\t|，]"
 
@@ -15,7 +13,7 @@ _CELL_BORDER = r"(?<!\d),|,(?!\d{3}\b)|[\t|，]"
 def listed_rows(request: str) -> list[list[str]]:
     """The rows after a colon or on the lines that follow, if there are several and they all have one shape."""
     _, *data = re.split(r"[:：\n]", request, maxsplit=1)
-    text = _SAVING.sub("", "".join(data)).strip().rstrip(".。")
+    text = SAVING.sub("", "".join(data)).strip().rstrip(".。")
     for between_rows, cells in (("\n", _cells), ("[;；]", _cells), ("[\n;；]", _runs), (_COMMA, _runs)):
         rows = [cells(record) for record in re.split(between_rows, text) if record.strip()]
         if len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:

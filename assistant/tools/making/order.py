@@ -16,6 +16,10 @@ SUFFIXES: dict[Kind, tuple[str, ...]] = {
     "chart": (".png", ".svg", ".jpg", ".jpeg"),
 }
 MOST_PARTS = 30
+SAVING = re.compile(
+    r"[,.，。]?\s*(?:(?:and |then )*(?:save|call|name) (?:it|as|to)\b|并?保存|存为)[^\n,，]{0,80}?\.[a-z]{2,4}\b",
+    re.IGNORECASE,
+)
 
 _KIND_WORDS: dict[Kind, str] = {
     "slides": r"\b(slides?|slideshow|presentation|deck|powerpoint|pptx?)\b|幻灯片|演示|课件",

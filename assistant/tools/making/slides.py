@@ -91,9 +91,9 @@ def _cards(canvas: Canvas, section: Section) -> None:
         left = MARGIN + position * step
         canvas.shape((left, 2.65, step - 0.35, 3.9), LIGHT)
         canvas.shape((left, 2.65, step - 0.35, 0.1), ACCENT)
-        canvas.badge(position + 1, left + 0.3, 3.05, 0.62)
+        canvas.badge(position + 1, left + 0.3, 3.0, 0.62)
         canvas.text(point.label, (left + 0.3, 3.8, step - 0.95, 0.8), label_size, DARK, bold=True, middle=True)
-        canvas.text(point.text, (left + 0.3, 4.65, step - 0.95, 1.7), text_size, BODY)
+        canvas.text(point.text, (left + 0.3, 4.75, step - 0.95, 1.7), text_size, BODY)
 
 
 def _panel(canvas: Canvas, section: Section) -> None:
@@ -128,8 +128,9 @@ def _takeaways(canvas: Canvas, sections: Sequence[Section]) -> None:
     canvas.background(DARK)
     canvas.text(say("making.takeaways"), _TITLE, 34, WHITE, into=canvas.title, bold=True, middle=True)
     canvas.drop_body()
-    spread = (round(each * (len(sections) - 1) / (_MOST_TAKEAWAYS - 1)) for each in range(_MOST_TAKEAWAYS))
-    messages = list(dict.fromkeys(sections[each].message or sections[each].heading for each in spread))
+    said = [each.message for each in sections if each.message] or [each.heading for each in sections]
+    spread = (round(each * (len(said) - 1) / (_MOST_TAKEAWAYS - 1)) for each in range(_MOST_TAKEAWAYS))
+    messages = list(dict.fromkeys(said[each] for each in spread))
     size = fitting_size(messages, (0, 0, _FULL - 1, 1.0), 24)
     for position, message in enumerate(messages):
         top = 1.8 + position * 1.2

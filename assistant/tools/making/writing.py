@@ -15,10 +15,12 @@ from assistant.errors import Failure
 from assistant.phrases import language, say
 from assistant.prompts import prompt
 from assistant.tools.making.content import Piece, Point, Section, storable
+from assistant.tools.making.order import SAVING
 
 Form = Literal["slides", "document"]
 
 _SENTENCE, _PARAGRAPH = 170, 700
+_ALIKE = 0.8
 _USUAL_SECTIONS, _SPARE_TOPICS, _POINTS = 4, 3, 3
 # The builder makes these itself.
 _FRAMING = re.compile(
@@ -44,8 +46,9 @@ class _Point(Struct):
 
 
 class _Slide(Struct):
-    message: Sentence
     points: Annotated[list[_Point], Meta(min_length=_POINTS + 1, max_length=_POINTS + 1)]
+    message: Sentence
+    """Written last, it sums up the points. Written first, it is the same platitude on every slide."""
 
 
 class _Prose(Struct):
@@ -64,7 +67,7 @@ def write_piece(turn: Turn, form: Form, brief: str, count: int | None) -> Piece:
     if turn.model.profile.small and form == "document" and _LETTER.search(brief.rpartition("</attached>")[2]):
         return _letter(turn, brief)
     if turn.model.profile.small:
-        return _piece_by_piece(turn, form, brief, count or _USUAL_SECTIONS)
+        return _piece_by_piece(turn, form, SAVING.sub("", brief), count or _USUAL_SECTIONS)
 
     def check(piece: Piece) -> None:
         if len(piece.sections) < (count or 1):
@@ -111,7 +114,9 @@ def _section(turn: Turn, form: Form, brief: str, heading: str, earlier: list[Sec
         return Section(heading, _whole(prose.paragraph, _PARAGRAPH), [])
     slide = ask_small(turn, _Slide, "slide", question, max_tokens=400)
     points = [Point(_label(each.label), _whole(each.text, _SENTENCE)) for each in slide.points]
-    return Section(heading, _whole(slide.message, _SENTENCE), _freshest(points, earlier))
+    message = _whole(slide.message, _SENTENCE)
+    repeated = any(SequenceMatcher(None, message, each.message).ratio() > _ALIKE for each in earlier)
+    return Section(heading, "" if repeated else message, _freshest(points, earlier))
 
 
 def _letter(turn: Turn, brief: str) -> Piece:
