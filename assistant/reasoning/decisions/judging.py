@@ -67,7 +67,10 @@ class Judge:
         self._turn = turn
         self._brief = brief
         self._options = options
-        self._small = turn.model.profile.small
+
+    @property
+    def _small(self) -> bool:
+        return self._turn.model.profile.small
 
     def criteria(self) -> list[Criterion]:
         """Weighted by their order: 3, 2, 2, then 1."""
@@ -100,8 +103,13 @@ class Judge:
         return bool(self._ask(_Direction, "decision_direction", asked, _DIRECTIONS).better == "higher")
 
     def breaks(self, option: str, constraint: str) -> bool:
-        asked = f"{self._brief}\nOption: {option}\nConstraint: {constraint}"
-        return bool(self._ask(_Check, "decision_constraint", asked, _CHECKS).constraint_is == "broken")
+        """The question can sway a small model into a false "broken", so it is asked again without."""
+
+        def verdict(asked: str) -> str:
+            return str(self._ask(_Check, "decision_constraint", asked, _CHECKS).constraint_is)
+
+        bare = f"Option: {option}\nConstraint: {constraint}"
+        return verdict(f"{self._brief}\n{bare}") == "broken" and not (self._small and verdict(bare) == "met")
 
     def _rated(self, option: str, criterion: str) -> Score:
         opinion = self._ask(_Opinion, "decision_rating", f"{self._brief}\nRate: {option}\nOn: {criterion}", _OPINIONS)

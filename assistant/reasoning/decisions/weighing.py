@@ -53,8 +53,12 @@ def weigh(turn: Turn, dilemma: Dilemma) -> Decision:
         standing(option, [column[option] for column in columns], criteria, breaks)
         for option, breaks in zip(options, broken, strict=True)
     ]
+    # The model is looked at only if it was asked: figures alone need none.
+    small = any(score.by == "model" for score in standings[0].scores) and turn.model.profile.small
+    if small:
+        turn.emit(Notice(say("decisions.rough")))
     decision = structs.replace(
-        ranked(dilemma.question, criteria, standings),
+        ranked(dilemma.question, criteria, standings, small=small),
         constraints=tuple(dilemma.constraints),
         lessons=tuple(lessons),
         origin="outside" if turn.sources.tainted else "user",

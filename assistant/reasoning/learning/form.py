@@ -9,6 +9,7 @@ _SENTENCE = rf"([^\s.!?:。！？#*-]|{_INNER_STOP})([^\n.!?:。！？*]|{_INNER
 _WORD = r"\S{1,24}"
 _ANYTHING = r"[\s\S]*"
 _BRIEF_SENTENCES = 2
+_BEFORE_A_CLOSING = 3  # The model never turns to a sign-off by itself, so it runs on until it must.
 _USUAL_COUNT = 6
 _FORBIDDEN = {
     ("emoji", "none"): "[\u2600-\u27bf\U0001f000-\U0001faff]",
@@ -38,7 +39,7 @@ def _shapes(length: str, layout: str, *, bounded: bool) -> list[str]:
     """Patterns that the whole reply must match."""
     number, _, unit = length.partition(" ")
     shapes = []
-    most = _BRIEF_SENTENCES if length == "brief" else None
+    most = _BRIEF_SENTENCES if length == "brief" else _BEFORE_A_CLOSING if bounded else None
     if unit == "sentences":
         most = int(number)
     elif unit:
@@ -52,7 +53,7 @@ def _shapes(length: str, layout: str, *, bounded: bool) -> list[str]:
     elif layout == "numbered":
         later = "".join(rf"(\n{item}\. {_SENTENCE}" for item in range(2, count + 1))
         shapes.append(rf"1\. {_SENTENCE}{later}{')?' * max(count - 2, 0)}{')' * (count > 1)}")
-    elif most or bounded or layout == "prose":
+    elif most or layout == "prose":
         shapes.append(f"{_SENTENCE}( {_SENTENCE}){{0,{count - 1}}}")
     return shapes
 

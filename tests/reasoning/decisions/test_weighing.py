@@ -74,6 +74,18 @@ def test_a_small_model_rates_one_option_at_a_time(make_turn):
     ]
 
 
+@pytest.mark.parametrize(("second", "ruled_out"), [("met", False), ("unknown", True)])
+def test_a_small_model_rules_out_nothing_that_it_also_finds_met(make_turn, second, ruled_out):
+    def check(request):
+        asked = request.messages[-1].text
+        verdict = "met" if "Option: b" in asked else "broken" if "Which?" in asked else second
+        return {"fact": "", "constraint_is": verdict}
+
+    turn = make_turn(ScriptedModel(*[check] * 3, small=True))
+    decision = weigh(turn, Dilemma("Which?", ["a $1", "b $2"], ["price"], ["has wifi"]))
+    assert decision.choice == ("b $2" if ruled_out else "a $1")
+
+
 def decided(weights, table):
     criteria = [Criterion(str(number), weight / sum(weights)) for number, weight in enumerate(weights)]
     rows = {name: [Score("", value, "") for value in values] for name, values in zip("ABC", table, strict=False)}
