@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct, structs
 
 from assistant.config.settings import Settings
+from assistant.memory.terms import keywords
 from assistant.reasoning.decisions.figures import Figure, comparable, figures_in, plain
 from assistant.store.words import words
 
@@ -52,6 +53,7 @@ def figures_by_option(options: Sequence[str], context: str) -> Figures:
     names = {_name(option): option for option in options}
     if len(names) < len(options):
         return figures
+    names = _short_names(names) | names
     spellings = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
     context = re.sub(r"\ba (?=[a-z])", "an ", context) if "a" in names and "A" in context.split() else context
     for sentence in _SENTENCE_END.split(plain(context.replace("\n", ";"))):
@@ -126,6 +128,16 @@ def is_about_pay(text: str) -> bool:
 def _name(option: str) -> str:
     text = plain(option)
     return re.split(r"[:(,]| [-–—] ", text)[0].strip() or text
+
+
+def _short_names(names: Mapping[str, str]) -> dict[str, str]:
+    """People say "the plane" for "the plane to Berlin": a name's first word stands for it, if no other has that."""
+    short = {}
+    for name, option in names.items():
+        first = next(iter(keywords(name)), "")
+        if len(first) > 1 and not first.isdigit() and not any(first in other for other in names if other != name):
+            short[first] = option
+    return short
 
 
 def _one_each(figures: Figures, name: str, measure: _Measure | None) -> dict[str, Figure] | None:

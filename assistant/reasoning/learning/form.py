@@ -8,6 +8,8 @@ _INNER_STOP = r"[0-9][.:][0-9]|[A-Z]\.[A-Z]|[a-z]\.(com|org|net)| (Mr|Mrs|Ms|Dr|
 _SENTENCE = rf"([^\s.!?:。！？#*-]|{_INNER_STOP})([^\n.!?:。！？*]|{_INNER_STOP})+[.!?。！？]"
 _WORD = r"\S{1,24}"
 _ANYTHING = r"[\s\S]*"
+# A short answer has no room to announce a list: "Try these tips." would be all of it.
+_LEAD_IN = rf"({_ANYTHING} )?(?i:here are|(try|follow|consider|use) these|the following|there are several)"
 _BRIEF_SENTENCES = 2
 _BEFORE_A_CLOSING = 3  # The model never turns to a sign-off by itself, so it runs on until it must.
 _USUAL_COUNT = 6
@@ -26,6 +28,8 @@ def grammar_for(wishes: Mapping[str, str]) -> str:
     forbidden += [f"({_ANYTHING}[^A-Za-z])?(?i:{_literal(words)})" for words in unwanted]
     opening, closing = wishes.get("opening"), wishes.get("closing")
     shapes = _shapes(wishes.get("length", ""), wishes.get("format", ""), bounded=bool(closing))
+    if wishes.get("length", "detailed") not in ("", "detailed"):
+        forbidden.append(_LEAD_IN)
     if not (shapes or forbidden or opening):
         return ""
     parts = [f"/{each}/" for each in shapes or [r"\S" + _ANYTHING]]

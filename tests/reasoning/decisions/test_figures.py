@@ -66,6 +66,11 @@ def test_figures_in_the_context_go_to_the_option_that_they_follow():
     assert texts("travel time", ["bus", "night train"], context) == (["6 hours", "2h"], False)
 
 
+def test_an_option_may_be_called_by_its_first_word():
+    context = "The train to Berlin is 60 euros and takes 6 hours, the plane is 140 euros"
+    assert texts("cost", ["the plane to Berlin", "the train"], context) == (["140 euros", "60 euros"], False)
+
+
 def test_options_named_by_their_figures_are_found_in_chinese():
     assert texts("时间", ["高铁 553元 4.5小时", "飞机 900元 2小时"]) == (["4.5小时", "2小时"], False)
 
