@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-WITHOUT_DATA = ("questions", "rendering", "scale", "embedded", "sandbox", "documents")
+WITHOUT_DATA = ("questions", "rendering", "scale", "embedded", "plans", "sandbox", "documents")
 WITH_DATA = ("routing", "calling", "shortlist", "recall", "dates", "learning", "media")
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -57,7 +57,7 @@ def run(
                 raise Misuse(say("turn.unknown_tool", name=name))
             call = ToolCall(name, _arguments(pairs or [], tool.spec))
             result = execute(turn, call)
-        if result.status == "ok":
+        if result.status == "ok" or "\n" in result.text:  # A failed program's output is worth more than one line.
             screen.emit(Text(result.shown if sys.stdout.isatty() else result.text))
             if result.credit and result.credit not in result.text:
                 screen.emit(Notice(result.credit))
@@ -66,7 +66,7 @@ def run(
     if result.status == "cancelled":
         raise Cancelled
     if result.status != "ok":
-        raise (MissingSetup if result.failure == "missing_setup" else Failure)(result.text)
+        raise (MissingSetup if result.failure == "missing_setup" else Failure)(result.text.partition("\n")[0])
 
 
 def call_as_json(call: ToolCall, result: Result) -> dict[str, object]:

@@ -101,7 +101,7 @@ class Gate:
     def approve(self, action: Action) -> Action:
         """The action as approved, which may have been edited. Raises `Refused` otherwise."""
         with self._one_question_at_a_time:
-            if not action.keyboard_only and self._standing(action):
+            if self.covers(action):
                 return action
             if not self._user.present:
                 key = "turn.needs_keyboard" if action.keyboard_only else "turn.needs_approval"
@@ -118,6 +118,9 @@ class Gate:
                 self._granted.add((action.tool, action.scope))
         return action
 
-    def _standing(self, action: Action) -> bool:
+    def covers(self, action: Action) -> bool:
+        """Whether a standing approval lets it go ahead without a question."""
+        if action.keyboard_only:
+            return False
         listed = any(fnmatchcase(action.tool, pattern) for pattern in self._allowed_tools)
         return self.yes or listed or (action.tool, action.scope) in self._granted

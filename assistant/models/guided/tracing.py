@@ -100,7 +100,9 @@ def traced(call: ToolCall, spec: ToolSpec, evidence: Evidence) -> ToolCall:
     }
     if (beside := route_of(spec.name).beside) and kept.keys() >= set(beside):
         _, near, far = beside
-        if evidence.adjoins(kept[far]) and not evidence.adjoins(kept[near]):
+        if kept[far] == kept[near]:
+            del kept[far]
+        elif evidence.adjoins(kept[far]) and not evidence.adjoins(kept[near]):
             kept[near], kept[far] = kept[far], kept[near]
     missing = tuple(name for name in spec.parameters.get("required", ()) if name not in kept)
     return structs.replace(call, arguments=kept, missing=missing)

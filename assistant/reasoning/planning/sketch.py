@@ -1,17 +1,21 @@
 """Planning on a small model: it answers one short question at a time, and code builds the graph."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
+from assistant.core.budget import clip
 from assistant.core.markdown import escaped
+from assistant.core.messages import from_model, from_user
+from assistant.core.model import Request, complete
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
+from assistant.errors import Failure
+from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.reasoning.planning import wording
-from assistant.reasoning.planning.briefing import brief
 from assistant.reasoning.planning.calls import call_for
-from assistant.reasoning.planning.kinds import kind_of
 from assistant.reasoning.planning.progress import announce
 from assistant.store.plans import Plan, Risk, Step
 
@@ -22,12 +26,10 @@ _MINUTES = {"15 minutes": 15, "30 minutes": 30, "1 hour": 60, "2 hours": 120, "4
 _MINUTES |= {"1 day": 1440, "3 days": 3 * 1440, "2 weeks": 14 * 1440}
 _LOOK_UP_TOOLS = ("web_search", "weather", "currency", "calculate")
 _SAME_POINT = 0.7
-
-
-class Outline(Struct):
-    first: Annotated[list[Line], Meta(min_length=2, max_length=2)]
-    then: Annotated[list[Line], Meta(min_length=2, max_length=3)]
-    last: Annotated[list[Line], Meta(min_length=1, max_length=2)]
+_STEPS, _FEWEST_STEPS = 6, 3
+_SENTENCE = r"/[^\s*a-z]([^\n:.。*-]|[.-][a-z0-9]){4,200}[.。]/"
+_NUMBERED_LIST = "start: " + ' "\\n" '.join(f'"{number}. " {_SENTENCE}' for number in range(1, _STEPS + 1))
+_ITEM = re.compile(r"^\d+[.、)] ?\**([^\n*]{4,})", re.MULTILINE)
 
 
 class Detail(Struct):
@@ -49,17 +51,7 @@ class Notes(Struct):
 
 
 _GARDEN = "Goal: start a vegetable garden\nConstraints: only a balcony"
-_GARDEN_STEPS = Outline(
-    ["Measure the balcony and its hours of sun", "Choose four vegetables that grow well in pots"],
-    ["Buy pots, compost and seeds", "Sow the seeds and label each pot", "Water and feed the plants every week"],
-    ["Harvest the vegetables and sow again"],
-)
 _PASSPORT = "Goal: renew my passport"
-_PASSPORT_STEPS = Outline(
-    ["Check the fee and the waiting time", "Gather your old passport and proof of address"],
-    ["Have a passport photo taken", "Fill in the form and pay the fee"],
-    ["Send the application and track it"],
-)
 _GARDEN_RISKS = Dangers(
     [
         Danger("The pots dry out in hot weather", "Water early each morning and stand the pots in trays"),
@@ -119,15 +111,8 @@ _NOTES = [
 
 
 def sketch(turn: Turn, plan: Plan) -> Plan:
-    """The plan with steps and risks: those of its kind if it has one, and else the model's."""
-    if kind := kind_of(plan.goal):
-        steps = _chained([description for description, _, _ in kind.steps])
-        for step, (_, expected, minutes) in zip(steps, kind.steps, strict=True):
-            step.expected_result, step.minutes = expected, minutes
-        return structs.replace(plan, steps=steps, risks=kind.risks)
-    examples = [(_GARDEN, _GARDEN_STEPS), (_PASSPORT, _PASSPORT_STEPS)]
-    outline = structured(turn, Outline, prompt("plan_outline"), brief(turn, plan), purpose="plan", examples=examples)
-    steps = _chained([*outline.first, *outline.then, *outline.last])
+    """The plan with steps and risks."""
+    steps = _chained(_outline(turn, plan))
     announce(turn, steps)
     for step in steps:
         detail = structured(turn, Detail, prompt("plan_detail"), step.description, purpose="plan", examples=_DETAILS)
@@ -146,6 +131,22 @@ def notes(turn: Turn, question: str, said: list[str]) -> str:
         if tip and all(wording.overlap(tip, earlier) < _SAME_POINT for earlier in (*said, *tips)):
             tips.append(tip)
     return "\n".join(f"- {escaped(tip)}" for tip in tips)
+
+
+def _outline(turn: Turn, plan: Plan) -> list[str]:
+    """A small model outlines far better in a numbered list than in JSON. Constraints would derail it, so the review
+    adds a step for each."""
+    question = from_user(prompt("plan_outline", goal=plan.goal))
+    request = Request(
+        prompt("planner"), [question], grammar=_NUMBERED_LIST, closed=True, max_tokens=400, purpose="plan"
+    )
+    for _ in range(2):
+        written = complete(turn.model, request, turn.cancel).message.text
+        if len(lines := _ITEM.findall(written)) >= _FEWEST_STEPS:
+            return lines[:_STEPS]
+        repair = [from_model(written), from_user(prompt("plan_outline_again"))]
+        request = structs.replace(request, messages=[question, *repair])
+    raise Failure(say("turn.malformed_answer", problem=clip(written, 30)))
 
 
 def _chained(lines: list[str]) -> list[Step]:

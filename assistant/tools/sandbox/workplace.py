@@ -62,13 +62,13 @@ class Workplace:
             editable=True,
             keyboard_only=unconfined or (network and turn.sources.tainted),
         )
-        if not listed or network or unconfined:
-            action = turn.gate.approve(action)
-        if turn.user.present:  # They may have edited files while the question waited.
-            self._survey = survey(self.folder, self._personal, self._is_secret)
-        if not turn.user.present or (turn.gate.yes and not action.keyboard_only):
+        if (listed and not network and not unconfined) or turn.gate.covers(action):
             for warning in warnings:
                 turn.emit(Notice(warning, warning=True))
+        else:
+            action = turn.gate.approve(action)
+            # The user may have edited files while the question waited.
+            self._survey = survey(self.folder, self._personal, self._is_secret)
         return action.detail
 
     def install(self, distributions: Sequence[str]) -> None:

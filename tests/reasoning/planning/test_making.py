@@ -6,7 +6,6 @@ from assistant.core.events import Checklist
 from assistant.core.tool import tool
 from assistant.errors import Failure, Misuse
 from assistant.reasoning.planning import graph, pursuit
-from assistant.reasoning.planning.kinds import kind_of
 from assistant.reasoning.planning.wording import without_claims
 from assistant.store import plans
 from assistant.store.plans import Step
@@ -110,48 +109,33 @@ def test_a_private_plan_runs_and_is_not_stored(make_turn):
 def test_a_small_model_fills_small_schemas_and_its_steps_show_first(make_turn, events):
     def fill(request):
         shown_before.append(any(isinstance(event, Checklist) for event in events))
+        if request.grammar:
+            return "1. Draft a menu.\n2. Invite the guests.\n3. Buy the food.\n4. Lay the table.\n5. Cook and serve."
         return next(reply for key, reply in replies.items() if key in request.schema["properties"])
 
     shown_before = []
     replies = {
-        "first": {
-            "first": ["Draft a menu", "Invite the guests"],
-            "then": ["Buy the food", "Lay the table"],
-            "last": ["Finish cooking and serve"],
-        },
         "work": {"you_have": "It is ready", "work": "2 hours"},
         "risks": {"risks": [{"risk": f"Trouble {n}", "mitigation": "Prepare"} for n in (1, 2)]},
         "tips": {"tips": ["Start early.", "Start early!", "I have booked a table."]},
     }
     plan = pursuit.start(
-        make_turn(ScriptedModel(*[fill] * 25, small=True)), "feed six neighbours", ["only four seats"], unseen
+        make_turn(ScriptedModel(*[fill] * 25, small=True)),
+        "feed six neighbours by 30 June 2099",
+        ["only four seats"],
+        unseen,
     )
     assert shown_before[:2] == [False, True]
     assert plan.changes == ["Added: Allow for this: only four seats"]
     assert statuses(plan) == ["done", *["todo"] * 5]
+    assert str(plan.steps[-1].due) == "2099-06-30"
     assert (plan.step(4).depends_on, plan.step(4).minutes, plan.step(4).result) == ([1, 2], 120, "- Start early.")
 
 
-@pytest.mark.parametrize(
-    ("goal", "known"),
-    [
-        ("moving to a new flat in May", True),
-        ("pass my chemistry exam", True),
-        ("host a brunch", True),
-        ("move my blog to a new server", False),
-        ("write a wedding speech", False),
-        ("write a case study", False),
-        ("release an album", False),
-    ],
-)
-def test_a_kind_of_goal_is_recognised_only_where_it_is_plain(goal, known):
-    assert bool(kind_of(goal)) == known
-
-
-def test_a_known_kind_of_goal_has_dated_steps_and_risks(make_turn):
-    turn = make_turn(ScriptedModel(small=True), dry_run=True)
-    plan = pursuit.start(turn, "move house by 30 June 2099", (), unseen)
-    assert (len(plan.steps), len(plan.risks), str(plan.steps[-1].due)) == (6, 2, "2099-06-30")
+def test_a_small_model_that_gives_no_list_gets_one_more_try(make_turn):
+    with pytest.raises(Failure, match="unusable twice"):
+        pursuit.start(make_turn(ScriptedModel("Good luck!", "Really.", small=True)), "move house", (), unseen)
+    assert plans.recent(1) == []
 
 
 @pytest.mark.parametrize(
