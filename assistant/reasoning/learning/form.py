@@ -10,6 +10,7 @@ _WORD = r"\S{1,24}"
 _ANYTHING = r"[\s\S]*"
 # A short answer has no room to announce a list: "Try these tips." would be all of it.
 _LEAD_IN = rf"({_ANYTHING} )?(?i:here are|(try|follow|consider|use) these|the following|there are several)"
+_FIRST_ITEM = r"1\."  # It would go on as "1.1", which passes for a number.
 _BRIEF_SENTENCES = 2
 _BEFORE_A_CLOSING = 3  # The model never turns to a sign-off by itself, so it runs on until it must.
 _USUAL_COUNT = 6
@@ -29,7 +30,7 @@ def grammar_for(wishes: Mapping[str, str]) -> str:
     opening, closing = wishes.get("opening"), wishes.get("closing")
     shapes = _shapes(wishes.get("length", ""), wishes.get("format", ""), bounded=bool(closing))
     if wishes.get("length", "detailed") not in ("", "detailed"):
-        forbidden.append(_LEAD_IN)
+        forbidden += [_LEAD_IN] if wishes.get("format") == "numbered" else [_LEAD_IN, _FIRST_ITEM]
     if not (shapes or forbidden or opening):
         return ""
     parts = [f"/{each}/" for each in shapes or [r"\S" + _ANYTHING]]

@@ -22,6 +22,7 @@ def allows(wishes, reply):
         ({"length": "1 sentences"}, "彗星是冰做的。", "Here are some tips: 1."),
         ({"length": "1 sentences"}, "3.14 is close.", "Try these tips:1.Rest.2.Eat."),
         ({"length": "9 words"}, "Try a dark room.", "Try these tips."),
+        ({"length": "2 sentences"}, "Mix 1.5 cups.", "1.1 Mix the flour."),
         ({"length": "brief"}, "It is ice. It glows!", "It is ice. It glows. It flies."),
         ({"length": "4 words"}, "It is mostly ice.", "It is made of ice."),
         ({"length": "1 words"}, "Paris.", "In Paris."),
