@@ -34,6 +34,8 @@ def read_manifest(folder: Path) -> Manifest:
 def import_quietly() -> Any:
     """mistral.rs, which would otherwise log to the terminal."""
     os.environ.setdefault("RUST_LOG", "off")
+    # With the default, its threads spin on a core that another program holds, and answers take twice as long.
+    os.environ.setdefault("CANDLE_BARRIER_POOL_SPIN_LIMIT", "2000")
     import mistralrs
 
     return mistralrs
