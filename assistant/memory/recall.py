@@ -85,8 +85,9 @@ def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[li
 
 
 def briefing(recollections: Sequence[Recollection]) -> str:
-    lines = "\n".join(f"- {each.text}" for each in recollections)
-    return prompt("recalled", memories=lines) if lines else ""
+    """As running text: given a list of quotations, a small model answers with one of them."""
+    said = " ".join(each.text + "." * each.text[-1].isalnum() for each in recollections)
+    return prompt("recalled", memories=said) if said else ""
 
 
 def note_use(message_id: int, recollections: Sequence[Recollection]) -> None:
@@ -98,11 +99,11 @@ def note_use(message_id: int, recollections: Sequence[Recollection]) -> None:
 def _recollection(passage: Passage, query: str, now: datetime) -> Recollection:
     day, text = datetime.fromtimestamp(passage.created, now.tzinfo).date(), _excerpt(passage.text, query)
     if passage.kind == "fact":
-        return Recollection(f'"{text}"', say("memory.from_fact", text=text, id=passage.name, day=day), passage.record)
+        return Recollection(text, say("memory.from_fact", text=text, id=passage.name, day=day), passage.record)
     key = "memory.from_conversation" if passage.kind == "message" else "memory.from_import"
     source = passage.conversation if passage.kind == "message" else passage.name
     speaker = {"user": "", "assistant": ", you answered", None: ""}.get(passage.speaker, f", {passage.speaker}")
-    return Recollection(f'({day}{speaker}) "{text}"', say(key, text=text, id=source, day=day), passage.record)
+    return Recollection(f"[{day}{speaker}] {text}", say(key, text=text, id=source, day=day), passage.record)
 
 
 def _is_trusted(passage: Passage) -> bool:

@@ -55,7 +55,7 @@ def embedder(real_cache):
 def test_words_alone_recall_what_matters_and_nothing_else(talk, recalled, question, expected):
     talk("My name is Michael and I am 85. I like programming and reading. My dog's name is Rex. I live in Oslo")
     talk("我喜欢爬山")
-    assert sorted(recalled(question)) == [f'"{each}"' for each in expected]
+    assert sorted(recalled(question)) == expected
 
 
 def test_a_label_gives_the_source_and_the_date(now):
@@ -184,7 +184,7 @@ def test_meaning_finds_what_words_miss_in_either_language(embedder, now, recalle
         save_fact(text, now)
     assert recalled("What car do I have?") == []
     index_all(ignore)
-    assert recalled("What car do I have?") == recalled("我开什么车？") == ['"I drive a blue Volvo"']
+    assert recalled("What car do I have?") == recalled("我开什么车？") == ["I drive a blue Volvo"]
     assert recalled("What is the capital of France?") == []
 
 
