@@ -1,6 +1,7 @@
 """The real chat on a terminal, with a virtual microphone and loudspeaker."""
 
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -27,17 +28,17 @@ def is_audible(samples):
 
 def test_a_spoken_question_runs_a_tool_and_is_answered_aloud(chat_server, words_in):
     chat_server.replies = [
-        ToolCall("calculate", {"expression": "6 * 7"}),
+        ToolCall("calculate", {"expression": "7 * 11"}),
         lambda body: f"The **answer** to your question is {body['messages'][-1]['content'].split()[-1]}.",
     ]
     with SoundServer() as sound, sound.recording() as played, Terminal("chat", env=sound.environment) as terminal:
         terminal.enter("/voice")
         terminal.wait_for("Listening")
-        sound.say(speech("Please multiply six by seven"))
+        sound.say(speech("Please multiply seven by eleven"))
         terminal.wait_for_prompt()
         assert "Heard: Please multiply" in terminal.text and "ALSA" not in terminal.text
         assert "multiply" in chat_server.bodies[0]["messages"][-1]["content"]
-        assert "42" in words_in(played())
+        assert re.search("77|seventy.seven", words_in(played()))
 
 
 def test_hands_free_speaks_early_does_not_hear_itself_and_ends_on_a_key(chat_server):
