@@ -20,14 +20,15 @@ from assistant.core.tool import Tool
 from assistant.core.turn import Turn
 from assistant.errors import ImagesRefused
 from assistant.memory.extraction import save_plain_facts
-from assistant.memory.recall import note_use
+from assistant.memory.recall import Recollection, note_use
 from assistant.models.choice import ChosenModel, warm_up
 from assistant.phrases import follow_language, say
 from assistant.reasoning import context
 from assistant.reasoning.conversation import Conversation
 from assistant.reasoning.learning.experience import record_turn
 from assistant.reasoning.learning.feedback import listen
-from assistant.reasoning.learning.guidance import Guidance, carried_settings, guidance_for
+from assistant.reasoning.learning.guidance import Guidance, calls_to_repeat, carried_settings, guidance_for
+from assistant.reasoning.openings import opened
 from assistant.reasoning.toolbox import load_tools
 from assistant.store import conversations, jobs
 from assistant.tools.agenda.delivery import due_lines
@@ -94,11 +95,12 @@ class Coordinator:
             turn = structs.replace(turn, message_id=message.id)
             listen(turn)
             guidance = guidance_for(message.text, context.with_home_city(self.settings), small=profile.small)
+            repeated = calls_to_repeat(turn.settings, guidance.settings, self.messages)
             turn = structs.replace(turn, settings=self._spoken(guidance.settings))
             memories = context.memories_for(turn, message.text, self.messages)
             note_use(message.id, memories)
             message.briefing = context.briefing_for(turn, memories, guidance)
-            outcome = self._converse(turn, message, guidance)
+            outcome = self._converse(turn, message, self._guided(message, guidance, memories), repeated)
             if self.stores:
                 self._follow_up(turn, outcome, guidance, time.monotonic() - started)
         self.last = Answer(
@@ -215,19 +217,21 @@ class Coordinator:
         self.listen_to(message.text)
         return message
 
-    def _converse(self, turn: Turn, message: Message, guidance: Guidance) -> Outcome:
-        def run() -> Outcome:
-            request = structs.replace(self.request(), examples=guidance.examples, grammar=guidance.grammar)
-            return run_loop(turn, request, self._keep_with_sources)
+    def _guided(self, message: Message, guidance: Guidance, memories: Sequence[Recollection]) -> Request:
+        """What the user has said of how to answer goes before an opening."""
+        request = structs.replace(self.request(), examples=guidance.examples, grammar=guidance.grammar)
+        is_free = self.model.profile.small and not (guidance.lines or guidance.grammar or self.options.system)
+        return opened(request, message, memories) if is_free else request
 
+    def _converse(self, turn: Turn, message: Message, request: Request, repeated: tuple[ToolCall, ...]) -> Outcome:
         try:
-            return run()
+            return run_loop(turn, request, self._keep_with_sources, repeated)
         except ImagesRefused:
             from assistant.media.pictures import in_words
 
             message.attachments = tuple(in_words(turn, each, message.text) for each in message.attachments)
             self._conversation.amend(message)
-            return run()
+            return run_loop(turn, structs.replace(request, messages=list(self.messages)), self._keep_with_sources)
 
     def _keep_with_sources(self, message: Message) -> None:
         """An answer that draws on a document or a page names it, whether or not the model thought to."""

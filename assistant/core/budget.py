@@ -24,9 +24,9 @@ def message_tokens(message: Message) -> int:
     return _TOKENS_PER_MESSAGE + tokens(message.for_model()) + calls + images
 
 
-def fixed_tokens(request: Request) -> int:
-    """What the instructions and the tools' schemas take."""
-    return tokens(request.system) + len(msgspec.json.encode(request.tools)) // _BYTES_PER_TOKEN
+def fixed_tokens(request: Request, *, guided: bool = False) -> int:
+    """What the instructions and the tools' schemas take. A guided model is never sent the schemas."""
+    return tokens(request.system) + (0 if guided else len(msgspec.json.encode(request.tools)) // _BYTES_PER_TOKEN)
 
 
 def reply_room(window: int) -> int:
@@ -44,11 +44,8 @@ def clip(text: str, limit: int) -> str:
 
 
 def fit(request: Request, window: int, *, guided: bool = False) -> Request:
-    """The request without its oldest exchanges, then with its results and attachments cut, as far as need be.
-
-    A guided model is never sent the tools' schemas.
-    """
-    room = window - reply_room(window) - (tokens(request.system) if guided else fixed_tokens(request))
+    """The request without its oldest exchanges, then with its results and attachments cut, as far as need be."""
+    room = window - reply_room(window) - fixed_tokens(request, guided=guided)
     if room <= 0:
         raise Misuse(say("turn.window_too_small", window=window))
     *older, newest = exchanges(request.messages)

@@ -27,9 +27,17 @@ class Outcome(Struct):
     interrupted: bool = False
 
 
-def run_loop(turn: Turn, request: Request, record: Callable[[Message], object] = lambda message: None) -> Outcome:
-    """Answer the request's last message with the tools that it offers. `record` gets each message as it is finished."""
-    return _Loop(turn, request, record).run()
+def run_loop(
+    turn: Turn,
+    request: Request,
+    record: Callable[[Message], object] = lambda message: None,
+    first_calls: tuple[ToolCall, ...] = (),
+) -> Outcome:
+    """Answer the request's last message with the tools that it offers. `record` gets each message as it is finished.
+
+    `first_calls` stand in for the model's first choice.
+    """
+    return _Loop(turn, request, record).run(first_calls)
 
 
 class _Loop:
@@ -43,17 +51,19 @@ class _Loop:
         self._repeats = 0
         self._failed_rounds = 0
 
-    def run(self) -> Outcome:
+    def run(self, first_calls: tuple[ToolCall, ...]) -> Outcome:
         try:
-            self._converse()
+            self._converse(first_calls)
         except (KeyboardInterrupt, Cancelled):
             self._turn.cancel.cancel()
             self._outcome.interrupted = True
         return self._outcome
 
-    def _converse(self) -> None:
-        for _ in range(self._turn.settings.max_steps):
-            calls = self._ask(self._request).calls
+    def _converse(self, first_calls: tuple[ToolCall, ...]) -> None:
+        if first_calls:
+            self._keep(from_model("", first_calls))
+        for step in range(self._turn.settings.max_steps):
+            calls = first_calls if first_calls and not step else self._ask(self._request).calls
             if self._turn.dry_run:
                 self._outcome.calls = [(call, Result("", status="planned")) for call in calls]
                 return

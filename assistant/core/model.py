@@ -43,6 +43,8 @@ class Request(Struct, frozen=True):
     """The reply must be JSON of this shape."""
     grammar: str = ""
     """A Lark grammar that the reply must follow. Only the embedded model can."""
+    opening: str = ""
+    """The first words of a plain reply, which the model carries on. Only the embedded model can."""
     closed: bool = False
     """The grammar leaves no choice of where to stop, which spares the model a token."""
     max_tokens: int | None = None

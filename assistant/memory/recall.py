@@ -84,6 +84,11 @@ def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[li
     return [_recollection(each, query, now) for each in found], all(map(_is_trusted, found))
 
 
+def answering_facts(query: str) -> list[Passage]:
+    """The facts that it asks for, if it asks for nothing else."""
+    return facts_asked_about(query) if len(terms(query[:_LONGEST_QUERY]) - _ASKING_TERMS) < 2 else []
+
+
 def briefing(recollections: Sequence[Recollection]) -> str:
     """As running text: given a list of quotations, a small model answers with one of them."""
     said = " ".join(each.text + "." * each.text[-1].isalnum() for each in recollections)
@@ -123,10 +128,10 @@ def _is_outdated(passage: Passage) -> bool:
 
 
 def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> list[Passage]:
+    if facts := answering_facts(query):  # "What is my name?" has no use for the dog's name.
+        return facts[:_MOST_FACTS]
     matches, wanted = search(query, now), terms(query) - _ASKING_TERMS
     facts = facts_asked_about(query)
-    if facts and len(wanted) < 2:  # "What is my name?" is answered, and has no use for the dog's name.
-        return facts[:_MOST_FACTS]
     bar = _FOR_PERSONAL_QUESTIONS if _PERSONAL.search(query) and is_question(query) and not facts else _STRICT
     facts += _clearing(bar, [each for each in matches if each.passage.kind == "fact"], wanted)
     facts = list(dict.fromkeys(facts))[:_MOST_FACTS]

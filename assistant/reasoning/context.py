@@ -12,6 +12,7 @@ from assistant.core.tool import FunctionTool, Tool
 from assistant.core.turn import Turn
 from assistant.memory.facts import home_city
 from assistant.memory.recall import Recollection, briefing, recall
+from assistant.phrases import language
 from assistant.prompts import prompt
 from assistant.reasoning.learning.guidance import Guidance
 
@@ -22,6 +23,8 @@ _MOST_SERVER_TOOLS = 12
 def instructions(profile: Profile, now: datetime, further: str) -> str:
     """The same bytes all day, so that they stay cached."""
     system = prompt("system_small", today=f"{now:%A %d %B %Y}") if profile.small else prompt("system")
+    if profile.small and language() == "zh":  # Told to follow the user's language, it pleads that it cannot.
+        system += f" {prompt('in_chinese')}"
     return f"{system}\n\n{further}".strip()
 
 

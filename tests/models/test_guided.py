@@ -172,3 +172,43 @@ class TestUnfamiliarTools:
 def test_a_question_with_an_address_reads_the_page(choose):
     url = "https://ferries.example/times"
     assert choose(f"When does the boat leave? See {url}", f'read_url("{url}")')[0][0] == "read_url"
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "tool"),
+    [
+        ("whats the wether in Bern", 'weather("Bern")', "weather"),
+        ("convrt 20 dolars to euros", 'currency("dolars", "euros", 20)', "currency"),
+    ],
+)
+def test_a_mistyped_request_reaches_its_tool(choose, text, written, tool):
+    assert choose(text, written)[0][0] == tool
+
+
+@pytest.mark.parametrize("written", ['currency("Swiss money", "£30", 30)', 'currency("£30", "Swiss money")'])
+def test_an_amount_is_taken_out_of_its_unit(choose, written):
+    wanted = {"source": "£", "target": "Swiss money", "amount": 30}
+    assert choose("how much Swiss money for £30", written) == [("currency", wanted)]
+
+
+def test_a_follow_up_that_names_only_a_target_keeps_the_source(choose):
+    history = exchange("20 pounds in yen", "currency", source="pounds", target="yen", amount=20)
+    wanted = {"source": "pounds", "target": "euros", "amount": 20}
+    assert choose("and in euros?", 'currency("euros", "yen", 20)', history=history) == [("currency", wanted)]
+
+
+def sent_for_a_reply(*messages):
+    model = ScriptedModel("OK.", small=True)
+    complete(GuidedModel(model, lark=True), Request("", list(messages)), Cancellation())
+    return model.requests[-1]
+
+
+@pytest.mark.parametrize(("question", "opening"), [("may I smoke?", "According to the text,"), ("can you cut it?", "")])
+def test_a_yes_or_no_question_on_a_text_is_answered_from_it(question, opening):
+    assert sent_for_a_reply(from_user(question, (Attachment("rules.txt", "No smoking."),))).opening == opening
+
+
+def test_older_refusals_are_not_shown_to_be_copied():
+    said = ["one", "I'm sorry, but I cannot.", "two", "Fine.", "three", "I'm sorry, no.", "why not?"]
+    messages = [(from_model if number % 2 else from_user)(text) for number, text in enumerate(said)]
+    assert [each.text for each in sent_for_a_reply(*messages).messages] == said[2:]

@@ -31,3 +31,10 @@ def test_decide_and_delegate_join_the_conversation(chat_server):
         terminal.run("Why?")
     assert [each.option for each in decisions.recent(1)[0].ranking] == ["car", "train", "bus"]
     assert "Choose car" in chat_server.bodies[-1]["messages"][2]["content"]
+
+
+def test_options_are_taken_out_of_a_question(chat_server):
+    chat_server.structured = {"criteria": ["price"]}
+    with Terminal("chat", columns=120) as terminal:
+        assert "Choose walk (€0) " in terminal.run("/decide Should I drive (€12) or walk (€0) to work?")
+    assert [each.option for each in decisions.recent(1)[0].ranking] == ["walk (€0)", "drive (€12)"]

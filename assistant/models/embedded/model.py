@@ -27,18 +27,20 @@ class EmbeddedModel:
         self._engine = engine_for(Path(endpoint.model))
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
-        """A last message from the assistant is the opening of the reply, which the model carries on."""
+        """A last message from the assistant is carried on as `opening` is, but is not repeated in the reply."""
         said: list[str] = []
         for piece in self._engine.generate(self._job(request), cancel):
             if isinstance(piece, Finished):
                 yield Reply(from_model("".join(said)), piece.usage, piece.truncated)
             else:
+                if request.opening and not said:  # The engine drops the space before its first word.
+                    piece = request.opening + " " * (request.opening.isascii() and piece[0].isalnum()) + piece
                 said.append(piece)
                 yield piece
 
     def _job(self, request: Request) -> Job:
         turns = [("system", request.system), *((each.role, each.for_model()) for each in request.messages)]
-        opening = turns.pop()[1] if turns[-1][0] == "assistant" else ""
+        opening = turns.pop()[1] if turns[-1][0] == "assistant" else request.opening
         reusable = self._render([*turns[: len(turns) - 1 - 2 * request.passing_exchanges], ("user", _MARK)])
         chosen = self._endpoint.temperature
         temperature = (_CHAT_TEMPERATURE if chosen is None else chosen) if request.purpose == "chat" else 0

@@ -17,6 +17,8 @@ from assistant.phrases import say
 from assistant.prompts import prompt
 
 _FENCED = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_YES_OR_NO = re.compile(r"(?i)\W*(?:is|are|am|was|were|do|does|did|has|have|can|may|must|will|should)\b(?! you\b)")
+_APOLOGY = re.compile(r"I(?:'m| am) sorry(?:,| for)|I apologi[sz]e|As an? (?:AI|chatbot)")
 _RESULT_TOKENS = 1200
 
 
@@ -42,6 +44,8 @@ class GuidedModel:
                 yield Reply(from_model("", tuple(calls)), asker.usage)
                 return
         plain = structs.replace(request, messages=_without_calls(request.messages), tools=())
+        if _asks_whether_it_says(request.messages):  # Left to open the answer, it says "Yes" whatever the text says.
+            plain = structs.replace(plain, opening=say("guided.by_the_text"), grammar="")
         for piece in self._model.respond(plain, cancel):
             yield structs.replace(piece, usage=piece.usage + asker.usage) if isinstance(piece, Reply) else piece
 
@@ -71,6 +75,11 @@ def _unfamiliar_calls(request: Request, familiar: Familiar, asker: Asker) -> lis
     return choose_unfamiliar(message.text, specs, asker, rival)
 
 
+def _asks_whether_it_says(messages: list[Message]) -> bool:
+    exchange = exchanges(messages)[-1]
+    return bool(_YES_OR_NO.match(exchange[0].text)) and any(message.untrusted for message in exchange)
+
+
 def _without_calls(messages: list[Message]) -> list[Message]:
     """The conversation as plain turns. Results that still await an answer join the request that led to them."""
     plain = []
@@ -78,6 +87,8 @@ def _without_calls(messages: list[Message]) -> list[Message]:
     for position, (first, *rest) in enumerate(grouped, 1 - len(grouped)):
         answers = [message for message in rest if message.role == "assistant" and not message.calls][-1:]
         results = [message.text for message in rest if message.role == "tool"]
+        if position < -1 and answers and _is_refusal(answers[0], rest):
+            continue  # A small model would go on refusing, in the same words.
         if results and not answers:
             found = clip("\n\n".join(results), _RESULT_TOKENS)
             first = structs.replace(first, text=prompt("with_results", results=found, request=first.text))
@@ -88,3 +99,9 @@ def _without_calls(messages: list[Message]) -> list[Message]:
             first = structs.replace(first, attachments=tuple(each for each in first.attachments if not each.source))
         plain += [first, *answers]
     return plain
+
+
+def _is_refusal(answer: Message, exchange: list[Message]) -> bool:
+    if answer.origin == "model":
+        return bool(_APOLOGY.match(answer.text))
+    return {message.result.status for message in exchange if message.result} == {"error"}

@@ -15,6 +15,7 @@ from assistant.core.events import ignore
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import embed, embedder_ready
 from assistant.models.guided.routes import labelled_requests
+from assistant.models.guided.spelling import mended
 from assistant.models.hub import prepared
 from assistant.store.words import words
 
@@ -23,6 +24,7 @@ Floats = NDArray[np.float32]
 _WORD_BUCKETS = 4096
 _RIDGE = 0.3
 _SHARPNESS = 2.0
+_CLEARER = 0.06
 
 _fitting = threading.Lock()
 
@@ -31,7 +33,11 @@ def route_scores(text: str) -> dict[str, float]:
     """For each label of the labelled requests, about 1 if the text is of that kind and about 0 if not."""
     with _fitting:
         classifier = _classifier(embedder_ready())
-    return classifier.scores(text)
+    as_typed = classifier.scores(text)
+    if (second_reading := mended(text)) == text:
+        return as_typed
+    as_mended = classifier.scores(second_reading)
+    return as_mended if max(as_mended.values()) > max(as_typed.values()) + _CLEARER else as_typed
 
 
 def best_route(text: str) -> str:

@@ -34,6 +34,7 @@ _NUMBER_WORDS: dict[str, float] = {
     "万": 1e4,
     "亿": 1e8,
 }
+_ONLY_A_TARGET = r"(?i)\D*(?:\b(?:in|to|into) |换成)%s\W*呢?\W*"  # "And in euros?"
 _IMPLIED_NUMBERS = ("1", "100")  # "A mile", and percentages.
 
 
@@ -98,11 +99,26 @@ def traced(call: ToolCall, spec: ToolSpec, evidence: Evidence) -> ToolCall:
         and (name not in spec.stated or evidence.supports(value))
         and (name not in figures or evidence.supports_figures(value))
     }
-    if (beside := route_of(spec.name).beside) and kept.keys() >= set(beside):
-        _, near, far = beside
-        if kept[far] == kept[near]:
-            del kept[far]
-        elif evidence.adjoins(kept[far]) and not evidence.adjoins(kept[near]):
-            kept[near], kept[far] = kept[far], kept[near]
+    if beside := route_of(spec.name).beside:
+        kept = _with_units_in_place(kept, *beside, evidence)
     missing = tuple(name for name in spec.parameters.get("required", ()) if name not in kept)
     return structs.replace(call, arguments=kept, missing=missing)
+
+
+def _with_units_in_place(given: dict[str, Any], amount: str, near: str, far: str, evidence: Evidence) -> dict[str, Any]:
+    """The number in `amount` alone, and in `near` the unit that the request puts next to it."""
+    arguments = dict(given)
+    for name in given.keys() & {near, far}:
+        if numbers := numbers_in(given[name]):
+            arguments[amount] = given.get(amount, numbers[0])
+            arguments[name] = _NUMBER.sub("", given[name]).strip()
+    arguments = {name: value for name, value in arguments.items() if value != ""}
+    follows_up = len(evidence.texts) > 1 and near in arguments
+    if follows_up and re.fullmatch(_ONLY_A_TARGET % re.escape(arguments[near]), evidence.texts[0]):
+        arguments[far] = arguments.pop(near)
+    if arguments.keys() >= {amount, near, far}:
+        if arguments[far] == arguments[near]:
+            del arguments[far]
+        elif evidence.adjoins(arguments[far]) and not evidence.adjoins(arguments[near]):
+            arguments[near], arguments[far] = arguments[far], arguments[near]
+    return arguments

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 # These stops do not end a sentence. Any wider, and the model squeezes a whole list in as "tips:1.Rest.2.Eat".
 _INNER_STOP = r"[0-9][.:][0-9]|[A-Z]\.[A-Z]|[a-z]\.(com|org|net)| (Mr|Mrs|Ms|Dr|St|Mt|vs|e\.g|i\.e|[A-Z])\. "
-_SENTENCE = rf"([^\s.!?:。！？#*-]|{_INNER_STOP})([^\n.!?:。！？*]|{_INNER_STOP})+[.!?。！？]"
+SENTENCE = rf"([^\s.!?:。！？#*-]|{_INNER_STOP})([^\n.!?:。！？*]|{_INNER_STOP})+[.!?。！？]"
 _WORD = r"\S{1,24}"
 _ANYTHING = r"[\s\S]*"
 # A short answer has no room to announce a list: "Try these tips." would be all of it.
@@ -54,12 +54,12 @@ def _shapes(length: str, layout: str, *, bounded: bool) -> list[str]:
         shapes.append(rf"{_WORD}(\s{_WORD}){{0,{limit}}}" if unit == "words" else rf"[\s\S]{{1,{max(limit, 4)}}}")
     count = min(most or _USUAL_COUNT, 30)
     if layout == "bullets":
-        shapes.append(rf"- {_SENTENCE}(\n- {_SENTENCE}){{{min(count - 1, 1)},{count - 1}}}")
+        shapes.append(rf"- {SENTENCE}(\n- {SENTENCE}){{{min(count - 1, 1)},{count - 1}}}")
     elif layout == "numbered":
-        later = "".join(rf"(\n{item}\. {_SENTENCE}" for item in range(2, count + 1))
-        shapes.append(rf"1\. {_SENTENCE}{later}{')?' * max(count - 2, 0)}{')' * (count > 1)}")
+        later = "".join(rf"(\n{item}\. {SENTENCE}" for item in range(2, count + 1))
+        shapes.append(rf"1\. {SENTENCE}{later}{')?' * max(count - 2, 0)}{')' * (count > 1)}")
     elif most or layout == "prose":
-        shapes.append(f"{_SENTENCE}( {_SENTENCE}){{0,{count - 1}}}")
+        shapes.append(f"{SENTENCE}( {SENTENCE}){{0,{count - 1}}}")
     return shapes
 
 

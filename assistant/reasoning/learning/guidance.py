@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from assistant.config.settings import Settings
 from assistant.core.budget import tokens
-from assistant.core.messages import ToolCall
+from assistant.core.messages import Message, ToolCall, exchanges
 from assistant.core.model import Example
 from assistant.memory.terms import search_words
 from assistant.phrases import language, language_of, say
@@ -15,6 +15,7 @@ from assistant.prompts import prompt
 from assistant.reasoning.learning.form import grammar_for
 from assistant.reasoning.learning.lessons import described
 from assistant.reasoning.learning.matching import fitting
+from assistant.reasoning.learning.remarks import names_a_subject
 from assistant.reasoning.learning.wishes import Wish, in_words, wishes_in
 from assistant.store import lessons
 from assistant.store.lessons import Lesson
@@ -37,6 +38,7 @@ _BEARS_ON = {
     "home_city": r"\bnear|\bhere\b|local|my (?:city|town)|附近|这里",
 }
 _A_MANNER = r"(?i)(?:\b(?:in|as|using|with|be|a(?= (?:detailed|thorough|brief)))\b|用|详细)[^,.?!，。]{0,30}"
+_A_SCALE = r"(?i)fahrenheit|celsius|metric|imperial|[华摄]氏度?"
 _HAS_ITS_OWN_FORM = (
     r"(?i)\b(?:code|script|function|program|command|regex|sql|json|table|poem|haiku|essay|story|letter|e-?mail"
     r"|paragraphs?|step[ -]by[ -]step)\b|^list\b|代码|脚本|表格|诗|文章|故事|邮件"
@@ -69,8 +71,6 @@ class Guidance(Struct, frozen=True):
 def guidance_for(request: str, settings: Settings, *, small: bool = False) -> Guidance:
     """Reads the store and nothing else. What the request itself asks for goes before any lesson."""
     candidates = _candidates(request)
-    if not candidates:
-        return Guidance(settings)
     asked = _asked_outright(request, candidates)
     room = SMALL_BUDGET_TOKENS if small else BUDGET_TOKENS
     used, lines = [], []
@@ -93,12 +93,22 @@ def guidance_for(request: str, settings: Settings, *, small: bool = False) -> Gu
         if told or lesson.subject:
             used.append(lesson)
     grammar = grammar_for(wishes) if small and not re.search(_HAS_ITS_OWN_FORM, request) else ""
+    wishes |= {"units": asked["units"]} if "units" in asked else {}
     return Guidance(_carried(settings, wishes), used, lines, tuple(examples), grammar)
 
 
 def carried_settings(settings: Settings) -> Settings:
     """For work that has no request, such as a tool run by hand."""
     return _carried(settings, {each.subject: each.value for each in lessons.active_in("", _MOST_CANDIDATES)})
+
+
+def calls_to_repeat(before: Settings, after: Settings, messages: list[Message]) -> tuple[ToolCall, ...]:
+    """A bare "no, use Fahrenheit" asks for the last forecast again, which a model would convert by guesswork."""
+    *earlier, (message, *_) = exchanges(messages)
+    if before.units == after.units or not earlier or names_a_subject(re.sub(_A_SCALE, " ", message.text)):
+        return ()
+    calls = [call for each in earlier[-1] for call in each.calls if call.name == "weather"]
+    return tuple(ToolCall(call.name, call.arguments, reason=say("learning.repeated_call")) for call in calls)
 
 
 def _candidates(request: str) -> list[Lesson]:
@@ -111,12 +121,12 @@ def _candidates(request: str) -> list[Lesson]:
     return list(dict.fromkeys([*scoped, *(each for each in general if each.subject), *related, *general]))
 
 
-def _asked_outright(request: str, candidates: Sequence[Lesson]) -> set[str]:
-    """The subjects on which the request asks for something else, as "explain it in detail" does."""
+def _asked_outright(request: str, candidates: Sequence[Lesson]) -> dict[str, str]:
+    """The wishes of the request that no lesson holds, as "explain it in detail" may be."""
     held = {(each.subject, each.value) for each in candidates if each.subject}
-    manners = re.findall(_A_MANNER, request[:400]) if held else ()
+    manners = re.findall(_A_MANNER, request[:400]) if held or re.search(_A_SCALE, request[:400]) else ()
     return {
-        wish.subject
+        wish.subject: wish.value
         for manner in manners
         for wish, match in wishes_in(manner)
         if wish not in held and wish.subject in ("length", "format", "units", "language") and match.start() < 12

@@ -47,6 +47,11 @@ def is_for_once(text: str) -> bool:
     return _holds(cues.ONCE, text) and not _holds("from now on|以后", text)
 
 
+def names_a_subject(text: str) -> bool:
+    """Whether it says more than how to answer."""
+    return bool(_topic_of(_without(cues.FROM_NOW_ON, _trimmed(text))) or re.search(r"\d", text))
+
+
 def own_words(text: str) -> str:
     """What follows a colon or a fence is material to work on, unless the words before it only announce a rule."""
     lead, *material = re.split(r":\s|：|```|\n>|\n\n", text, maxsplit=1)

@@ -52,7 +52,7 @@ def context(chat: Chat, argument: str) -> None:
     summary = [each for each in messages if coordinator.stores and not each.id]
     recent = messages[len(summary) :]
     parts = {
-        say("memory.instructions"): fixed_tokens(coordinator.request()),
+        say("memory.instructions"): fixed_tokens(coordinator.request(), guided=coordinator.model.profile.small),
         say("memory.summary"): sum(map(message_tokens, summary)),
         say("memory.exchanges", count=len(exchanges(recent))): sum(map(message_tokens, recent)),
         say("memory.reply"): reply_room(window),

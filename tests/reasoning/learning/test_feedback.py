@@ -3,12 +3,13 @@ import json
 import pytest
 
 from assistant import background
-from assistant.config.file import load_settings
+from assistant.config.file import load_settings, save_settings
 from assistant.core.messages import Attachment, ToolCall
 from assistant.reasoning.learning.forgetting import find_lessons, forget_lessons
 from assistant.reasoning.learning.guidance import guidance_for
 from assistant.store import experiences, feedback, lessons
 from assistant.terminal.lessons import take_feedback
+from tests.fakes import open_meteo
 
 
 def in_force():
@@ -162,3 +163,21 @@ def test_the_commands_rate_list_report_and_forget(assistant, chat_server):
     assert assistant("lessons", "forget", listed["id"]).returncode == 2
     assert assistant("lessons", "forget", "too long", "--yes").returncode == 0
     assert lessons.recent(5, active_only=False) == []
+
+
+@pytest.mark.parametrize(
+    ("remark", "repeats"),
+    [
+        ("no, use Fahrenheit", True),
+        ("what's that in Fahrenheit?", True),
+        ("and Rome in Fahrenheit?", False),
+        ("what is 20 in Fahrenheit", False),
+        ("no, use Celsius", False),
+    ],
+)
+def test_a_bare_change_of_units_repeats_the_forecast(talk, chat_server, serve, remark, repeats):
+    url = serve(open_meteo.handle).url
+    save_settings({"services.open_meteo_geocoding": url, "services.open_meteo_forecast": url})
+    chat_server.replies = [ToolCall("weather", {"place": "Oslo"})]
+    calls = talk("weather in Oslo", remark).last.calls
+    assert [(call.arguments, "°F" in result.text) for call, result in calls] == [({"place": "Oslo"}, True)] * repeats
