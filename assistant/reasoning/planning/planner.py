@@ -9,7 +9,7 @@ from assistant.errors import Misuse
 from assistant.memory.recall import Recollection, recall
 from assistant.phrases import language, say
 from assistant.prompts import prompt
-from assistant.reasoning.planning import drafts, graph, sketch, wishes, wording
+from assistant.reasoning.planning import drafts, schedule, sketch, wishes, wording
 from assistant.reasoning.planning.progress import announce
 from assistant.reasoning.planning.revision import reflect
 from assistant.reasoning.planning.trips import facts
@@ -57,11 +57,7 @@ def settle(turn: Turn, plan: Plan) -> None:
     gaps = {say("plans.no_deadline"): _lacks_deadline(turn, plan), say("plans.no_budget"): _lacks_budget(plan)}
     plan.assumptions = [line for line in plan.assumptions if line not in gaps] + [line for line in gaps if gaps[line]]
     if deadline := wishes.deadline_in(wishes.stated(plan), turn.now()):
-        today, stages = turn.now().date(), graph.stages(plan.steps)
-        for position, stage in enumerate(stages, 1):
-            for step in stage:
-                if step.is_yours:
-                    step.due = today + (deadline - today) * position // len(stages)
+        schedule.set_due_dates(plan.steps, turn.now().date(), deadline, is_event=wishes.is_event(plan.goal, turn.now()))
 
 
 def _recalled(turn: Turn, plan: Plan) -> list[Recollection]:

@@ -27,8 +27,8 @@ _MINUTES |= {"1 day": 1440, "3 days": 3 * 1440, "2 weeks": 14 * 1440}
 _LOOK_UP_TOOLS = ("web_search", "weather", "currency", "calculate")
 _SAME_POINT = 0.7
 _STEPS, _FEWEST_STEPS = 6, 3
-_SENTENCE = r"/[^\s*a-z]([^\n:.。*-]|[.-][a-z0-9]){4,200}[.。]/"
-_NUMBERED_LIST = "start: " + ' "\\n" '.join(f'"{number}. " {_SENTENCE}' for number in range(1, _STEPS + 1))
+_SENTENCE = r"/[^\s*a-z]([^\n:.。*-]|-[a-z0-9]|[0-9]\.[0-9]){4,200}[.。]\n/"
+_NUMBERED_LIST = "start: " + " ".join(f'"{number}. " {_SENTENCE}' for number in range(1, _STEPS + 1))
 _ITEM = re.compile(r"^\d+[.、)] ?\**([^\n*]{4,})", re.MULTILINE)
 
 

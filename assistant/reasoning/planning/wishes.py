@@ -35,6 +35,9 @@ _LENGTH = re.compile(
     r"|(?<![\d月])(\d{1,4}) ?(天|日(?=游)|晚|周|个?星期|个月)(?![后内以之])",
     re.I,
 )
+_DUE_BY = re.compile(
+    r"\b(by|before|until|within|due|for (?:an?|my|the) |in (?:\d+|an?|two|three|four|six) )|前|内|后", re.I
+)
 _SOME_WEEKEND = re.compile(r"(?<!this )(?<!next )(?<!the )\bweekend", re.I)
 _DAYS_IN = {"week": 7, "周": 7, "星期": 7, "个星期": 7, "fortnight": 14, "month": 30, "个月": 30}
 
@@ -108,6 +111,12 @@ def deadline_in(statements: Sequence[str], now: datetime) -> date | None:
         return when.last_day
     days = days_in(statements[0])
     return now.date() + timedelta(days) if days >= _DAYS_IN["week"] else None
+
+
+def is_event(goal: str, now: datetime) -> bool:
+    """Whether it happens on its date, as a party does, and is not merely due by then."""
+    when = when_in(goal, now)
+    return bool(when and when.day == when.last_day and not _DUE_BY.search(goal))
 
 
 def when_in(text: str, now: datetime) -> When | None:
