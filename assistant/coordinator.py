@@ -89,6 +89,8 @@ class Coordinator:
         """Take one turn. `attached` holds paths or URLs, or material that has been read already."""
         self.listen_to(text)
         profile, spent, started = self.model.profile, self.model.usage, time.monotonic()
+        if not (self.messages or profile.small):
+            self.model.preload()
         with self.turn() as turn:
             message = self._message(turn, text, attached)
             self.keep(message)

@@ -82,9 +82,9 @@ def main() -> None:
         faster = f", {ratio(theirs, ours):.1f} times as fast" if theirs else ""
         row("Embedded: question to finished tool answer", spread(ours) + faster, spread(theirs) if theirs else "")
         times = first_words()
-        early, late = times[1:6], times[-6:]
+        early, late = times[1:6], times[-10:]
         row(
-            "Embedded: first word at turns 28 to 33",
+            "Embedded: first word at turns 24 to 33",
             f"{spread(late)}, {ratio(late, early):.1f} times; slowest of any turn {max(times):.1f} s",
             f"turns 2 to 6: {spread(early)}",
         )

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from assistant.config.file import save_settings
@@ -11,9 +12,9 @@ from assistant.config.settings import Settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice
 from assistant.core.model import Model, Profile, Reply, Request, Usage
-from assistant.errors import Misuse
+from assistant.errors import Failure, Misuse
 from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_embedded
-from assistant.models.host.resident import resident
+from assistant.models.host.resident import hosted, resident
 from assistant.phrases import say
 from assistant.store import usage as usage_store
 
@@ -52,6 +53,16 @@ class ChosenModel:
     @property
     def profile(self) -> Profile:
         return self.endpoint.profile
+
+    def preload(self) -> None:
+        """Have a new host import the client while memories are recalled. Any fault will show again at the request."""
+
+        def load() -> None:
+            with suppress(Failure):
+                warm_up(self.endpoint, Request("", []))
+
+        if hosted():
+            threading.Thread(target=load, daemon=True).start()
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         for piece in respond(self.endpoint, request, cancel):

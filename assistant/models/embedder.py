@@ -49,12 +49,16 @@ def embed(texts: Sequence[str]) -> "Floats":
 
 @cache
 def _load(folder: Path) -> "tuple[Encoder, Any]":
+    from concurrent.futures import ThreadPoolExecutor
+
     # The `tokenizers` library would take a quarter of a gigabyte for this vocabulary.
     from sentencepiece import SentencePieceProcessor
 
-    from assistant.models.bert import Encoder
+    with ThreadPoolExecutor() as pool:  # Each takes a quarter of a second, without the interpreter's lock.
+        splitter = pool.submit(SentencePieceProcessor, model_file=str(folder / _PIECES))
+        from assistant.models.bert import Encoder
 
-    return Encoder(folder), SentencePieceProcessor(model_file=str(folder / _PIECES))
+        return Encoder(folder), splitter.result()
 
 
 def _build(emit: Emit, folder: Path) -> None:

@@ -1,8 +1,10 @@
 """Keeping a long conversation inside the window: a running summary stands for its older exchanges."""
 
+from collections.abc import Sequence
+
 from assistant.core.budget import clip, message_tokens, tokens
 from assistant.core.messages import Message, exchanges, from_model, from_user
-from assistant.core.model import Request, complete
+from assistant.core.model import Profile, Request, complete
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.memory.terms import keywords
@@ -14,9 +16,10 @@ from assistant.store.summaries import Summary
 
 _SHARE_OF_WINDOW = 0.3
 _MOST_TOKENS = 32_000
+_SMALL_MODEL_TOKENS = 450
 _MOST_EXCHANGES = 300  # Reached only while summaries fail or wait. The older ones are still found by recall.
 _SUMMARY_TOKENS = 600
-_DIGEST_TOKENS = 150
+_DIGEST_TOKENS = 80
 _DIGEST_LINE_BYTES = 100
 
 
@@ -37,15 +40,19 @@ def revision(conversation: str) -> tuple[int, int]:
     return summaries.of(conversation).through, erasure.count()
 
 
-def threshold(window: int) -> int:
-    """The tokens of unsummarised messages at which the older ones are summarised."""
-    return min(int(window * _SHARE_OF_WINDOW), _MOST_TOKENS)
+def threshold(profile: Profile, recent: Sequence[Message] = ()) -> int:
+    """The tokens of unsummarised messages at which the older ones are summarised.
+
+    A small model reads slowly and copies what it reads, so it gets few, unless they hold material to ask about.
+    """
+    brief = profile.small and not any(each.untrusted for each in recent)
+    return min(int(profile.window * _SHARE_OF_WINDOW), _SMALL_MODEL_TOKENS if brief else _MOST_TOKENS)
 
 
 def summarise_ahead(turn: Turn) -> None:
     """The job. It acts well before the window is full, so that no answer waits for it."""
-    limit = threshold(turn.model.profile.window)
     recent = _unsummarised(turn.conversation, summaries.of(turn.conversation))
+    limit = threshold(turn.model.profile, recent)
     if sum(map(message_tokens, recent)) > limit or len(exchanges(recent)) >= _MOST_EXCHANGES // 2:
         compact(turn, keep_tokens=limit // 3)
 
@@ -56,7 +63,7 @@ def compact(turn: Turn, keep_tokens: int = 0) -> int:
     older = exchanges(_unsummarised(turn.conversation, summary))
     for _ in range(max(_fitting(older[::-1], keep_tokens), 1) if len(older) else 0):
         older.pop()
-    count, limit = len(older), threshold(turn.model.profile.window)
+    count, limit = len(older), threshold(turn.model.profile)
     while older:
         taken = max(_fitting(older, limit), 1)
         part, older = [message for exchange in older[:taken] for message in exchange], older[taken:]

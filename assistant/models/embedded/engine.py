@@ -84,6 +84,8 @@ class Engine:
                 self._prefixes.add(self._tokens(job.prompt + "".join(said)))
             if ended or truncated or choice.finish_reason:
                 break
+        if keep:
+            release_unused()
         yield Finished(Usage(len(prompt_tokens), len(self._tokens("".join(said)))), truncated)
 
     def _stream(self, job: Job, *, keep: bool) -> Iterator[Any]:

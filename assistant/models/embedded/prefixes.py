@@ -7,7 +7,7 @@ evicts one. So most requests are dropped just before their end, a few are kept, 
 _BLOCK_TOKENS = 512  # The state is allocated in blocks of this many tokens.
 _MOST_BLOCKS = 9
 _WORTH_KEEPING = 48
-_RELOAD_COSTS_TOKENS = 1000
+_RELOAD_COSTS_TOKENS = 2000  # With the routing prefix, which must then be read again.
 
 
 class Prefixes:

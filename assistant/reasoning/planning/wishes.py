@@ -35,9 +35,7 @@ _LENGTH = re.compile(
     r"|(?<![\d月])(\d{1,4}) ?(天|日(?=游)|晚|周|个?星期|个月)(?![后内以之])",
     re.I,
 )
-_DUE_BY = re.compile(
-    r"\b(by|before|until|within|due|for (?:an?|my|the) |in (?:\d+|an?|two|three|four|six) )|前|内|后", re.I
-)
+_DUE_BY = re.compile(r"\b(by|before|until|within|due|for (an?|my|the)|in \w+ (day|week|month)s?)\b|[前内后]", re.I)
 _SOME_WEEKEND = re.compile(r"(?<!this )(?<!next )(?<!the )\bweekend", re.I)
 _DAYS_IN = {"week": 7, "周": 7, "星期": 7, "个星期": 7, "fortnight": 14, "month": 30, "个月": 30}
 

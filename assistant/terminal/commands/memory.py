@@ -62,7 +62,7 @@ def context(chat: Chat, argument: str) -> None:
     rows = [(name, f"{count:,}", f"{count / window:.0%}") for name, count in parts.items()]
     print_table((say("memory.part"), say("memory.tokens"), ""), rows, empty="")
     if coordinator.stores:
-        print_quietly(say("memory.summarised_at", tokens=compaction.threshold(window)))
+        print_quietly(say("memory.summarised_at", tokens=compaction.threshold(coordinator.model.profile, recent)))
 
 
 COMMANDS = [
