@@ -9,6 +9,7 @@ from assistant.core.budget import clip
 from assistant.core.messages import ToolCall
 from assistant.core.model import Example, ToolSpec
 from assistant.models.guided.asking import Asker, by_example
+from assistant.models.guided.descriptions import with_listed_choices
 from assistant.models.guided.notation import Menu
 from assistant.models.guided.routes import unfamiliar_examples
 from assistant.models.guided.shortlist import relevance
@@ -45,6 +46,7 @@ def choose_unfamiliar(text: str, specs: Sequence[ToolSpec], asker: Asker, rival:
 
 def _calls(text: str, specs: list[ToolSpec], asker: Asker) -> list[ToolCall]:
     """A small model neither declines nor knows when to stop. So it goes on calling, and code says when it is done."""
+    specs = list(map(with_listed_choices, specs))
     vetting, notation = Vetting(text), asker.notation(keywords=True)
     examples = [Example(_question(shown, each.request), each.calls) for shown, each in unfamiliar_examples()]
     request = by_example(prompt("route_unfamiliar"), notation, examples, [], _question(specs, text))
@@ -56,9 +58,7 @@ def _calls(text: str, specs: list[ToolSpec], asker: Asker) -> list[ToolCall]:
             call = vetting.vetted(raw, spec)
             if calls and not vetting.is_new(call, calls):
                 break
-            if calls and vetting.corrects(call, calls[-1]):
-                calls.pop()
-            calls.append(call)
+            calls = [*(each for each in calls if not vetting.corrects(call, each)), call]
             if call.missing or not vetting.asks_for_more(calls, spec):
                 break
     return calls
