@@ -18,12 +18,15 @@ BODY, ACCENT, HIGHLIGHT = MSO_THEME_COLOR.TEXT_1, MSO_THEME_COLOR.ACCENT_1, MSO_
 
 _SMALLEST = 10
 _LETTER_WIDTH, _LINE_HEIGHT = 0.53, 1.2  # In ems, with some room for wrapping between words.
+_WIDEST_LETTER = 0.68  # In bold, in the fonts that viewers fall back on. A word that overruns is cut in two.
 
 
 def fitting_size(texts: Sequence[str], box: Box, largest: int) -> int:
     """The largest size in points at which each of the texts fits a box like this."""
     width, height = box[2] * 72, box[3] * 72
-    for size in range(largest, _SMALLEST, -1):
+    words = [word for text in texts for word in text.split() if word.isascii()]
+    unbroken = int(width / (max(map(len, words), default=1) * _WIDEST_LETTER))
+    for size in range(min(largest, unbroken), _SMALLEST, -1):
         lines = max(sum(math.ceil(_ems(line) * size / width) or 1 for line in text.split("\n")) for text in texts)
         if lines * size * _LINE_HEIGHT <= height:
             return size
