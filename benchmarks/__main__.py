@@ -4,8 +4,8 @@ import argparse
 import subprocess
 import sys
 
-WITHOUT_DATA = ("questions", "rendering", "scale", "embedded", "plans", "sandbox", "documents")
-WITH_DATA = ("routing", "calling", "shortlist", "recall", "dates", "learning", "media")
+WITHOUT_DATA = ("questions", "rendering", "scale", "sizes", "embedded", "plans", "sandbox")
+WITH_DATA = ("routing", "calling", "shortlist", "documents", "recall", "dates", "learning", "media")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="The folder of public test data. Without it, the accuracy rows are left out.")
