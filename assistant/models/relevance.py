@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _WEIGHT_OF_WORDS = 0.4  # Against a cosine, which spans about 0.6 between unrelated and close texts.
 _MOST_EMBEDDED = 2000
+_RERANKED_CHARACTERS = 32_000  # Where words have found a close match, meaning only orders the best.
 _EMBEDDING_SECONDS = 2.5
 _BATCH = 32
 _MOST_VECTORS = 20_000
@@ -25,8 +26,9 @@ _vectors: "dict[int, Floats]" = {}
 def best_first(query: str, texts: Sequence[str], *, sure: bool = False) -> list[int]:
     """The positions of the texts that have anything to do with the query. With `sure`, none unless one is close."""
     matches = word_matches(query, texts)
-    cosines = _cosines(query, texts, matches)
     by_words = any(match.share >= _CLOSE_SHARE for match in matches.values())
+    reranked = _RERANKED_CHARACTERS * len(texts) // max(sum(map(len, texts)), 1)
+    cosines = _cosines(query, texts, matches, reranked if by_words else _MOST_EMBEDDED)
     close = by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE
     return _blended(matches, cosines) if close or not sure else []
 
@@ -49,10 +51,10 @@ def closeness(query: str, texts: list[str]) -> list[float]:
     return cosines
 
 
-def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match]) -> dict[int, float]:
+def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match], most: int) -> dict[int, float]:
     if not (query.strip() and embedder_ready()):
         return {}
-    order = list(dict.fromkeys((*_blended(matches, {}), *range(len(texts)))))[:_MOST_EMBEDDED]
+    order = list(dict.fromkeys((*_blended(matches, {}), *range(len(texts)))))[:most]
     return dict(zip(order, closeness(query, [texts[at] for at in order]), strict=False))
 
 
