@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from getpass import getpass
 from typing import Annotated
 
 import typer
@@ -100,10 +101,11 @@ def _with_key(variable: str, user: User) -> Settings:
     paste, by_command = say("models.paste_key"), say("models.key_by_command")
     way = user.ask(say("models.how_key", variable=variable), [paste, by_command])
     command = user.ask(say("models.which_command")).strip() if way == by_command else ""
-    if way == paste:
+    # Typer's hidden prompt shows its question before it turns echo off, and a quick paste is then shown or lost.
+    if way == paste and (key := getpass(f"{variable}: ").strip()):
         file = private(config_folder() / "keys") / variable
         file.touch(mode=0o600)
-        file.write_text(typer.prompt(variable, hide_input=True, err=True).strip(), encoding="utf-8")
+        file.write_text(key, encoding="utf-8")
         command = f'type "{file}"' if os.name == "nt" else f"cat {shlex.quote(str(file))}"
     if command:
         save_settings({f"key_commands.{variable}": command})
