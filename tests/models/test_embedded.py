@@ -46,6 +46,11 @@ def test_an_answer_cut_by_the_limit_says_so(model):
     assert say(model, "Tell me a long story.", max_tokens=5).truncated
 
 
+@pytest.mark.parametrize(("rest", "whole"), [('" Paris."', "It is Paris."), ('""', "It is")])
+def test_a_reply_starts_with_its_opening_even_if_nothing_follows(model, rest, whole):
+    assert say(model, "Name a city.", opening="It is", grammar=f"start: {rest}").message.text == whole
+
+
 def test_a_schema_holds_it(model, make_turn):
     class Animal(Struct):
         legs: Annotated[int, Meta(ge=2, le=8)]

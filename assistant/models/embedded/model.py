@@ -31,6 +31,9 @@ class EmbeddedModel:
         said: list[str] = []
         for piece in self._engine.generate(self._job(request), cancel):
             if isinstance(piece, Finished):
+                if request.opening and not said:
+                    said.append(request.opening)
+                    yield request.opening
                 yield Reply(from_model("".join(said)), piece.usage, piece.truncated)
             else:
                 if request.opening and not said:  # The engine drops the space before its first word.
