@@ -223,7 +223,8 @@ class Coordinator:
         """What the user has said of how to answer goes before an opening."""
         request = structs.replace(self.request(), examples=guidance.examples, grammar=guidance.grammar)
         is_free = self.model.profile.small and not (guidance.lines or guidance.grammar or self.options.system)
-        return opened(request, message, memories) if is_free else request
+        learns = self.stores and self.settings.memory.learn
+        return opened(request, message, memories, learns=learns) if is_free else request
 
     def _converse(self, turn: Turn, message: Message, request: Request, repeated: tuple[ToolCall, ...]) -> Outcome:
         try:

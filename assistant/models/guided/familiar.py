@@ -22,6 +22,8 @@ from assistant.store.words import words
 
 _MARGIN = 0.12
 """Tools that score within this of the best go on the shortlist."""
+_FAINT = 0.3
+"""Below this, a tool does not rival a plain reply: offered one, the model would call it."""
 _SAME_KIND = 0.6
 _REQUEST_TOKENS = 200
 _ATTACHED_TOKENS = 400
@@ -101,7 +103,9 @@ class Familiar:
 
     def _choose_for(self, text: str, *, alone: bool) -> list[ToolCall]:
         scores = self.scores(text)
-        shortlist = [name for name in scores if scores[name] >= max(scores.values()) - _MARGIN]
+        best = max(scores.values())
+        least = max(best - _MARGIN, min(best, _FAINT)) if scores[REPLY] == best else best - _MARGIN
+        shortlist = [name for name in scores if scores[name] >= least]
         specs = [self._specs[name] for name in shortlist if name != REPLY]
         if not specs:
             return []
