@@ -44,7 +44,7 @@ class Request(Struct, frozen=True):
     grammar: str = ""
     """A Lark grammar that the reply must follow. Only the embedded model can."""
     opening: str = ""
-    """The first words of a plain reply, which the model carries on. Only the embedded model can."""
+    """The first words of the reply, which the model carries on. Only the embedded model can."""
     closed: bool = False
     """The grammar leaves no choice of where to stop, which spares the model a token."""
     max_tokens: int | None = None

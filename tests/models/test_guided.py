@@ -1,7 +1,5 @@
 """Guided calling, with the model's part scripted and the shortlist made from words alone."""
 
-from functools import partial
-
 import pytest
 
 from assistant.config.file import save_settings
@@ -24,17 +22,12 @@ def specs():
 @pytest.fixture
 def choose(specs):
     def run(text, *written, history=(), attachments=(), **fields):
-        run.model = ScriptedModel(*(partial(after_the_opening, each) for each in written), small=True)
+        run.model = ScriptedModel(*written, small=True)
         request = Request("", [*history, from_user(text, attachments)], specs, calls_only=True, **fields)
         calls = complete(GuidedModel(run.model, lark=True), request, Cancellation()).message.calls
         return [(call.name, call.arguments, *call.missing) for call in calls]
 
     return run
-
-
-def after_the_opening(text, request):
-    last = request.messages[-1]
-    return text.removeprefix(last.text) if last.role == "assistant" else text
 
 
 def exchange(text, name, result="done", **arguments):
@@ -157,7 +150,7 @@ class TestUnfamiliarTools:
 
     def test_a_figure_that_nobody_gave_is_asked_for_and_the_answer_completes_the_call(self, choose, specs):
         asked = from_user("cost of sending a parcel to Porto")
-        model = GuidedModel(ScriptedModel('(city="Porto", weight=5)', small=True), lark=True)
+        model = GuidedModel(ScriptedModel('quote(city="Porto", weight=5)', small=True), lark=True)
         question = complete(model, Request("", [asked], specs), Cancellation()).message
         assert (question.calls, "weight" in question.text) == ((), True)
         calls = choose("3 kg", 'quote(city="Porto", weight=3)', history=[asked, question])

@@ -27,7 +27,6 @@ class EmbeddedModel:
         self._engine = engine_for(Path(endpoint.model))
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
-        """A last message from the assistant is carried on as `opening` is, but is not repeated in the reply."""
         said: list[str] = []
         for piece in self._engine.generate(self._job(request), cancel):
             if isinstance(piece, Finished):
@@ -43,13 +42,12 @@ class EmbeddedModel:
 
     def _job(self, request: Request) -> Job:
         turns = [("system", request.system), *((each.role, each.for_model()) for each in request.messages)]
-        opening = turns.pop()[1] if turns[-1][0] == "assistant" else request.opening
         reusable = self._render([*turns[: len(turns) - 1 - 2 * request.passing_exchanges], ("user", _MARK)])
         chosen = self._endpoint.temperature
         temperature = (_CHAT_TEMPERATURE if chosen is None else chosen) if request.purpose == "chat" else 0
         limit = self._endpoint.max_output_tokens or reply_room(self.profile.window)
         return Job(
-            self._render(turns) + opening,
+            self._render(turns) + request.opening,
             reusable.rpartition(_MARK)[0],
             max_tokens=limit if request.max_tokens is None else request.max_tokens,
             grammar=_json_grammar(request.schema) if request.schema else request.grammar,

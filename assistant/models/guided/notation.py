@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct, structs
 
-from assistant.core.messages import ToolCall, from_model
+from assistant.core.messages import ToolCall
 from assistant.core.model import Request, ToolSpec
 from assistant.models.guided import grammar
 from assistant.models.guided.routes import REPLY
@@ -48,20 +48,20 @@ class Compact:
 
     def constrain(self, request: Request, menu: Menu) -> Request:
         """With a single choice, its name is written for the model: reading is much quicker than writing."""
-        opening = self._opening(menu)
+        opening = menu.specs[0].name if len(menu.specs) == 1 and not menu.may_decline else ""
         rules = [f'arguments_{n}: "(" {self._rule(spec, menu)} ")"' for n, spec in enumerate(menu.specs)]
         call = " | ".join(f"{grammar.literal(spec.name)} arguments_{n}" for n, spec in enumerate(menu.specs))
         start = ("arguments_0" if opening else "call") + f' "{_SEPARATOR}" call' * (menu.most_calls - 1)
         start += f' | "{_DECLINING}"' * menu.may_decline
         return structs.replace(
             request,
-            messages=request.messages + [from_model(opening)] * bool(opening),
+            opening=opening,
             grammar="\n".join([f"start: {start}", f"call: {call}", *rules, grammar.terminals(menu.evidence)]),
             closed=True,
         )
 
     def read(self, text: str, menu: Menu) -> list[ToolCall]:
-        rest, calls = self._opening(menu) + text, []
+        rest, calls = text, []
         with suppress(ValueError):
             while True:
                 name, _, rest = rest.removeprefix(_SEPARATOR).partition("(")
@@ -75,9 +75,6 @@ class Compact:
                 calls.append(ToolCall(name, arguments))
                 rest = rest[1:]
         return calls
-
-    def _opening(self, menu: Menu) -> str:
-        return menu.specs[0].name if len(menu.specs) == 1 and not menu.may_decline else ""
 
     def _rule(self, spec: ToolSpec, menu: Menu) -> str:
         return grammar.keyword_arguments(spec) if self._keywords else grammar.positional_arguments(spec, menu.evidence)
