@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 
 from assistant.models.guided.routes import labelled_requests
 from assistant.store.words import words
@@ -17,6 +17,7 @@ def mended(text: str) -> str:
     return _PLAIN_WORD.sub(lambda match: _nearest(match[0]), text)
 
 
+@lru_cache(maxsize=4096)  # A request is scored several times in a turn.
 def _nearest(typed: str) -> str:
     word, counts = typed.lower(), _vocabulary()
     if word in counts:

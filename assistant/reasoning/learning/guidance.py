@@ -104,8 +104,10 @@ def carried_settings(settings: Settings) -> Settings:
 
 def calls_to_repeat(before: Settings, after: Settings, messages: list[Message]) -> tuple[ToolCall, ...]:
     """A bare "no, use Fahrenheit" asks for the last forecast again, which a model would convert by guesswork."""
+    if before.units == after.units:
+        return ()
     *earlier, (message, *_) = exchanges(messages)
-    if before.units == after.units or not earlier or names_a_subject(re.sub(_A_SCALE, " ", message.text)):
+    if not earlier or names_a_subject(re.sub(_A_SCALE, " ", message.text)):
         return ()
     calls = [call for each in earlier[-1] for call in each.calls if call.name == "weather"]
     return tuple(ToolCall(call.name, call.arguments, reason=say("learning.repeated_call")) for call in calls)
