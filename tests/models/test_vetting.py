@@ -51,3 +51,9 @@ def test_values_are_paired_anew_only_where_two_lists_were_given(text, wanted):
 def test_a_further_call_needs_a_number_as_it_was_stated(rate, wanted):
     earlier = [ToolCall("f", {"rate": 0.02, "years": 10})]
     assert Vetting("at 2% or 3% for 10 years").is_new(ToolCall("f", {"rate": rate, "years": 10}), earlier) == wanted
+
+
+@pytest.mark.parametrize(("items", "required"), [({"enum": ["mint"]}, ["x"]), ([{"type": "string"}], []), (True, [])])
+def test_a_list_may_describe_its_items_in_any_valid_way(items, required):
+    spec = ToolSpec("f", "", {"properties": {"x": {"type": "array", "items": items}}})
+    assert Vetting("tea with mint").with_hinted_required(spec).parameters["required"] == required

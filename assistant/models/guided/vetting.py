@@ -47,7 +47,8 @@ class Vetting:
         """A small model skips options. One whose name or choices the request mentions must be filled in."""
         required = list(spec.parameters.get("required", ()))
         for name, schema in spec.parameters.get("properties", {}).items():
-            choices = [*schema.get("enum", ()), *schema.get("items", {}).get("enum", ()), *quoted_values(schema)]
+            items = schema["items"] if isinstance(schema.get("items"), dict) else {}
+            choices = [*schema.get("enum", ()), *items.get("enum", ()), *quoted_values(schema)]
             named = self._mentions_all(name) or (_IS_A_UNIT.search(name) and _ASKS_FOR_A_UNIT.search(self._text))
             chosen = any(isinstance(each, str) and self._mentions_all(each) for each in choices)
             required += [name] * (bool(named or chosen) and name not in required)
