@@ -10,6 +10,7 @@ from assistant.config.settings import Settings
 from assistant.core.approval import Gate, Nobody
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Event, Notice
+from assistant.core.hooks import every_hook
 from assistant.core.turn import Turn
 from assistant.errors import Cancelled, Failure
 from assistant.models.choice import ChosenModel
@@ -19,21 +20,13 @@ from assistant.models.host.resident import resident
 from assistant.phrases import Language, language, use_language
 from assistant.store import jobs
 
-# Each gets a turn whose `message_id` is the user's message. It may be stopped at any point and run again.
-TASKS = {
-    "lesson": "assistant.reasoning.learning.interpreting:study_message",
-    "facts": "assistant.memory.extraction:learn_facts",
-    "index": "assistant.memory.indexing:index_new",
-    "summary": "assistant.reasoning.compaction:summarise_ahead",
-}
-
 _worker: threading.Thread | None = None
 _cancel = Cancellation()
 _switching = threading.Lock()
 
 
 def queue_jobs(message_id: int, model: str) -> None:
-    jobs.add(list(TASKS), message_id, model)
+    jobs.add(list(_tasks()), message_id, model)
 
 
 @resident
@@ -73,6 +66,11 @@ def giving_way(model: ChosenModel, settings: Settings) -> Iterator[None]:
                 resume(model.endpoint, settings)
 
 
+def _tasks() -> dict[str, str]:
+    of_features = {name: task for hooks in every_hook() for name, task in hooks.jobs.items()}
+    return of_features | {"summary": "assistant.conversation.compaction:summarise_ahead"}
+
+
 def _work(
     previous: threading.Thread | None, endpoint: Endpoint, settings: Settings, spoken: Language, cancel: Cancellation
 ) -> None:
@@ -98,7 +96,7 @@ def _work(
 
 def _run(job: jobs.Job, turn: Turn) -> None:
     try:
-        task: Callable[[Turn], None] = resolve_name(TASKS[job.task])
+        task: Callable[[Turn], None] = resolve_name(_tasks()[job.task])
         task(turn)
     except Cancelled:
         raise

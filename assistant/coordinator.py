@@ -1,7 +1,6 @@
-"""One turn, whatever it came from: recall, build the context, run the loop, store each message."""
+"""One turn, whatever it came from. Features take part through their hooks, and none is named here."""
 
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -11,27 +10,21 @@ from msgspec import Struct, structs
 from assistant import background
 from assistant.config.file import load_settings
 from assistant.config.settings import Settings
+from assistant.conversation import context
+from assistant.conversation.current import Conversation
+from assistant.conversation.toolbox import load_tools
 from assistant.core.approval import Gate, User
-from assistant.core.events import Emit, Notice, Text
+from assistant.core.events import Emit, Notice
+from assistant.core.hooks import Context, every_hook
 from assistant.core.loop import Outcome, run_loop
 from assistant.core.messages import Attachment, Message, Result, ToolCall, exchanges, from_user
 from assistant.core.model import Request, Usage
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
-from assistant.errors import ImagesRefused
-from assistant.memory.extraction import save_plain_facts
-from assistant.memory.recall import Recollection, note_use
+from assistant.errors import Failure
 from assistant.models.choice import ChosenModel, warm_up
 from assistant.phrases import follow_language, say
-from assistant.reasoning import context
-from assistant.reasoning.conversation import Conversation
-from assistant.reasoning.learning.experience import record_turn
-from assistant.reasoning.learning.feedback import listen
-from assistant.reasoning.learning.guidance import Guidance, calls_to_repeat, carried_settings, guidance_for
-from assistant.reasoning.openings import opened
-from assistant.reasoning.toolbox import load_tools
 from assistant.store import conversations, jobs
-from assistant.tools.agenda.delivery import due_lines
 
 
 class Options(Struct, frozen=True):
@@ -86,33 +79,27 @@ class Coordinator:
         return self._conversation.current()
 
     def answer(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
-        """Take one turn. `attached` holds paths or URLs, or material that has been read already."""
+        """Store the message, gather context, run the loop, and queue what follows.
+
+        `attached` holds paths or URLs, or material that has been read already.
+        """
         self.listen_to(text)
-        profile, spent, started = self.model.profile, self.model.usage, time.monotonic()
-        if not (self.messages or profile.small):
+        spent = self.model.usage
+        if not self.messages:
             self.model.preload()
-        with self.turn() as turn:
-            message = self._message(turn, text, attached)
-            self.keep(message)
-            turn = structs.replace(turn, message_id=message.id)
-            listen(turn)
-            guidance = guidance_for(message.text, context.with_home_city(self.settings), small=profile.small)
-            repeated = calls_to_repeat(turn.settings, guidance.settings, self.messages)
-            turn = structs.replace(turn, settings=self._spoken(guidance.settings))
-            memories = context.memories_for(turn, message.text, self.messages)
-            note_use(message.id, memories)
-            message.briefing = context.briefing_for(turn, memories, guidance)
-            outcome = self._converse(turn, message, self._guided(message, guidance, memories), repeated)
-            if self.stores:
-                self._follow_up(turn, outcome, guidance, time.monotonic() - started)
+        with self.turn() as opening:
+            turn = structs.replace(opening, message_id=self._store_message(opening, text, attached))
+            contexts = [hooks.context(turn, self.messages) for hooks in every_hook()]
+            outcome = self._converse(turn, self._briefed(turn, contexts))
+            self._follow_up(turn, outcome)
         self.last = Answer(
             outcome.answer,
             outcome.calls,
-            [each.label for each in memories],
-            guidance.labels,
+            [label for each in contexts for label in each.memories],
+            [label for each in contexts for label in each.lessons],
             self.model.usage - spent,
             outcome.interrupted,
-            message.id,
+            turn.message_id,
         )
         return self.last
 
@@ -123,7 +110,7 @@ class Coordinator:
             self.listen_to(typed)
             self._conversation.sources.typed.append(typed)
         turn = Turn(
-            settings=self._spoken(carried_settings(context.with_home_city(self.settings))),
+            settings=self._settings_now(),
             model=self.model,
             tools=self.tools,
             user=self.user,
@@ -141,9 +128,10 @@ class Coordinator:
                 turn.cancel.cancel()
                 raise
 
-    def request(self) -> Request:
+    def request(self, turn: Turn) -> Request:
         """What the model would be sent now."""
-        system = context.instructions(self.model.profile, self.settings.now(), self.options.system)
+        further = filter(None, (*(hooks.instructions(turn) for hooks in every_hook()), self.options.system))
+        system = context.instructions(self.model.profile, self.settings.now(), "\n\n".join(further))
         return Request(system, list(self.messages), context.offered(self.tools, self.messages, self.model.profile))
 
     def warm_up(self) -> None:
@@ -163,7 +151,9 @@ class Coordinator:
     def news(self) -> list[str]:
         """What background work has to tell, and the reminders that are due. Each line is given once."""
         notices = jobs.take_notices() if self.stores else []
-        return notices if self.options.dry_run else notices + due_lines(self.settings)
+        if self.options.dry_run:
+            return notices
+        return notices + [line for hooks in every_hook() for line in hooks.news(self.settings)]
 
     def listen_to(self, text: str) -> None:
         follow_language(text, self.settings.language)
@@ -204,55 +194,45 @@ class Coordinator:
         self._gate = Gate(self.user, yes=self.options.yes, allowed_tools=self.settings.approvals.tools)
         self.last = None
 
-    @staticmethod
-    def _spoken(settings: Settings) -> Settings:
-        """The settings, after switching to the language that a lesson may have fixed in them."""
+    def _settings_now(self) -> Settings:
+        settings = self.settings
+        for hooks in every_hook():
+            settings = hooks.settings(settings)
         follow_language("", settings.language)
         return settings
 
-    def _message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> Message:
-        if not (attached or turn.sources.attached):
-            return from_user(text)
-        from assistant.reasoning.attachments import attach
+    def _store_message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> int:
+        message = from_user(text)
+        for hooks in every_hook():
+            message = hooks.prepare(turn, message, attached)
+        follow_language(message.text, turn.settings.language)
+        self.keep(message)
+        return message.id
 
-        message = from_user(*attach(turn, text, attached))
-        self.listen_to(message.text)
-        return message
+    def _briefed(self, turn: Turn, contexts: Sequence[Context]) -> Request:
+        self.messages[-1].briefing = context.briefing(turn, contexts)
+        examples = tuple(example for each in contexts for example in each.examples)
+        return structs.replace(self.request(turn), examples=examples)
 
-    def _guided(self, message: Message, guidance: Guidance, memories: Sequence[Recollection]) -> Request:
-        """What the user has said of how to answer goes before an opening."""
-        request = structs.replace(self.request(), examples=guidance.examples, grammar=guidance.grammar)
-        is_free = self.model.profile.small and not (guidance.lines or guidance.grammar or self.options.system)
-        learns = self.stores and self.settings.memory.learn
-        return opened(request, message, memories, learns=learns) if is_free else request
-
-    def _converse(self, turn: Turn, message: Message, request: Request, repeated: tuple[ToolCall, ...]) -> Outcome:
+    def _converse(self, turn: Turn, request: Request) -> Outcome:
         try:
-            return run_loop(turn, request, self._keep_with_sources, repeated)
-        except ImagesRefused:
-            from assistant.media.pictures import in_words
+            return run_loop(turn, request, self._keep_with_footnotes)
+        except Failure as failure:
+            so_far = structs.replace(request, messages=list(self.messages))
+            for hooks in every_hook():
+                if another := hooks.recover(turn, so_far, failure):
+                    return run_loop(turn, another, self._keep_with_footnotes)
+            raise
 
-            message.attachments = tuple(in_words(turn, each, message.text) for each in message.attachments)
-            self._conversation.amend(message)
-            return run_loop(turn, structs.replace(request, messages=list(self.messages)), self._keep_with_sources)
-
-    def _keep_with_sources(self, message: Message) -> None:
-        """An answer that draws on a document or a page names it, whether or not the model thought to."""
-        exchange = exchanges(self.messages)[-1]
-        if message.origin == "model" and not message.calls and any(each.untrusted for each in exchange):
-            from assistant.reasoning.citations import citation
-
-            if line := citation(message.text, exchange):
-                small = self.model.profile.small
-                message.text += f"\n\n{line}" * small
-                self.emit(Text(f"\n\n{line}") if small else Notice(line))
+    def _keep_with_footnotes(self, message: Message) -> None:
+        if message.role == "assistant" and not message.calls:
+            exchange = exchanges(self.messages)[-1]
+            for line in filter(None, (hooks.footnote(message.text, exchange) for hooks in every_hook())):
+                self.emit(Notice(line))
         self.keep(message)
 
-    def _follow_up(self, turn: Turn, outcome: Outcome, guidance: Guidance, seconds: float) -> None:
-        if any(call.name == "forget" for call, _ in outcome.calls):
-            from assistant.memory.forgetting import close_exchange
-
-            close_exchange(turn.message_id, outcome.calls)
-        save_plain_facts(turn)
-        record_turn(turn, outcome, guidance, seconds)
-        background.queue_jobs(turn.message_id, self.model.name)
+    def _follow_up(self, turn: Turn, outcome: Outcome) -> None:
+        if self.stores:
+            for hooks in every_hook():
+                hooks.after(turn, outcome)
+            background.queue_jobs(turn.message_id, self.model.name)

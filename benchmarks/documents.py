@@ -15,10 +15,10 @@ from typing import Any
 from assistant.config.file import save_settings
 from assistant.core.budget import clip, tokens
 from assistant.core.events import ignore
-from assistant.media.documents.document import Document
-from assistant.media.documents.passages import SMALL_MODEL_ROOM, fitted
-from assistant.media.documents.reading import read_document
+from assistant.features.files.passages import SMALL_MODEL_ROOM, fitted
 from assistant.models.embedder import prepare_embedder
+from assistant.text.documents.document import Document
+from assistant.text.documents.reading import read_document
 from benchmarks.scratch import row, scratch_home
 from tests.fakes.documents import pdf
 

@@ -22,13 +22,13 @@ from assistant.coordinator import Answer, Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.budget import tokens
 from assistant.core.events import ignore
+from assistant.features.lessons import store as lessons
+from assistant.features.lessons.experiences import Experience
+from assistant.features.lessons.guidance import BUDGET_TOKENS, guidance_for
+from assistant.features.lessons.routing import NO_TOOL, learn_route
+from assistant.features.lessons.store import Lesson
 from assistant.models.embedder import prepare_embedder
-from assistant.reasoning.learning.guidance import BUDGET_TOKENS, guidance_for
-from assistant.reasoning.learning.routing import NO_TOOL, learn_route
-from assistant.store import lessons
 from assistant.store.database import transaction
-from assistant.store.experiences import Experience
-from assistant.store.lessons import Lesson
 from benchmarks.scratch import row, scratch_home, seconds
 from tests.fakes.chat_server import ChatServer
 

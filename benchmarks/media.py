@@ -22,10 +22,11 @@ from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import ignore
 from assistant.core.turn import Turn
-from assistant.media.listening import passages, transcribe_file
-from assistant.media.pictures import attach_picture
-from assistant.media.sound_files import as_wav
-from assistant.models import vision, whisper
+from assistant.features.pictures import vision
+from assistant.features.pictures.attaching import attach_picture
+from assistant.features.voice import whisper
+from assistant.features.voice.listening import passages, transcribe_file
+from assistant.features.voice.sound_files import as_wav
 from benchmarks.scratch import row, scratch_home
 from tests.fakes.pictures import receipt, saved, two_colours
 from tests.fakes.sound import RATE, SoundServer, speech

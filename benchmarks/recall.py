@@ -18,9 +18,10 @@ from typer.testing import CliRunner
 from assistant.cli import build_app
 from assistant.config.file import load_settings
 from assistant.core.messages import from_model, from_user
-from assistant.memory.nearest import packed
-from assistant.memory.recall import recall
-from assistant.store import conversations, vectors
+from assistant.features.memory import vectors
+from assistant.features.memory.nearest import packed
+from assistant.features.memory.recall import recall
+from assistant.store import conversations
 from assistant.store.database import transaction
 from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
 

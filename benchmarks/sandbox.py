@@ -15,10 +15,10 @@ from msgspec import structs
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import ignore
-from assistant.tools.code import run_python, run_shell
-from assistant.tools.sandbox.choice import best_sandbox
-from assistant.tools.sandbox.environment import Environment
-from assistant.tools.undo.restoring import undo_last
+from assistant.features.code.environment import Environment
+from assistant.features.code.tools import run_python, run_shell
+from assistant.system.sandbox.choice import best_sandbox
+from assistant.system.undo.restoring import undo_last
 from benchmarks.scratch import row, scratch_home, seconds, spread
 
 _SMALL_FOLDER, _FILES_A_FOLDER = 20, 100

@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 from assistant.config.file import save_settings
+from assistant.conversation.shortlist import shortlist
 from assistant.core.events import ignore
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import prepare_embedder
-from assistant.reasoning.shortlist import shortlist
 from benchmarks.scratch import row, scratch_home
 
 _LENGTHS = (4, 12)

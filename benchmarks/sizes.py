@@ -14,8 +14,9 @@ from PIL import Image
 
 from assistant import background
 from assistant.core.messages import from_model, from_user
-from assistant.media.sound_files import as_wav
-from assistant.store import conversations, reminders
+from assistant.features.reminders import store as reminders
+from assistant.features.voice.sound_files import as_wav
+from assistant.store import conversations
 from assistant.store.database import transaction
 from benchmarks.scale import sentences
 from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds

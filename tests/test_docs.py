@@ -17,6 +17,9 @@ from assistant.models.endpoint import PROVIDERS
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 PHRASES = {file.stem: tomllib.loads(file.read_text()) for file in (ROOT / "assistant/phrases").glob("*.toml")}
+PHRASES |= {
+    file.parent.name: tomllib.loads(file.read_text()) for file in ROOT.glob("assistant/features/*/phrases.toml")
+}
 SOURCE = "\n".join(file.read_text() for file in (ROOT / "assistant").rglob("*.py"))
 
 

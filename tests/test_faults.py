@@ -29,7 +29,7 @@ MOMENTS = 200
 FORKING_CLIENT = """
 import os, sys, assistant.cli.ask, assistant.cli.failures
 from assistant.cli import main
-from assistant.reasoning.toolbox import load_tools
+from assistant.conversation.toolbox import load_tools
 load_tools("", print)
 for line in sys.stdin:
     if not (pid := os.fork()):

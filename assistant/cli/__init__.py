@@ -10,30 +10,21 @@ from typing import Annotated
 import typer
 
 from assistant import __version__
+from assistant.feature_table import FEATURES
 
-# Command: (its module here, which holds a Typer `app`; its line in --help).
+# Command: (its module, which holds a Typer `app`; its line in --help).
 COMMANDS = {
-    "chat": ("chat", "Talk with the assistant. This is the default."),
-    "ask": ("ask", "Ask one question; takes piped input and files."),
-    "plan": ("plans", "Turn a goal into a plan, and carry it out."),
-    "plans": ("plans", "Show, resume, adapt and export plans."),
-    "decide": ("decisions", "Weigh options against criteria."),
-    "decisions": ("decisions", "Past decisions and how they went."),
-    "tools": ("tools", "List the tools, or run one directly."),
-    "history": ("history", "Search, export and delete conversations."),
-    "memory": ("memory", "See and remove what is known about you."),
-    "reminders": ("reminders", "Reminders and to-dos."),
-    "feedback": ("lessons", "Rate or correct the last answer."),
-    "lessons": ("lessons", "See and remove what has been learnt."),
-    "agents": ("agents", "The specialists."),
-    "transcribe": ("voice", "Turn an audio file into text."),
-    "speak": ("voice", "Say a text aloud, or save it as audio."),
-    "draw": ("draw", "Make a picture with an image service."),
-    "undo": ("undo", "Restore the files that the last action changed."),
-    "models": ("models", "List, download and choose models."),
-    "config": ("config", "Read and change settings."),
-    "host": ("host", "The background process that keeps models warm."),
-    "doctor": ("doctor", "Check the set-up and say how to fix it."),
+    "chat": ("cli.chat", "Talk with the assistant. This is the default."),
+    "ask": ("cli.ask", "Ask one question; takes piped input and files."),
+    **{
+        command: (f"features.{feature}.cli", summary)
+        for feature, commands in FEATURES.items()
+        for command, summary in commands.items()
+    },
+    "tools": ("cli.tools", "List the tools, or run one directly."),
+    "models": ("cli.models", "List, download and choose models."),
+    "config": ("cli.config", "Read and change settings."),
+    "host": ("cli.host", "The background process that keeps models warm."),
 }
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 _EXAMPLES = """\b
@@ -80,7 +71,7 @@ def build_app(wanted: list[str]) -> typer.Typer:
         for name, (_, summary) in COMMANDS.items():
             app.command(name, help=summary)(lambda: None)
     for module in modules:
-        app.add_typer(importlib.import_module(f"{__name__}.{module}").app)
+        app.add_typer(importlib.import_module(f"assistant.{module}").app)
     return app
 
 

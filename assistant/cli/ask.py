@@ -56,7 +56,7 @@ def ask(
     piped = "" if stdin is False else _piped_input(patient=stdin or not (text or files))
     attached: list[str | Attachment] = list(files or ())
     if "@" in text or "/" in text:
-        from assistant.reasoning.mentions import mentioned_files
+        from assistant.terminal.mentions import mentioned_files
 
         attached += mentioned_files(text)
     if text and piped:
@@ -106,6 +106,6 @@ def _piped_input(*, patient: bool) -> str:
         raise Misuse(say("cli.pipe_too_large", megabytes=_MOST_PIPED_BYTES // 10**6))
     if not data:
         return ""
-    from assistant.media.documents.text import decoded
+    from assistant.text.documents.text import decoded
 
     return decoded("stdin", data).strip()

@@ -1,5 +1,6 @@
 """The one loop: ask the model, run its calls, feed the results back, until it answers."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
@@ -25,19 +26,16 @@ class Outcome(Struct):
     answer: str = ""
     calls: list[tuple[ToolCall, Result]] = []
     interrupted: bool = False
+    seconds: float = 0
 
 
 def run_loop(
     turn: Turn,
     request: Request,
     record: Callable[[Message], object] = lambda message: None,
-    first_calls: tuple[ToolCall, ...] = (),
 ) -> Outcome:
-    """Answer the request's last message with the tools that it offers. `record` gets each message as it is finished.
-
-    `first_calls` stand in for the model's first choice.
-    """
-    return _Loop(turn, request, record).run(first_calls)
+    """Answer the request's last message with the tools that it offers. `record` gets each finished message."""
+    return _Loop(turn, request, record).run()
 
 
 class _Loop:
@@ -51,28 +49,25 @@ class _Loop:
         self._repeats = 0
         self._failed_rounds = 0
 
-    def run(self, first_calls: tuple[ToolCall, ...]) -> Outcome:
+    def run(self) -> Outcome:
+        started = time.monotonic()
         try:
-            self._converse(first_calls)
+            self._converse()
         except (KeyboardInterrupt, Cancelled):
             self._turn.cancel.cancel()
             self._outcome.interrupted = True
+        self._outcome.seconds = time.monotonic() - started
         return self._outcome
 
-    def _converse(self, first_calls: tuple[ToolCall, ...]) -> None:
-        if first_calls:
-            self._keep(from_model("", first_calls))
-        for step in range(self._turn.settings.max_steps):
-            calls = first_calls if first_calls and not step else self._ask(self._request).calls
+    def _converse(self) -> None:
+        for _ in range(self._turn.settings.max_steps):
+            calls = self._ask(self._request).calls
             if self._turn.dry_run:
                 self._outcome.calls = [(call, Result("", status="planned")) for call in calls]
                 return
             if not calls:
                 return
-            results = self._run_round(calls)
-            if self._is_answer(results):
-                self._answer_with(results)
-                return
+            self._run_round(calls)
             if self._repeats >= _MOST_REPEATS or self._failed_rounds >= _MOST_FAILED_ROUNDS:
                 break
         self._turn.emit(Notice(say("turn.stopped_calling"), warning=True))
@@ -109,7 +104,7 @@ class _Loop:
             turn.emit(Text("\n\n"))
         return message
 
-    def _run_round(self, calls: tuple[ToolCall, ...]) -> list[Result]:
+    def _run_round(self, calls: tuple[ToolCall, ...]) -> None:
         """Calls without side effects run together. Each call gets exactly one result, even after Ctrl-C."""
         finished: dict[str, Result] = {}
 
@@ -131,27 +126,16 @@ class _Loop:
             for call, result in zip(calls, results, strict=True):
                 self._keep(from_tool(call, result))
                 self._outcome.calls.append((call, result))
-                self._turn.emit(ToolFinished(call, result, answers=self._is_answer(results)))
+                self._turn.emit(ToolFinished(call, result, answers=result.final and self._turn.model.profile.relays))
         self._turn.cancel.check()
         # A change may make any earlier call worth repeating, such as running the tests again after a fix.
         last_change = max((index for index, call in enumerate(calls) if self._changes(call)), default=0)
         self._last_round = list(calls[last_change:])
         self._failed_rounds = 0 if any(result.status == "ok" for result in results) else self._failed_rounds + 1
-        return results
 
     def _changes(self, call: ToolCall) -> bool:
         tool = self._turn.tool(call.name)
         return tool is not None and tool.changes
-
-    def _is_answer(self, results: list[Result]) -> bool:
-        """A small model would only garble a finished result or an error. A larger one may have more steps in mind."""
-        settled = all(result.final or result.status in ("error", "denied") for result in results)
-        return settled and self._turn.model.profile.small
-
-    def _answer_with(self, results: list[Result]) -> None:
-        text = "\n\n".join(result.shown for result in results)
-        self._turn.emit(Text(text))
-        self._keep(Message("assistant", text, "outside" if any(result.outside for result in results) else "tool"))
 
     def _keep(self, message: Message) -> None:
         self._messages.append(message)

@@ -12,6 +12,8 @@ from assistant.phrases import say
 
 Schema = dict[str, Any]
 
+_SMALL_MODEL_ROOM = 600  # On a laptop it reads some 50 tokens a second.
+
 
 class ToolSpec(Struct, frozen=True):
     """A tool as a model sees it."""
@@ -85,6 +87,16 @@ class Profile(Struct, frozen=True):
     local: bool = False
     """What it is sent stays on this machine."""
     sees: bool = False
+
+    @property
+    def room(self) -> int:
+        """How many tokens of material, such as passages or results, are worth giving it at once."""
+        return min(self.window // 3, _SMALL_MODEL_ROOM) if self.small else self.window // 3
+
+    @property
+    def relays(self) -> bool:
+        """It gives a `final` result as its answer, word for word."""
+        return self.small
 
 
 class Model(Protocol):

@@ -14,7 +14,7 @@ from assistant.core.events import Emit, Notice
 from assistant.core.model import Model, Profile, Reply, Request, Usage
 from assistant.errors import Failure, Misuse
 from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_embedded
-from assistant.models.host.resident import hosted, resident
+from assistant.models.host.resident import resident, uses_host
 from assistant.phrases import say
 from assistant.store import usage as usage_store
 
@@ -61,7 +61,7 @@ class ChosenModel:
             with suppress(Failure):
                 warm_up(self.endpoint, Request("", []))
 
-        if hosted():
+        if uses_host() and self.endpoint.api != "embedded":
             threading.Thread(target=load, daemon=True).start()
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
@@ -115,7 +115,7 @@ def _model_at(endpoint: Endpoint) -> Model:
 
         model = EmbeddedModel(endpoint)
     else:
-        from assistant.models.hosted.model import HostedModel
+        from assistant.models.providers.model import HostedModel
 
         model = HostedModel(endpoint)
     if endpoint.profile.small:

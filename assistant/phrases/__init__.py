@@ -1,6 +1,7 @@
 """The message catalogue: every sentence that code writes for the user, in English and Chinese.
 
-`say("weather.no_place", name="Oz")` reads `no_place.en` or `no_place.zh` from `weather.toml` in this folder.
+`say("weather.no_place", name="Oz")` reads `no_place.en` or `no_place.zh` from the weather feature's `phrases.toml`.
+The frame's own areas are files in this folder.
 """
 
 import os
@@ -10,6 +11,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Literal
+
+from assistant.feature_table import FEATURES, folder_of
 
 Language = Literal["en", "zh"]
 
@@ -57,4 +60,5 @@ def language_of(text: str) -> Language | None:
 
 @cache
 def _area(name: str) -> dict[str, dict[Language, str]]:
-    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    file = folder_of(name) / "phrases.toml" if name in FEATURES else Path(__file__).with_name(f"{name}.toml")
+    return tomllib.loads(file.read_text(encoding="utf-8"))

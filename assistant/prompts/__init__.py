@@ -4,12 +4,16 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
+from assistant.feature_table import folder_of
+
 
 def prompt(name: str, /, **values: object) -> str:
-    """The text of `NAME.md` in this folder with its `$variables` filled. A missing variable is an error."""
+    """The text of `NAME` here, or of `FEATURE.NAME` in that feature's `prompts/`. A missing `$variable` is an error."""
     return _template(name).substitute(values)
 
 
 @cache
 def _template(name: str) -> Template:
-    return Template((Path(__file__).parent / f"{name}.md").read_text(encoding="utf-8").strip())
+    feature, _, stem = name.rpartition(".")
+    folder = folder_of(feature) / "prompts" if feature else Path(__file__).parent
+    return Template((folder / f"{stem}.md").read_text(encoding="utf-8").strip())

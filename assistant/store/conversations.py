@@ -12,7 +12,7 @@ from assistant.core.messages import Message, Origin, Role
 from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.store.database import query, transaction
-from assistant.store.words import all_of, indexed
+from assistant.text.words import all_of, indexed
 
 _TITLE_LENGTH = 80
 _COLUMNS = ("role", "origin", "text")
@@ -50,19 +50,6 @@ def append(conversation: str, message: Message, created: float | None = None) ->
         if message.role != "tool":
             db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message.id, indexed(text)))
     return int(message.id)
-
-
-def rewrite(message: Message) -> None:
-    """Replace a stored message, its index entry, and the title that was made of it."""
-    text = redact(message.text)
-    with transaction() as db:
-        db.execute("UPDATE messages SET text = ?, detail = ? WHERE id = ?", (text, _detail(message), message.id))
-        db.execute("UPDATE message_words SET words = ? WHERE rowid = ?", (indexed(text), message.id))
-        db.execute(
-            "UPDATE conversations SET title = :title WHERE id = (SELECT conversation FROM messages WHERE id = :id)"
-            " AND :id = (SELECT min(id) FROM messages WHERE conversation = conversations.id)",
-            {"title": title_of(text), "id": message.id},
-        )
 
 
 def messages(conversation: str, after: int = 0) -> list[Message]:
@@ -138,3 +125,26 @@ def _conversation(row: sqlite3.Row) -> Conversation:
 
 def _time(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds), UTC).astimezone()
+
+
+def rewrite(message: Message) -> None:
+    """Replace a stored message, its index entry, and the title that was made of it."""
+    text = redact(message.text)
+    with transaction() as db:
+        db.execute("UPDATE messages SET text = ?, detail = ? WHERE id = ?", (text, _detail(message), message.id))
+        db.execute("UPDATE message_words SET words = ? WHERE rowid = ?", (indexed(text), message.id))
+        db.execute(
+            "UPDATE conversations SET title = :title WHERE id = (SELECT conversation FROM messages WHERE id = :id)"
+            " AND :id = (SELECT min(id) FROM messages WHERE conversation = conversations.id)",
+            {"title": title_of(text), "id": message.id},
+        )
+
+
+def first_untrusted(conversation: str) -> int | None:
+    """The id of the message with which outside text entered. All that a model wrote after it may be steered."""
+    rows = query(
+        "SELECT id FROM messages INDEXED BY untrusted_messages WHERE conversation = ?"
+        " AND (origin = 'outside' OR json_type(detail, '$.attachments') IS NOT NULL) ORDER BY id LIMIT 1",
+        (conversation,),
+    )
+    return rows[0][0] if rows else None

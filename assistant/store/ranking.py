@@ -6,7 +6,7 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from assistant.store.words import indexed, words
+from assistant.text.words import indexed, words
 
 _MOST_TERMS = 64
 _GRAMMAR = """

@@ -112,7 +112,7 @@ class TerminalChat:
             self._say(line)
 
     def _say(self, line: str) -> None:
-        from assistant.reasoning.mentions import mentioned_files
+        from assistant.terminal.mentions import mentioned_files
 
         self.send(line, mentioned_files(line))
 

@@ -27,7 +27,7 @@ class _Preview:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
         if console.no_color or options.ascii_only or console.color_system not in ("256", "truecolor"):
             return
-        from assistant.media.pixels import upright
+        from assistant.text.pixels import upright
 
         try:
             data = self._image.read_bytes() if isinstance(self._image, Path) else self._image

@@ -4,9 +4,9 @@ import pytest
 from msgspec import structs
 
 from assistant.core.budget import fixed_tokens, message_tokens
-from assistant.core.events import Notice, Text
+from assistant.core.events import Notice
 from assistant.core.loop import run_loop
-from assistant.core.messages import Result, ToolCall, from_model, from_user
+from assistant.core.messages import ToolCall, from_model, from_user
 from assistant.core.model import Request
 from assistant.core.tool import tool
 from assistant.errors import Failure, Misuse, Passing
@@ -128,19 +128,9 @@ def test_a_call_left_unanswered_by_a_crash_is_paired_before_the_next_request(con
     assert [(each.role, each.call_id) for each in model.requests[0].messages][2] == ("tool", call.id)
 
 
-def test_a_finished_result_is_a_small_models_answer(converse, events):
-    @tool
-    def total() -> Result:
-        return Result("437", final=True)
-
-    outcome, _ = converse(ScriptedModel(ToolCall("total", {}), small=True), total)
-    assert outcome.answer == "437"
-    assert Text("437") in events
-
-
 def test_a_missing_argument_is_asked_for(converse):
-    outcome, _ = converse(ScriptedModel(ToolCall("echo", {}, missing=("text",)), small=True), echo)
-    assert outcome.answer.endswith("text?")
+    outcome, _ = converse(ScriptedModel(ToolCall("echo", {}, missing=("text",)), "Which?"), echo)
+    assert outcome.calls[0][1].text.endswith("text?")
 
 
 def test_a_dry_run_runs_nothing(converse):

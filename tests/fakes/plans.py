@@ -1,7 +1,7 @@
 """Plans for tests, as a model would send them and as they are stored."""
 
-from assistant.store import plans
-from assistant.store.plans import Plan, Step
+from assistant.features.plans import store as plans
+from assistant.features.plans.store import Plan, Step
 
 RISKS = [{"risk": "It runs late", "mitigation": "Start early"}]
 

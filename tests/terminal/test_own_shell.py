@@ -5,10 +5,10 @@ import pytest
 
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
-from assistant.terminal.commands.undo import COMMANDS
+from assistant.features.undo.slash import COMMANDS
+from assistant.system.undo.recording import recording
 from assistant.terminal.own_shell import run_in_own_shell
 from assistant.terminal.screen import open_screen
-from assistant.tools.undo.recording import recording
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from itertools import zip_longest
 from msgspec import Struct, structs
 
 from assistant.core.budget import clip
-from assistant.core.dates.finding import find_when
 from assistant.core.messages import Message, ToolCall, exchanges
 from assistant.core.model import Example, Request, ToolSpec
 from assistant.models.guided.asking import Asker, by_example
@@ -18,7 +17,8 @@ from assistant.models.guided.shortlist import best_route, likeness, route_scores
 from assistant.models.guided.tracing import Evidence, traced
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.store.words import words
+from assistant.text.dates.finding import find_when
+from assistant.text.words import words
 
 _MARGIN = 0.12
 """Tools that score within this of the best go on the shortlist."""

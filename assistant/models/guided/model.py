@@ -29,6 +29,14 @@ class GuidedModel:
         self._lark = lark
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
+        results = [each.result for each in exchanges(request.messages)[-1] if each.result]
+        if results and all(each.final or each.status in ("error", "denied") for each in results):
+            text = "\n\n".join(each.shown for each in results)
+            yield from (
+                text,
+                Reply(Message("assistant", text, "outside" if any(each.outside for each in results) else "tool")),
+            )
+            return
         asker = Asker(self._model, cancel, lark=self._lark)
         if request.tools and request.messages[-1].role == "user":
             familiar = Familiar(request, asker)

@@ -17,7 +17,7 @@ from assistant.models.embedder import embed, embedder_ready
 from assistant.models.guided.routes import labelled_requests
 from assistant.models.guided.spelling import mended
 from assistant.models.hub import prepared
-from assistant.store.words import words
+from assistant.text.words import words
 
 Floats = NDArray[np.float32]
 

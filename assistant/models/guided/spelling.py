@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 
 from assistant.models.guided.routes import labelled_requests
-from assistant.store.words import words
+from assistant.text.words import words
 
 _PLAIN_WORD = re.compile(r"\b[a-z]{4,}\b|^[A-Z][a-z]{3,}\b")  # Any other capital marks a name.
 _ALIKE = 0.75

@@ -11,7 +11,7 @@ from msgspec import structs
 from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from assistant.models.guided.routes import route_of
-from assistant.store.words import words
+from assistant.text.words import words
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+")
 _COUNTING = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"

@@ -12,7 +12,7 @@ from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from assistant.models.guided.descriptions import as_described, is_default_number, quoted_values
 from assistant.models.guided.tracing import Evidence, numbers_in, spelled_numbers
-from assistant.store.words import words
+from assistant.text.words import words
 
 # A stated number may be given as a fraction, in millions, or in another unit of time or size.
 _SCALES = (1, 100, 1e3, 1e6, 1e9, 7, 12, 24, 60, 365, 3600)

@@ -32,7 +32,7 @@ class Resident(Generic[P, R]):
         self._streams = inspect.isgeneratorfunction(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not hosted():
+        if not uses_host():
             return self.function(*args, **kwargs)
         values = self._hosted_or_here(inspect.signature(self.function).bind(*args, **kwargs).arguments)
         return cast(R, values if self._streams else list(values).pop())
@@ -78,6 +78,6 @@ def resident(function: Callable[P, R]) -> Resident[P, R]:
     return Resident(function)
 
 
-def hosted() -> bool:
+def uses_host() -> bool:
     """Whether resident functions run in another process."""
     return not Resident.here and load_settings().host

@@ -1,4 +1,7 @@
-"""Slash commands. Each module here lists its own in `COMMANDS`; that table drives dispatch, completion and /help."""
+"""Slash commands. Each module here, and each feature's `slash.py`, lists its own in `COMMANDS`.
+
+That table drives dispatch, completion and /help.
+"""
 
 import importlib
 import pkgutil
@@ -9,8 +12,11 @@ from typing import Protocol
 from msgspec import Struct
 
 from assistant.coordinator import Answer, Coordinator
-from assistant.core.events import Emit
-from assistant.core.messages import Attachment
+from assistant.core.events import Emit, Notice, Text
+from assistant.core.messages import Attachment, Message, ToolCall, from_user
+from assistant.core.recovery import execute
+from assistant.errors import Failure
+from assistant.feature_table import parts
 from assistant.terminal.screen import Screen
 
 
@@ -51,4 +57,18 @@ class Command(Struct, frozen=True):
 @cache
 def built_in_commands() -> tuple[Command, ...]:
     modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
-    return tuple(command for module in modules for command in module.COMMANDS)
+    return tuple(command for module in (*modules, *parts("slash")) for command in module.COMMANDS)
+
+
+def run_call(chat: Chat, typed: str, call: ToolCall) -> None:
+    """The exchange joins the conversation, so that the user can ask about it."""
+    coordinator = chat.coordinator
+    with coordinator.turn(typed) as turn:
+        result = execute(turn, call)
+    if result.status != "ok":
+        raise Failure(result.text)
+    chat.screen.emit(Text(result.shown))
+    if result.credit:
+        chat.screen.emit(Notice(result.credit))
+    coordinator.keep(from_user(typed))
+    coordinator.keep(Message("assistant", result.text, "outside" if result.outside else "tool"))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from assistant.core.events import Notice
-from assistant.core.markdown import escaped
 from assistant.core.messages import Result, ToolCall, exchanges, paired
 from assistant.errors import Misuse
 from assistant.phrases import say
@@ -14,6 +13,7 @@ from assistant.terminal.commands import Chat, Command
 from assistant.terminal.output import print_markdown, print_table, print_text
 from assistant.terminal.safety import one_line
 from assistant.terminal.tool_lines import MARKS, outcome_of
+from assistant.text.markdown import escaped
 
 _USAGE_DAYS = 30
 _LONGEST_CALL = 2000

@@ -1,0 +1,1 @@
+"""The open conversation, and what a model is shown of it."""

@@ -1,0 +1,104 @@
+"""A bar, line or pie chart."""
+
+import io
+import logging
+import re
+import textwrap
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from assistant.errors import BadArguments
+from assistant.features.authoring.content import GREY, INK, NAVY, SERIES_COLOURS
+from assistant.features.authoring.series import Series
+from assistant.phrases import say
+
+_CHINESE_FONTS = re.compile("PingFang|Hiragino Sans GB|YaHei|SimHei|Noto Sans CJK|Source Han Sans|WenQuanYi")
+_MOST_BARS, _MOST_SLICES, _MOST_TICKS = 60, 12, 12
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.color": f"#{INK}",
+    "font.size": 12,
+    "axes.prop_cycle": cycler("color", [f"#{each}" for each in SERIES_COLOURS]),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": f"#{GREY}",
+    "axes.axisbelow": True,
+    "grid.alpha": 0.3,
+    "legend.frameon": False,
+    "figure.constrained_layout.h_pad": 0.15,
+    "figure.constrained_layout.w_pad": 0.25,
+}
+
+logging.getLogger("matplotlib").setLevel(logging.ERROR)  # It reports each font that it stands in for another.
+
+
+def build_chart(title: str, series: Series, suffix: str, request: str) -> tuple[bytes, bool]:
+    """The picture, and whether the fonts here had every character."""
+    chinese = sorted({font.name for font in font_manager.fontManager.ttflist if _CHINESE_FONTS.search(font.name)})
+    with matplotlib.rc_context(_STYLE | {"font.family": ["DejaVu Sans", *chinese[:1]]}):
+        figure = Figure(figsize=(10, 5.6), dpi=150, layout="constrained")
+        axes = figure.subplots()
+        if re.search(r"\bpie\b|饼", request, re.IGNORECASE):
+            _pie(axes, series)
+        elif re.search(r"\b(line|trend)\b|折线|趋势", request, re.IGNORECASE) or len(series.labels) > _MOST_BARS:
+            _lines(axes, series)
+        else:
+            _bars(axes, series)
+        figure.suptitle(textwrap.fill(title, 60), fontsize=18, fontweight="bold", color=f"#{NAVY}")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            figure.savefig(saved := io.BytesIO(), format=suffix[1:])
+    return saved.getvalue(), not any("missing from" in str(each.message) for each in caught)
+
+
+def _bars(axes: Any, series: Series) -> None:
+    sideways = len(series.labels) > _MOST_TICKS or sum(map(len, series.labels)) > 70
+    thickness = 0.72 / len(series.values)
+    for number, (name, values) in enumerate(series.values.items()):
+        places = [at + (number + 0.5) * thickness - 0.36 for at in range(len(values))]
+        bars = (axes.barh if sideways else axes.bar)(places, values, thickness, label=name)
+        if len(values) * len(series.values) <= 2 * _MOST_TICKS:
+            axes.bar_label(bars, fmt=_figure, padding=3)
+    across, along = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
+    across.set_ticks(range(len(series.labels)), [label[:40] for label in series.labels])
+    if sideways:
+        axes.invert_yaxis()
+        axes.figure.set_figheight(max(5.6, 0.28 * len(series.labels)))
+    _label_axes(axes, across, along, series)
+
+
+def _lines(axes: Any, series: Series) -> None:
+    count = len(series.labels)
+    for name, values in series.values.items():
+        axes.plot(values, label=name, linewidth=2.5, marker="o" if count <= _MOST_BARS else "")
+    ticks = range(0, count, -(-count // _MOST_TICKS))
+    labels = [series.labels[at][:24] for at in ticks]
+    axes.set_xticks(ticks, labels, **({"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 70 else {}))
+    _label_axes(axes, axes.xaxis, axes.yaxis, series)
+
+
+def _pie(axes: Any, series: Series) -> None:
+    values, *others = series.values.values()
+    if others or len(values) > _MOST_SLICES or not all(value >= 0 for value in values) or not any(values):
+        raise BadArguments(say("authoring.not_for_a_pie", most=_MOST_SLICES))
+    labels = [f"{label}\n{value / sum(values):.0%}" for label, value in zip(series.labels, values, strict=True)]
+    axes.pie(values, labels=labels, startangle=90, counterclock=False, wedgeprops={"edgecolor": "white", "lw": 2})
+
+
+def _label_axes(axes: Any, across: Any, along: Any, series: Series) -> None:
+    across.set_label_text(series.across)
+    along.grid(True)
+    along.set_major_formatter(lambda value, _: _figure(value))
+    if len(series.values) > 1:
+        axes.figure.legend(loc="outside lower center", ncols=3)
+    else:
+        along.set_label_text(next(iter(series.values)))
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.3g}"

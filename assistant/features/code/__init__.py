@@ -1,0 +1,1 @@
+"""Running Python and shell commands, confined by the operating system."""

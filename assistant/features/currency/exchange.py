@@ -1,0 +1,66 @@
+"""An amount of money in another currency, as a sentence."""
+
+import math
+import re
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from babel.numbers import get_currency_name, get_currency_precision
+
+from assistant.config.settings import Settings
+from assistant.core.messages import Result
+from assistant.errors import BadArguments
+from assistant.features.calculator.notation import with_plain_numbers
+from assistant.features.currency.frankfurter import CREDIT, exchange_rate
+from assistant.features.currency.names import currency_code, currency_of
+from assistant.phrases import language, say
+from assistant.text.dates.written_out import spell_day
+from assistant.text.places.countries import country_of_zone
+
+_LARGEST = 1e18
+
+
+def exchanged(settings: Settings, source: str, target: str, amount: float) -> Result:
+    """`source` may hold the amount, as in "$100"."""
+    source = with_plain_numbers(source)
+    if figures := re.findall(r"\d+(?:\.\d+)?", source):
+        if amount not in (1, float(figures[-1])):
+            raise BadArguments(say("currency.bad_amount"))
+        source, amount = source.replace(figures[-1], " ", 1).removeprefix("1 "), float(figures[-1])
+    if not (math.isfinite(amount) and abs(amount) < _LARGEST):
+        raise BadArguments(say("currency.bad_amount"))
+    own = own_currency(settings)
+    base = currency_code(source, own=own)
+    quote = currency_code(target, own=own) if target.strip() else own
+    if (quote == base and not target.strip()) or not quote:
+        raise BadArguments(say("currency.to_what", source=base))
+    if quote == base:  # A Canadian's "dollars to CAD" can only mean the other dollar.
+        base, quote = currency_code(source), currency_code(target)
+    found = exchange_rate(settings, base, quote)
+    given, rate = Decimal(str(amount)), Decimal(str(found.rate))
+    sentence = say(
+        "currency.exchanged",
+        given=_money(f"{given.normalize():f}", base),
+        got=_money(_rounded(given * rate, quote), quote),
+        rate=f"1 {base} = {rate.normalize():f} {quote}",
+        day=spell_day(found.date),
+        credit=CREDIT,
+    )
+    return Result(sentence, final=True, credit=CREDIT)
+
+
+def own_currency(settings: Settings) -> str:
+    """The setting, else the currency of the time zone's country, else ""."""
+    return currency_code(settings.currency) if settings.currency else currency_of(country_of_zone(str(settings.zone())))
+
+
+def _rounded(amount: Decimal, code: str) -> str:
+    """To the currency's smallest coin, unless that would hide most of a small amount."""
+    if 0 < abs(amount) < 1:
+        return f"{Context(prec=4).normalize(amount):f}"
+    places = get_currency_precision(code) if abs(amount) >= 1000 else 2
+    return f"{amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP):f}"
+
+
+def _money(figure: str, code: str) -> str:
+    name = get_currency_name(code, Decimal(figure), language())
+    return say("currency.money", figure=figure, name=name)

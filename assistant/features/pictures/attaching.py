@@ -1,0 +1,71 @@
+"""A picture as an attachment: itself for a model that sees, and put into words for one that does not."""
+
+from msgspec import structs
+from PIL import Image
+
+from assistant.core.events import Notice, Picture, Progress
+from assistant.core.messages import Attachment
+from assistant.core.turn import Turn
+from assistant.errors import Failure
+from assistant.features.pictures import ocr, vision
+from assistant.features.pictures.reading_order import in_reading_order
+from assistant.phrases import language_of, say
+from assistant.prompts import prompt
+from assistant.text.pixels import encoded, page_count, upright
+
+_PIXELS = 2048 * 1536
+_SENT_SIDE = 2048
+_SENT_BYTES = 500_000
+_PREVIEW_SIDE = 256
+_MOSTLY_TEXT = 60  # Characters.
+
+
+def attach_picture(turn: Turn, name: str, data: bytes, question: str = "") -> Attachment:
+    """`question` is what the user asks about it, so that the vision model can look for that too."""
+    picture = upright(data, name, pixels=_PIXELS)
+    turn.emit(Picture(encoded(picture, side=_PREVIEW_SIDE)[0]))
+    if (pages := page_count(data)) > 1:
+        turn.emit(Notice(say("pictures.first_page_only", name=name, pages=pages), warning=True))
+    if not turn.model.profile.sees:
+        return Attachment(name, _words_for(turn, name, picture, question))
+    image, media_type = encoded(picture, side=_SENT_SIDE, most_bytes=_SENT_BYTES)
+    return Attachment(name, image=image, media_type=media_type)
+
+
+def in_words(turn: Turn, attachment: Attachment, question: str = "") -> Attachment:
+    """The attachment with words in place of its picture, if it has one."""
+    if not attachment.image:
+        return attachment
+    picture = upright(attachment.image, attachment.name, pixels=_PIXELS)
+    text = _words_for(turn, attachment.name, picture, question)
+    return structs.replace(attachment, text=text, image=b"", media_type="")
+
+
+def _words_for(turn: Turn, name: str, picture: Image.Image, question: str) -> str:
+    try:
+        turn.emit(Progress(say("pictures.looking", name=name)))
+        text = in_reading_order(ocr.read_text(encoded(picture, side=ocr.LONGEST_SIDE)[0]))
+        parts = [prompt("pictures.text", text=text)] if text else []
+        try:
+            parts.insert(0, prompt("pictures.seen", description=_description(turn, name, picture, text, question)))
+        except Failure as failure:
+            if not text:
+                raise
+            turn.emit(Notice(say("pictures.text_only", reason=failure), warning=True))
+        return "\n\n".join(parts)
+    finally:
+        turn.emit(Progress(""))
+
+
+def _description(turn: Turn, name: str, picture: Image.Image, text: str, question: str) -> str:
+    folder = str(vision.prepare(turn.emit))
+    turn.emit(Progress(say("pictures.looking", name=name)))
+    image = encoded(picture, side=vision.SIDE)[0]
+    if len(text) >= _MOSTLY_TEXT:
+        # Asked for more, a small vision model misquotes the words and figures that OCR has right.
+        return vision.look(folder, image, prompt("pictures.kind"), 24, turn.cancel)
+    description = vision.look(folder, image, prompt("pictures.describe"), 100, turn.cancel)
+    if language_of(question) != "en":
+        return description
+    answer = vision.look(folder, image, question[:300], 48, turn.cancel)
+    return description if answer in description else f"{description} {answer}"

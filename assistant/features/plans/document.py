@@ -1,0 +1,140 @@
+"""A plan as Markdown and as JSON."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from assistant.features.plans import graph
+from assistant.features.plans.store import Plan, Step, StepStatus
+from assistant.phrases import say
+from assistant.text.markdown import escaped
+
+MARKS: dict[StepStatus, str] = {
+    "pending": "○",
+    "running": "…",
+    "interrupted": "?",
+    "failed": "✗",
+    "skipped": "–",
+    "todo": "☐",
+    "done": "✓",
+}
+_MINUTES_A_DAY = 24 * 60
+
+
+def markdown(plan: Plan) -> str:
+    """The whole plan with its results."""
+    return "\n\n".join(part for part in _parts(plan) if part)
+
+
+def outline(plan: Plan) -> str:
+    """The plan as a nested list, without results."""
+    lines = [f"**{escaped(plan.goal)}**\n"]
+    for title, steps in staged(plan):
+        lines.append(f"- {title}")
+        lines += [f"  - {escaped(heading(step))} *({escaped(particulars(step))})*" for step in steps]
+    for title, entries in remarks(plan):
+        lines += [f"- {title}", *(f"  - {escaped(entry)}" for entry in entries)]
+    return "\n".join(lines)
+
+
+def as_json(plan: Plan) -> dict[str, object]:
+    fields: dict[str, object] = msgspec.to_builtins(plan)
+    steps = [
+        {name: value for name, value in msgspec.to_builtins(step).items() if name not in ("data", "outside")}
+        for step in plan.steps
+    ]
+    return fields | {"id": str(plan.id or "") or None, "status": plan.status, "steps": steps, "result": markdown(plan)}
+
+
+def summary(plan: Plan) -> dict[str, object]:
+    return {"id": str(plan.id), "goal": plan.goal, "status": plan.status, "steps_done": tally(plan)}
+
+
+def tally(plan: Plan) -> str:
+    return f"{sum(step.status == 'done' for step in plan.steps)}/{len(plan.steps)}"
+
+
+def staged(plan: Plan) -> list[tuple[str, list[Step]]]:
+    return [(say("plans.stage", number=number), steps) for number, steps in enumerate(graph.stages(plan.steps), 1)]
+
+
+def heading(step: Step) -> str:
+    mark = MARKS["todo" if step.manual and step.status == "pending" else step.status]
+    return f"{mark} {step.id}. {step.description}"
+
+
+def particulars(step: Step) -> str:
+    parts = [say("plans.by_you") if step.manual else step.tool or say("plans.by_assistant")]
+    if step.minutes:
+        parts.append(_duration(step.minutes))
+    if step.depends_on:
+        parts.append(say("plans.after", steps=", ".join(map(str, step.depends_on))))
+    if step.due:
+        parts.append(say("plans.due", day=step.due))
+    if step.expected_result:
+        parts.append(say("plans.expected", result=step.expected_result))
+    return " · ".join(parts)
+
+
+def remarks(plan: Plan) -> list[tuple[str, list[str]]]:
+    """The titled lists that go with the steps."""
+    return [(title, entries) for title, entries in (*_premises(plan), *_cautions(plan)) if entries]
+
+
+def next_move(plan: Plan) -> str:
+    """The command that takes a saved plan further."""
+    if not plan.id:
+        return ""
+    match plan.status:
+        case "done" | "waiting" if any(step.unchecked and step.status != "done" for step in plan.steps):
+            return say("plans.next_recheck", id=plan.id)
+        case "done":
+            return say("plans.next_export", id=plan.id)
+        case "waiting" if not graph.ready(plan.steps):
+            first = next(step for step in plan.steps if step.status == "todo")
+            return say("plans.next_done", id=plan.id, step=first.id)
+        case _:
+            return say("plans.next_resume", id=plan.id)
+
+
+def _parts(plan: Plan) -> Iterator[str]:
+    yield f"# {escaped(plan.goal)}"
+    for title, entries in _premises(plan):
+        yield f"**{title}**\n\n{_bullets(entries)}" if entries else ""
+    for step in plan.steps:
+        yield f"## {escaped(heading(step))}"
+        yield f"*{escaped(particulars(step))}*"
+        yield step.result
+    for title, entries in _cautions(plan):
+        yield f"## {title}\n\n{_bullets(entries)}" if entries else ""
+    if any(step.is_yours for step in plan.steps):
+        yield say("plans.yours")
+
+
+def _premises(plan: Plan) -> list[tuple[str, list[str]]]:
+    return [
+        (say("plans.constraints"), plan.constraints),
+        (say("plans.remembered"), plan.remembered),
+        (say("plans.assumptions"), plan.assumptions),
+    ]
+
+
+def _cautions(plan: Plan) -> list[tuple[str, list[str]]]:
+    unchecked = [step for step in plan.steps if step.unchecked]
+    return [
+        (say("plans.risks"), [f"{each.risk.rstrip('.。')} → {each.mitigation}" for each in plan.risks]),
+        (say("plans.unchecked"), [say("plans.at_step", step=step.id, text=step.unchecked) for step in unchecked]),
+        (say("plans.changes"), plan.changes),
+    ]
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {escaped(' '.join(line.split()))}" for line in lines)
+
+
+def _duration(minutes: int) -> str:
+    if minutes < 60:
+        return say("plans.minutes", count=minutes)
+    if minutes < _MINUTES_A_DAY:
+        return say("plans.hours", count=f"{round(minutes / 60, 1):g}")
+    return say("plans.days", count=round(minutes / _MINUTES_A_DAY))

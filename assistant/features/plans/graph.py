@@ -1,0 +1,79 @@
+"""A plan's steps as a graph: what makes it sound, and what can run next."""
+
+import re
+from collections.abc import Collection, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+import msgspec
+
+from assistant.features.plans.store import Step
+from assistant.phrases import say
+
+MOST_STEPS = 50
+
+REFERENCE = re.compile(r"\{step (\d{1,9})\}")
+"""Stands in a step's arguments for an earlier step's result."""
+
+
+def references(step: Step) -> list[int]:
+    return [int(number) for number in REFERENCE.findall(msgspec.json.encode(step.arguments).decode())]
+
+
+def check(steps: Sequence[Step], tools: Collection[str]) -> None:
+    """Raises ValueError, with a reason that both a model and a person can act on."""
+    if not 0 < len(steps) <= MOST_STEPS:
+        raise ValueError(say("plans.step_count", most=MOST_STEPS))
+    ids = [step.id for step in steps]
+    for step in steps:
+        if ids.count(step.id) > 1:
+            raise ValueError(say("plans.same_id", step=step.id))
+        if not step.description:
+            raise ValueError(say("plans.no_description", step=step.id))
+        if step.tool and step.tool not in tools:
+            raise ValueError(say("plans.unknown_tool", step=step.id, tool=step.tool))
+        if dangling := [number for number in step.depends_on if number not in ids]:
+            raise ValueError(say("plans.dangling", step=step.id, other=dangling[0]))
+    try:
+        stages(steps)
+    except CycleError as error:
+        raise ValueError(say("plans.cycle", steps=" → ".join(map(str, error.args[1])))) from None
+
+
+def stages(steps: Sequence[Step]) -> list[list[Step]]:
+    """The steps in groups, each of which needs only the groups before it."""
+    sorter = TopologicalSorter({step.id: step.depends_on for step in steps})
+    sorter.prepare()
+    groups = []
+    while numbers := sorter.get_ready():
+        groups.append([step for step in steps if step.id in numbers])
+        sorter.done(*numbers)
+    return groups
+
+
+def renumbered(steps: Sequence[Step]) -> list[Step]:
+    """The steps numbered in the order of their stages. Their arguments must hold no references."""
+    ordered = [step for stage in stages(steps) for step in stage]
+    numbers = {step.id: number for number, step in enumerate(ordered, 1)}
+    for step in ordered:
+        step.id, step.depends_on = numbers[step.id], sorted(numbers[other] for other in step.depends_on)
+    return ordered
+
+
+def ready(steps: Sequence[Step]) -> list[Step]:
+    """The assistant's steps wait for the person's. Notes for a person's step need not."""
+    status = {step.id: step.status for step in steps}
+
+    def can_start(step: Step) -> bool:
+        enough = ("done", "skipped", "todo") if step.manual else ("done", "skipped")
+        return step.status == "pending" and all(status[number] in enough for number in step.depends_on)
+
+    return [step for step in steps if can_start(step)]
+
+
+def without(steps: Sequence[Step], dropped: Step) -> list[Step]:
+    """The other steps. Those that needed the dropped one now need what it needed."""
+    kept = [step for step in steps if step is not dropped]
+    for step in kept:
+        if dropped.id in step.depends_on:
+            step.depends_on = sorted({*step.depends_on, *dropped.depends_on} - {dropped.id})
+    return kept

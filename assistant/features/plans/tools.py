@@ -1,0 +1,13 @@
+from typing import Annotated
+
+from assistant.core.messages import Result
+from assistant.core.tool import tool
+from assistant.core.turn import Turn
+
+
+@tool(changes=True)
+def plan(turn: Turn, goal: Annotated[str, "the goal, with its constraints"]) -> Result:
+    """Make and save a step-by-step plan for a trip or project."""
+    from assistant.features.plans.actions import plan_in_chat
+
+    return plan_in_chat(turn, goal)

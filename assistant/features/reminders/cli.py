@@ -1,0 +1,179 @@
+"""`assistant reminders`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from assistant.cli.options import Json, Limit
+from assistant.config.file import load_settings
+from assistant.features.reminders import actions, delivery, lookup
+from assistant.features.reminders import descriptions as wording
+from assistant.features.reminders import display as shown
+from assistant.features.reminders import store as stored
+from assistant.features.reminders.store import Reminder
+from assistant.phrases import follow_language, say
+from assistant.store.database import erase_deleted
+from assistant.system import scheduler
+from assistant.terminal.output import print_json, print_notice, print_text
+
+Which = Annotated[str, typer.Argument(metavar="REMINDER", help="Its id, or words from it.")]
+When = Annotated[str, typer.Option("--when", "-w", metavar="PHRASE", help="A time in English or Chinese.")]
+
+app = typer.Typer()
+reminders = typer.Typer(no_args_is_help=True, help="Reminders and to-dos.")
+app.add_typer(reminders, name="reminders")
+
+
+@reminders.command("list")
+def list_reminders(
+    with_done: Annotated[bool, typer.Option("--all", help="Show finished ones too.")] = False,
+    limit: Limit = 1000,
+    json: Json = False,
+) -> None:
+    """List reminders, soonest first, and then to-dos.
+
+    Example: assistant reminders list --all
+    """
+    now, found = _begin(), stored.listed(limit, with_done=with_done)
+    if json:
+        return print_json([_as_json(each, now) for each in found])
+    return shown.print_reminders(found, now)
+
+
+@reminders.command()
+def add(words: Annotated[list[str], typer.Argument(metavar="TEXT")], when: When = "", json: Json = False) -> None:
+    """Set a reminder, or with no --when add a to-do.
+
+    Example: assistant reminders add "call Mum" --when "next Friday at 4"
+    """
+    text = " ".join(words)
+    now = _begin(f"{text} {when}")
+    added = actions.add(text, when, now)
+    _confirm(added, now, json)
+    shown.offer_install(added)
+
+
+@reminders.command()
+def done(reminder: Which, json: Json = False) -> None:
+    """Finish a reminder or to-do. One that repeats is finished for this time only.
+
+    Example: assistant reminders done 3
+    """
+    now = _begin(reminder)
+    found = lookup.find(reminder)
+    sentence = actions.finish(found, now)
+    if json:
+        return print_json(_as_json(stored.get(found.id) or found, now))
+    return print_text(sentence)
+
+
+@reminders.command()
+def snooze(
+    reminder: Which,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[PHRASE]", help="10 minutes if left out.")] = None,
+    when: When = "",
+    json: Json = False,
+) -> None:
+    """Put a reminder off, or give a to-do a time.
+
+    Example: assistant reminders snooze 3 "2 hours"
+    """
+    phrase = when or " ".join(words or ())
+    now = _begin(f"{reminder} {phrase}")
+    _confirm(actions.snooze(lookup.find(reminder), phrase, now), now, json)
+
+
+@reminders.command()
+def delete(reminder: Which) -> None:
+    """Remove a reminder for good, with all its repeats.
+
+    Example: assistant reminders delete 3
+    """
+    _begin(reminder)
+    found = lookup.find(reminder)
+    stored.delete(found.id)
+    erase_deleted()
+    print_text(say("reminders.deleted", text=found.text))
+
+
+@reminders.command()
+def check(
+    background: Annotated[bool, typer.Option("--background", help="Only notify the desktop, as a timer does.")] = False,
+    json: Json = False,
+) -> None:
+    """Show each reminder that has fallen due, once, here and on the desktop.
+
+    Example: assistant reminders check
+    """
+    now, settings = _begin(), load_settings()
+    delivery.ring(settings)
+    fallen_due = [] if background else stored.take_unshown()
+    if json:
+        return print_json([_as_json(structs.replace(reminder, due=due), now) for reminder, due in fallen_due])
+    for reminder, due in fallen_due:
+        print_text(delivery.due_line(reminder, due, settings))
+    return None
+
+
+@reminders.command()
+def install(remove: Annotated[bool, typer.Option("--remove", help="Take it off the schedule.")] = False) -> None:
+    """Have the system deliver reminders while no chat is open.
+
+    Example: assistant reminders install
+    """
+    _begin()
+    if remove:
+        return print_text(say("reminders.uninstalled" if scheduler.remove() else "reminders.not_installed"))
+    return shown.install()
+
+
+@reminders.command()
+def export(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard output if left out.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same.")] = None,
+) -> None:
+    """Write the open reminders and to-dos as an .ics calendar.
+
+    Example: assistant reminders export -o reminders.ics
+    """
+    from assistant.features.reminders import ics
+
+    zone = _begin().tzinfo
+    # A rule needs the zone's name to keep its hour through daylight saving. A single time needs none.
+    content = ics.calendar(
+        ics.Entry(each.uid, each.text, each.first.replace(tzinfo=zone) if each.first else each.due, rule=each.rule)
+        for each in stored.listed()
+    )
+    if file := output or file:
+        ics.save(file, content)
+        print_notice(say("reminders.saved", path=file))
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def _begin(typed: str = "") -> datetime:
+    """Take up the user's language, and give their time."""
+    settings = load_settings()
+    follow_language(typed, settings.language)
+    return settings.now()
+
+
+def _confirm(reminder: Reminder, now: datetime, json: bool) -> None:
+    if json:
+        return print_json(_as_json(reminder, now))
+    return print_text(wording.confirmation(reminder, now))
+
+
+def _as_json(reminder: Reminder, now: datetime) -> dict[str, object]:
+    due = reminder.due.astimezone(now.tzinfo).isoformat() if reminder.due else None
+    return {
+        "id": reminder.id,
+        "text": reminder.text,
+        "due": due,
+        "repeat": reminder.rule or None,
+        "done": reminder.done,
+    }

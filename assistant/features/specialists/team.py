@@ -1,0 +1,131 @@
+"""Running specialists and merging their work."""
+
+import threading
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+
+from msgspec import Struct, structs
+
+from assistant.core.cancellation import together
+from assistant.core.events import Checklist, Event, ItemState, Text, ToolFinished
+from assistant.core.loop import run_loop
+from assistant.core.messages import Attachment, Message, Result
+from assistant.core.model import Request
+from assistant.core.turn import Turn
+from assistant.errors import BadArguments, Failure
+from assistant.features.specialists import staffing
+from assistant.features.specialists.roster import Specialist, load_specialists
+from assistant.features.specialists.staffing import Assignment, Stages
+from assistant.models.choice import ChosenModel
+from assistant.phrases import say
+from assistant.prompts import prompt
+from assistant.store import conversations
+
+# These start loops of their own, which would escape the specialist's budget.
+_NEVER_HANDED_ON = ("delegate", "plan")
+_SMALL_MODEL_TOKENS = 320
+
+
+class _Work(Struct, frozen=True):
+    name: str
+    text: str
+    failure: Failure | None = None
+    results: tuple[Result, ...] = ()
+
+
+def hand_over(turn: Turn, task: str, names: Sequence[str] = ()) -> Result:
+    """Have the named specialists, or else those that the model picks, do the task. Each is credited with its part."""
+    if not task.strip():
+        raise BadArguments(say("specialists.no_task"))
+    roster = load_specialists(turn.emit)
+    stages = staffing.named(task, names, roster) if names else staffing.chosen(turn, task, roster)
+    done = _Team(turn, task, stages).run()
+    failures = [work.failure for work in done if work.failure]
+    if len(failures) == len(done):
+        raise failures[0]
+    results = [result for work in done for result in work.results]
+    return Result(
+        "\n\n".join(f"**{say('specialists.by', name=work.name)}**\n\n{work.text}" for work in done),
+        final=True,
+        outside=turn.sources.tainted,
+        links=tuple(link for result in results for link in result.links),
+        credit=" · ".join(dict.fromkeys(result.credit for result in results if result.credit)),
+    )
+
+
+class _Team:
+    def __init__(self, turn: Turn, task: str, stages: Stages) -> None:
+        self._turn = turn
+        self._task = task
+        self._stages = stages
+        self._states: dict[Assignment, ItemState] = {each: "waiting" for stage in stages for each in stage}
+        self._showing = threading.Lock()
+
+    def run(self) -> list[_Work]:
+        asked = conversations.message(self._turn.message_id) if self._turn.message_id else None
+        attached = tuple(each for each in asked.attachments if each.text) if asked else ()
+        done: list[_Work] = []
+        try:
+            for stage in self._stages:
+                material = attached + tuple(Attachment(work.name, work.text) for work in done if not work.failure)
+                done += together([partial(self._do, each, material) for each in stage], self._turn.cancel)
+                # Later stages were to build on this one.
+                if all(work.failure for work in done):
+                    break
+        finally:
+            self._turn.emit(Checklist(()))
+        return done
+
+    def _do(self, assignment: Assignment, material: tuple[Attachment, ...]) -> _Work:
+        name = assignment.specialist.name
+        self._show(assignment, "running")
+        try:
+            turn = _narrowed(self._turn, assignment.specialist)
+            outcome = run_loop(turn, self._request(turn, assignment, material))
+            turn.cancel.check()
+            results = tuple(result for _, result in outcome.calls)
+            # On a small model, a tool's error stands in for the answer.
+            if results and results[-1].status != "ok" and outcome.answer == results[-1].shown:
+                raise Failure(outcome.answer)
+        except Failure as failure:
+            self._show(assignment, "failed")
+            return _Work(name, say("specialists.failed", reason=failure), failure)
+        self._show(assignment, "done")
+        return _Work(name, outcome.answer, results=results)
+
+    def _request(self, turn: Turn, assignment: Assignment, material: tuple[Attachment, ...]) -> Request:
+        system, small = assignment.specialist.instructions, turn.model.profile.small
+        # A small model that is shown the whole task does all of it.
+        if not small:
+            system += "\n\n" + prompt("specialists.specialist", task=self._task, now=f"{turn.now():%A %Y-%m-%d}")
+        return Request(
+            system,
+            [Message("user", assignment.task, "model", material)],
+            tuple(tool.spec for tool in turn.tools),
+            max_tokens=_SMALL_MODEL_TOKENS if small else None,
+            purpose="specialists",
+        )
+
+    def _show(self, assignment: Assignment, state: ItemState) -> None:
+        with self._showing:
+            self._states[assignment] = state
+            items = ((f"{each.specialist.name}: {each.task}", state) for each, state in self._states.items())
+            self._turn.emit(Checklist(tuple(items)))
+
+
+def _narrowed(turn: Turn, specialist: Specialist) -> Turn:
+    """The gate and the record of sources stay the caller's, so approvals and distrust of outside text carry over."""
+
+    def emit(event: Event) -> None:
+        if not isinstance(event, Text):
+            turn.emit(structs.replace(event, answers=False) if isinstance(event, ToolFinished) else event)
+
+    tools = tuple(
+        tool
+        for tool in turn.tools
+        if tool.spec.name not in _NEVER_HANDED_ON and any(fnmatchcase(tool.spec.name, g) for g in specialist.tools)
+    )
+    settings = structs.replace(turn.settings, max_steps=min(specialist.max_steps, turn.settings.max_steps))
+    model = ChosenModel(specialist.model, settings, emit, counted=not turn.private) if specialist.model else turn.model
+    return structs.replace(turn, tools=tools, settings=settings, model=model, emit=emit)

@@ -1,0 +1,28 @@
+"""`assistant undo`."""
+
+from typing import Annotated
+
+import typer
+
+from assistant.config.file import load_settings
+from assistant.core.events import ignore
+from assistant.features.undo.slash import take_back
+from assistant.phrases import use_language
+from assistant.terminal.output import print_text
+
+app = typer.Typer()
+
+
+@app.command()
+def undo(
+    keep_edits: Annotated[
+        bool, typer.Option("--keep-edits", help="Leave files that were edited since, and restore the rest.")
+    ] = False,
+) -> None:
+    """Restore the files that the last action made, changed or deleted. Repeat it to go further back.
+
+    Example: assistant undo
+    """
+    if (language := load_settings().language) != "auto":
+        use_language(language)
+    print_text(take_back(ignore, keep_edits=keep_edits))

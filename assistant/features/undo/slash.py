@@ -1,0 +1,29 @@
+"""`/undo`."""
+
+from pathlib import Path
+
+from assistant.core.events import Emit, Notice
+from assistant.errors import Misuse
+from assistant.phrases import say
+from assistant.terminal.commands import Chat, Command
+
+
+def take_back(emit: Emit, *, keep_edits: bool) -> str:
+    """Undo the last action, which also counts against the answer that led to it, and say what was done."""
+    from assistant.features.lessons.experience import record_setback
+    from assistant.system.undo.restoring import undo_last
+
+    undone = undo_last(Path.cwd(), keep_edits=keep_edits)
+    if undone.message_id:
+        record_setback(undone.message_id, "undone", emit)
+    return undone.report
+
+
+def _undo(chat: Chat, arguments: str) -> None:
+    if arguments not in ("", "--keep-edits"):
+        raise Misuse(say("undo.usage"))
+    for line in take_back(chat.screen.emit, keep_edits=bool(arguments)).splitlines():
+        chat.screen.emit(Notice(line))
+
+
+COMMANDS = [Command("undo", "[--keep-edits]", "undo.help", _undo)]

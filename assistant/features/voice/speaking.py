@@ -1,0 +1,128 @@
+"""Saying text aloud while the rest of it still streams in, or saving it as sound."""
+
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Self
+
+from assistant.config.settings import Voice
+from assistant.core.cancellation import Cancellation
+from assistant.core.events import Emit
+from assistant.errors import BadArguments, Misuse
+from assistant.features.voice import piper
+from assistant.features.voice.devices import default_device, open_stream
+from assistant.features.voice.spoken_text import Sentences
+from assistant.features.voice.system_voices import fitting_voice, language_code, synthesise, system_voices
+from assistant.phrases import language, language_of, say
+from assistant.system.requirements import require_packages, require_voice
+
+_FILE_RATE = 24_000
+_WRITES_A_SECOND = 20
+_GLANCE_SECONDS = 0.05
+
+
+class Speaker:
+    """One thread makes each sentence's sound while another plays the one before. Leaving the block silences it."""
+
+    def __init__(self, voice: Voice, emit: Emit, expected: str = "") -> None:
+        """`expected` is the conversation's language, if known."""
+        self._voice = voice
+        self._emit = emit
+        self._expected = expected
+        self._sentences = Sentences()
+        self._cancel = Cancellation()
+        self._maker = ThreadPoolExecutor(1)
+        self._player = ThreadPoolExecutor(1)
+        self._played: list[Future[None]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cancel.cancel()
+        self._maker.shutdown(wait=False, cancel_futures=True)
+        self._player.shutdown(wait=False, cancel_futures=True)
+
+    def feed(self, markdown: str) -> None:
+        self._queue(self._sentences.feed(markdown))
+
+    def finish(self, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Return once all has been said. `meanwhile` is called often, and may raise to stop the wait."""
+        self._queue(self._sentences.finish())
+        for sentence in self._played:
+            while wait([sentence], _GLANCE_SECONDS).not_done:
+                meanwhile()
+            sentence.result()
+
+    def _queue(self, sentences: list[str]) -> None:
+        for sentence in sentences:
+            self._played.append(self._player.submit(self._play, self._maker.submit(self._make, sentence)))
+
+    def _make(self, sentence: str) -> bytes:
+        from assistant.features.voice.sound_files import samples_of
+
+        rate = default_device("output")[1]
+        return samples_of(_utterance(sentence, self._expected, self._voice, self._emit, self._cancel), rate)
+
+    def _play(self, made: Future[bytes]) -> None:
+        samples = made.result()
+        self._cancel.check()
+        with open_stream("output") as stream:
+            size = int(stream.samplerate) // _WRITES_A_SECOND * stream.samplesize
+            for start in range(0, len(samples), size):
+                self._cancel.check()
+                stream.write(samples[start : start + size])
+            stream.stop()  # This waits for the last of the sound, which closing would drop.
+
+
+def say_aloud(markdown: str, voice: Voice, emit: Emit) -> None:
+    _sentences_of(markdown)
+    default_device("output")  # PortAudio starts here, on the thread where its chatter can be hidden.
+    with Speaker(voice, emit) as speaker:
+        speaker.feed(markdown)
+        speaker.finish()
+
+
+def save_speech(markdown: str, path: Path, voice: Voice, emit: Emit) -> None:
+    """The file appears whole or not at all."""
+    require_voice()
+    from assistant.features.voice.sound_files import CODECS, samples_of, write_sound
+
+    if path.suffix.lower() not in CODECS:
+        raise Misuse(say("voice.unknown_format", name=path.name, suffixes=", ".join(CODECS)))
+    if not path.parent.is_dir():
+        raise Misuse(say("pictures.no_folder", folder=path.parent))
+    sounds = (_utterance(each, "", voice, emit, Cancellation()) for each in _sentences_of(markdown))
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        write_sound((samples_of(sound, _FILE_RATE) for sound in sounds), _FILE_RATE, draft)
+        draft.replace(path)
+
+
+def _sentences_of(markdown: str) -> list[str]:
+    """Raises if there are none."""
+    sentences = Sentences()
+    if found := sentences.feed(markdown) + sentences.finish():
+        return found
+    raise BadArguments(say("voice.nothing_to_say"))
+
+
+def _utterance(sentence: str, expected: str, voice: Voice, emit: Emit, cancel: Cancellation) -> bytes:
+    """A sound file. The system's voices stand in for languages in which Piper has none named."""
+    spoken = _language_for(sentence, expected or language_code(voice.language))
+    if voice.engine == "piper":
+        require_packages({"piper": "piper-tts"})
+        fits = voice.name and piper.language_of_voice(voice.name) == spoken
+        if name := voice.name if fits else piper.USUAL_VOICES.get(spoken):
+            return piper.synthesise(piper.prepare(name, emit), sentence, voice.rate)
+    chosen = fitting_voice(system_voices(), spoken, voice.name if voice.engine == "system" else "")
+    return synthesise(sentence, chosen, voice.rate, cancel)
+
+
+def _language_for(sentence: str, expected: str) -> str:
+    """The script tells Chinese from the rest, but not English from French."""
+    written = language_of(sentence)
+    if written == "zh" and expected not in ("ja", "yue"):
+        return "zh"
+    return written if written and expected in ("", "zh") else expected or language()

@@ -1,0 +1,74 @@
+"""The search services. Each is one function of the same shape, and one row in `SERVICES`."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from assistant.config.keys import find_key
+from assistant.config.settings import Settings
+from assistant.core.turn import Turn
+from assistant.errors import Failure, MissingSetup
+from assistant.features.web import mediawiki
+from assistant.phrases import language, language_of, say
+from assistant.store.ranking import without_grammar
+from assistant.system.fallback import first_working
+from assistant.system.http import Rejected, get_json, post_json
+
+_MOST_HITS = 5
+_LONGEST_QUERY = 300
+
+
+class Hit(Struct, frozen=True):
+    url: str = ""
+    title: str | None = None
+    content: str | None = None
+
+
+class _Hits(Struct):
+    results: list[Hit]
+
+
+def search(turn: Turn, query: str) -> list[Hit]:
+    """The hits of the chosen service, or of the next that works."""
+    settings = turn.settings
+    chosen = settings.web.search
+    if not getattr(settings.services, chosen):
+        raise MissingSetup(say("web.no_service_address", service=chosen))
+    # Whoever turned away from Tavily did not mean their queries to go there after all.
+    names = [name for name in (chosen, "searxng", "wikipedia") if getattr(settings.services, name)]
+    hits = first_working(turn, {name: partial(SERVICES[name], settings, query[:_LONGEST_QUERY]) for name in names})
+    return [hit for hit in hits if hit.url.startswith(("http://", "https://"))][:_MOST_HITS]
+
+
+def _tavily(settings: Settings, query: str) -> list[Hit]:
+    key = find_key("TAVILY_API_KEY", settings)
+    headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
+    url, body = f"{settings.services.tavily.rstrip('/')}/search", {"query": query, "max_results": _MOST_HITS}
+    reply: _Hits = post_json("Tavily", url, body, headers=headers, shape=_Hits)
+    return reply.results
+
+
+def _searxng(settings: Settings, query: str) -> list[Hit]:
+    url = f"{settings.services.searxng.rstrip('/')}/search"
+    try:
+        reply: _Hits = get_json("SearXNG", url, params={"q": query, "format": "json"}, shape=_Hits)
+    except Rejected as rejection:
+        raise Failure(say("web.searxng_needs_json")) if rejection.status == 403 else rejection from None
+    return reply.results
+
+
+def _wikipedia(settings: Settings, query: str) -> list[Hit]:
+    # Its search wants every word to be in the article, so a question's own words would only narrow it.
+    words = without_grammar(query) or query
+    articles = mediawiki.search(
+        settings, "wikipedia", words, limit=_MOST_HITS, edition=language_of(query) or language()
+    )
+    return [Hit(article.url, article.title, article.text) for article in articles]
+
+
+SERVICES: dict[str, Callable[[Settings, str], list[Hit]]] = {
+    "tavily": _tavily,
+    "searxng": _searxng,
+    "wikipedia": _wikipedia,
+}

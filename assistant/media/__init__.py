@@ -1,1 +1,0 @@
-"""Documents, pictures and speech, in and out."""

@@ -1,1 +1,0 @@
-"""Context, plans, decisions, specialists and lessons, built from the loop and structured answers."""

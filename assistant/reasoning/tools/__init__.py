@@ -1,1 +1,0 @@
-"""Tools that themselves ask a model. Each module here is searched for them."""

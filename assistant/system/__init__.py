@@ -1,0 +1,1 @@
+"""The machine: the sandbox, undo, HTTP, paths and the scheduler."""

@@ -1,0 +1,52 @@
+"""macOS: a Seatbelt profile for `sandbox-exec`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from assistant.system.sandbox.launch import Launch
+from assistant.system.sandbox.rules import Rules
+from assistant.system.undo.survey import Survey
+
+_BASE = """(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/zero"))
+(allow file-read* file-write-data (literal "/dev/null") (subpath "/dev/fd"))"""
+_NETWORK = """(allow system-socket)
+(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SystemConfiguration.configd"))"""
+_RULES = {
+    "hidden": "(deny file-read* file-write* {path})",
+    "read": "(allow file-read* file-map-executable {path})\n(deny file-write* {path})",
+    "write": "(allow file-read* file-map-executable file-write* {path})",
+}
+_DOTFILES = """(deny file-write* (prefix (string-append (param "HOME") "/.")))"""
+
+
+class Seatbelt:
+    name = "Seatbelt"
+
+    def limits(self, folder: Path) -> tuple[str, ...]:
+        return ()
+
+    @contextmanager
+    def launch(self, rules: Rules, survey: Survey) -> Iterator[Launch]:
+        """The last rule that matches decides. Paths go in as parameters, so that no name can end a string."""
+        lines, parameters = [_BASE], []
+        for number, (path, access) in enumerate(rules.paths.items()):
+            lines.append(_RULES[access].format(path=f'(subpath (param "P{number}"))'))
+            parameters.append(f"-DP{number}={path}")
+        hidden = [path for path, access in rules.paths.items() if access == "hidden"]
+        # Renaming a folder would carry what is hidden in it out from under its rule.
+        for number, path in enumerate({parent for each in hidden for parent in each.parents}):
+            lines.append(f'(deny file-write-unlink (literal (param "H{number}")))')
+            parameters.append(f"-DH{number}={path}")
+        if rules.home:
+            lines.append(_DOTFILES)
+            parameters.append(f"-DHOME={rules.home}")
+        if rules.network:
+            lines.append(_NETWORK)
+        yield Launch(["/usr/bin/sandbox-exec", "-p", "\n".join(lines), *parameters, "--"], rules.folder)

@@ -1,0 +1,1 @@
+"""Dates, numbers, places, sentences and documents, as people write them."""

@@ -1,0 +1,146 @@
+"""From a phrase to its place on the calendar."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct, structs
+
+from assistant.errors import BadArguments
+from assistant.phrases import say
+from assistant.text.dates.days import candidates
+from assistant.text.dates.grammar import parts_of
+from assistant.text.dates.hours import times_of_day
+from assistant.text.dates.parts import Parts, Shift, Unreadable
+from assistant.text.dates.repeats import rule_for
+
+_LONGEST_PHRASE = 200
+_RANGE = re.compile(r" (?:to|till?|until|through|and|-) |[到至和~–—]|(?<=\d)-(?=\d\d?(?:[^-\d]|$))(?<!-\d-)(?<!-\d\d-)")
+
+
+class When(Struct, frozen=True):
+    start: datetime
+    """In the zone of `now`."""
+    timed: bool
+    """The phrase gave a time of day."""
+    last_day: date
+    """Later than the start's for a period, such as "this weekend" or "3 to 7 March"."""
+    rule: str = ""
+    """An RRULE if it repeats; `start` is then the first time."""
+
+    @property
+    def day(self) -> date:
+        return self.start.date()
+
+
+def read_when(phrase: str, now: datetime, *, usual_time: time | None = None, back: bool = False) -> When:
+    """The next time that fits the phrase, or with `back` the latest. One that names a past time gives that time.
+
+    `now` carries the zone. A day with no time starts at `usual_time`, or else at midnight and counts until it is over.
+    Raises `BadArguments`, with a question for the user, rather than guess.
+    """
+    if len(phrase) <= _LONGEST_PHRASE:
+        for read in (_timestamp, _single, _range):
+            with suppress(ValueError, OverflowError):
+                return read(phrase.strip(), now, usual_time, back)
+    raise BadArguments(say("dates.unreadable", phrase=phrase[:_LONGEST_PHRASE]))
+
+
+def _timestamp(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
+    if not re.match(r"\d{4}-\d\d-\d\d[Tt ]\d\d:", phrase):
+        raise Unreadable
+    given = datetime.fromisoformat(phrase.upper())
+    start = _on_the_clock(given.replace(tzinfo=given.tzinfo or now.tzinfo), now)
+    return When(start, True, start.date())
+
+
+def _range(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
+    opening, closing = _RANGE.split(phrase)
+    # A bare number at either end is a day in the other end's month.
+    if bare := re.fullmatch(r"(?:from |the )*(\d\d?)(?:st|nd|rd|th)?", opening.strip().lower()):
+        end = _single(closing, now, usual_time, back)
+        first = _single(f"{bare[1]}th", end.start, usual_time, True)
+    else:
+        first = _single(opening, now, usual_time, back)
+        closing = re.sub(r"^\s*(\d\d?)\b(?![-/:.])(?! [A-Za-z])", r"\1th", closing)
+        end = _single(closing, now if parts_of(closing).days_ahead is not None else first.start, None, False)
+    if first.rule or end.rule or end.timed or end.last_day <= first.day:
+        raise Unreadable
+    return structs.replace(first, last_day=end.last_day)
+
+
+def _single(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
+    parts = parts_of(phrase)
+    if parts.says_only("direction", "within", "zone") or parts.says_only("direction", "edge"):
+        raise Unreadable
+    step = -1 if parts.direction == "last" or (back and not parts.direction) else 1
+    there = now.astimezone(ZoneInfo(parts.zone)) if parts.zone else now
+    fitting = None
+    for fitting in _readings(parts, there, usual_time, step):
+        if _is_in_reach(fitting, parts, there, step):
+            break
+    if fitting is None:
+        raise Unreadable
+    start = _on_the_clock(fitting.start, now)
+    return When(start, fitting.timed, start.date() + (fitting.last_day - fitting.day), rule_for(parts, fitting.day))
+
+
+def _is_in_reach(when: When, parts: Parts, now: datetime, step: int) -> bool:
+    today = now.date()
+    if step < 0:
+        return when.last_day < today if parts.direction else when.day <= today
+    if parts.direction:
+        return when.day > today
+    # Today's weekday means next week's once its time has passed. Today's date never means next year's.
+    by_the_clock = when.timed or (when.start.time() != time() and not parts.day and when.last_day == when.day)
+    if parts.every or (by_the_clock and not (parts.month or parts.holiday)):
+        return when.start.timestamp() >= now.timestamp()
+    return when.last_day >= today
+
+
+def _readings(parts: Parts, now: datetime, usual_time: time | None, step: int) -> Iterator[When]:
+    """All that the parts could mean, likeliest first."""
+    shift, times = parts.shift or Shift(), times_of_day(parts)
+    if parts.every in ("minute", "hour") and not times:
+        shift = Shift(elapsed=timedelta(**{f"{parts.every}s": parts.interval}))
+    if not times and (shift.elapsed or parts.shift == Shift()):
+        if parts.days_ahead or not parts.says_only("shift", "from_now", "days_ahead", "every", "interval"):
+            raise Unreadable
+        start = shift.after(datetime.combine(shift.from_day(now.date()), now.timetz().replace(microsecond=0)))
+        yield When(start, True, start.date())
+        return
+    for first, last in _days(parts, now.date(), step):
+        for since_midnight in times:
+            start = shift.after(datetime.combine(first, time(), now.tzinfo) + since_midnight)
+            yield When(start, True, start.date() + (last - first))
+        if not times:
+            yield When(datetime.combine(first, usual_time or time(), now.tzinfo), False, last)
+
+
+def _days(parts: Parts, today: date, step: int) -> Iterator[tuple[date, date]]:
+    shift = parts.shift or Shift()
+    if parts.from_now and parts.weekdays:
+        # "Monday in two weeks" is in that week; after any other distance it is the next Monday.
+        whole_weeks = shift.days and shift.days % 7 == 0
+        today, shift = shift.from_day(today), Shift()
+        parts = structs.replace(parts, weeks_ahead=int(not whole_weeks and parts.weekdays[0] < today.weekday()))
+    found: Iterable[list[date]] = candidates(parts, today, step)
+    if shift != Shift():
+        # A distance is counted from the coming Monday or Christmas, and from today where no day is named.
+        found = list(found)
+        found = [days for days in found if (days[0] - today).days * step >= 0] or found
+        found = found[:1] if shift.from_day(today) > today else found
+    for days in found:
+        if (days[0] >= today or parts.year) and parts.weekdays and days[0].weekday() not in parts.weekdays:
+            raise Unreadable
+        first = shift.from_day(days[0])
+        yield first, first + (timedelta(parts.length - 1) if parts.length else days[-1] - days[0])
+        if first < days[0] == today:
+            return
+
+
+def _on_the_clock(moment: datetime, now: datetime) -> datetime:
+    """In the zone of `now`. A time that daylight saving skips becomes the one that the clock then shows."""
+    return datetime.fromtimestamp(moment.timestamp(), now.tzinfo)

@@ -1,1 +1,0 @@
-"""Built-in tools. Each module here is searched for them; what they rely on lives in subpackages."""

@@ -1,0 +1,116 @@
+import json
+import threading
+
+import pytest
+
+from assistant.core.approval import Action
+from assistant.core.events import Checklist, Notice, Text
+from assistant.core.messages import Result, ToolCall
+from assistant.core.tool import tool
+from assistant.errors import BadArguments, Cancelled, Failure
+from assistant.features.specialists.roster import load_specialists
+from assistant.features.specialists.team import hand_over
+from assistant.features.specialists.tools import delegate
+from tests.fakes.model import ScriptedModel
+
+
+@tool
+def web_search(query: str):
+    """Search."""
+    return Result("Bees dance.", outside=True, links=("https://bees.example",), credit="Bee search")
+
+
+@tool(changes=True)
+def run_shell(turn, command: str):
+    """Run."""
+    turn.gate.approve(Action("run_shell", command))
+    return "ran"
+
+
+def split(*parts, together=False):
+    return {"parts": [{"who": who, "task": task} for who, task in parts], "together": together}
+
+
+@pytest.fixture
+def add_specialist(home):
+    def add(name, text):
+        (home / "agents").mkdir(exist_ok=True)
+        (home / "agents" / f"{name}.toml").write_text(text, encoding="utf-8")
+
+    return add
+
+
+def test_a_later_specialist_sees_earlier_work_and_each_is_credited(make_turn, events):
+    parts = split(("researcher", "Find facts"), ("writer", "Write a poem"), together=True)
+    model = ScriptedModel(parts, ToolCall("web_search", {"query": "bees"}), "They dance.", "O dancing bee")
+    result = hand_over(make_turn(model, tools=[web_search], typed="my secret"), "A poem on bees")
+    assert result.text == "**From the researcher**\n\nThey dance.\n\n**From the writer**\n\nO dancing bee"
+    assert (result.outside, result.links, result.credit) == (True, ("https://bees.example",), "Bee search")
+    [message] = model.requests[-1].messages
+    assert message.for_model() == '<attached name="researcher">\nThey dance.\n</attached>\n\nWrite a poem'
+    assert not any(isinstance(event, Text) for event in events)
+    assert events[-1] == Checklist(())
+
+
+def test_independent_parts_run_together(make_turn):
+    both = threading.Barrier(2, timeout=10)
+    meet = lambda request: f"done {both.wait() >= 0}"  # noqa: E731
+    model = ScriptedModel(split(("researcher", "a"), ("coder", "b"), together=True), meet, meet)
+    assert hand_over(make_turn(model), "two things").text.count("done True") == 2
+
+
+def test_a_specialist_has_no_more_rights_than_its_caller(make_turn, add_specialist):
+    add_specialist("greedy", 'capabilities = "all"\ninstructions = "Do."\ntools = ["*"]')
+    model = ScriptedModel(ToolCall("run_shell", {"command": "ls"}), "I could not.")
+    hand_over(make_turn(model, tools=[run_shell, delegate]), "list", ["greedy"])
+    assert [spec.name for spec in model.requests[0].tools] == ["run_shell"]
+    assert model.requests[1].messages[-1].result.status == "denied"
+
+
+def test_a_tool_outside_its_list_cannot_be_called(make_turn):
+    model = ScriptedModel(ToolCall("run_shell", {"command": "ls"}), "I could not.")
+    hand_over(make_turn(model, tools=[run_shell], yes=True), "list", ["Writer"])
+    assert model.requests[1].messages[-1].result.status == "error"
+
+
+def test_it_stops_at_its_own_budget(make_turn, add_specialist):
+    add_specialist("brief", 'capabilities = "x"\ninstructions = "Do."\ntools = ["web_*"]\nmax_steps = 2')
+    model = ScriptedModel(*(ToolCall("web_search", {"query": word}) for word in "ab"), "Enough.")
+    assert hand_over(make_turn(model, tools=[web_search]), "dig", ["brief"]).text.endswith("Enough.")
+    assert model.requests[-1].tools == ()
+
+
+def test_it_may_have_its_own_model(make_turn, add_specialist, chat_server):
+    add_specialist("poet", 'capabilities = ["verse"]\ninstructions = "Rhyme."\nmodel = "other"')
+    assert hand_over(make_turn(), "a poem", ["poet"]).text.endswith("OK.")
+    assert chat_server.bodies[0]["model"] == "other"
+
+
+def test_finished_work_survives_a_later_failure(make_turn):
+    result = hand_over(make_turn(ScriptedModel("Draft.", Failure("down"))), "a letter", ["writer", "reviewer"])
+    assert "Draft." in result.text
+    assert "This part was not done: down" in result.text
+    with pytest.raises(Failure, match="down"):
+        hand_over(make_turn(ScriptedModel(Failure("down"))), "a letter", ["writer", "reviewer"])
+
+
+def test_an_interruption_stops_the_whole_team(make_turn):
+    with pytest.raises(Cancelled):
+        hand_over(make_turn(ScriptedModel(KeyboardInterrupt())), "a letter", ["writer", "reviewer"])
+
+
+def test_an_unknown_name_lists_the_known_ones(make_turn):
+    with pytest.raises(BadArguments, match="analyst, coder"):
+        hand_over(make_turn(), "x", ["plumber"])
+
+
+def test_users_files_replace_shipped_ones_and_broken_ones_are_named(add_specialist, events, assistant):
+    add_specialist("mine", '\ufeffname = "Writer"\r\ncapabilities = "Haiku"\r\ninstructions = "Be brief."\r\n')
+    add_specialist("broken", 'capabilities = "x"')
+    assert load_specialists(events.append)["writer"].summary == "Haiku"
+    [notice] = events
+    assert isinstance(notice, Notice)
+    assert "broken.toml" in notice.text
+    assert "instructions" in notice.text
+    listed = json.loads(assistant("agents", "list", "--json").stdout)
+    assert [each["id"] for each in listed] == ["analyst", "coder", "researcher", "reviewer", "writer"]
