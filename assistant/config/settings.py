@@ -75,7 +75,7 @@ class Settings(Section, frozen=True):
     context_window: Annotated[int, Meta(ge=1024)] | None = None
     max_output_tokens: Positive | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
-    max_steps: Positive = 12
+    max_steps: Positive = 50
     host: bool = True
     host_idle_minutes: Annotated[float, Meta(gt=0)] = 30
 
