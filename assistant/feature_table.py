@@ -7,7 +7,7 @@
 | `slash.py` | `COMMANDS` for the chat |
 | `hooks.py` | `HOOKS`: what it adds to a turn, or does after one |
 | `phrases.toml`, `prompts/` | What it says to the user, and to a model |
-| `examples.toml` | How a small model is taught to call its tools |
+| `routing.toml` | How a small model is taught to call its tools |
 """
 
 import importlib

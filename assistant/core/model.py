@@ -63,12 +63,24 @@ class Request(Struct, frozen=True):
 class Usage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of the input that did not have to be read again."""
+    cost: float | None = None
+    """In US dollars, where it is known."""
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+        return self._with(other, 1)
 
     def __sub__(self, other: "Usage") -> "Usage":
-        return Usage(self.input_tokens - other.input_tokens, self.output_tokens - other.output_tokens)
+        return self._with(other, -1)
+
+    def _with(self, other: "Usage", sign: int) -> "Usage":
+        return Usage(
+            self.input_tokens + sign * other.input_tokens,
+            self.output_tokens + sign * other.output_tokens,
+            self.cached_tokens + sign * other.cached_tokens,
+            self.cost if other.cost is None else (self.cost or 0) + sign * other.cost,
+        )
 
 
 class Reply(Struct, frozen=True):

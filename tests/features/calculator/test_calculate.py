@@ -129,7 +129,7 @@ def test_answers_in_chinese(answer):
 
 
 def test_plain_arithmetic_loads_no_large_library():
-    code = "import sys; from assistant.features.calculator.questions import answer; answer('2+2', None); print(*sys.modules)"
+    code = "import sys, assistant.features.calculator.questions as q; q.answer('2+2', None); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pint", "numpy", "babel", "requests"} & set(loaded)
 
