@@ -20,7 +20,7 @@ def tokens(text: str) -> int:
 
 def message_tokens(message: Message) -> int:
     calls = len(msgspec.json.encode([(call.name, call.arguments) for call in message.calls])) // _BYTES_PER_TOKEN
-    images = sum(_TOKENS_PER_IMAGE for each in message.attachments if each.image)
+    images = sum(_TOKENS_PER_IMAGE for each in message.pictures)
     return _TOKENS_PER_MESSAGE + tokens(message.for_model()) + calls + images
 
 

@@ -21,6 +21,12 @@ class ToolStarted(Struct, frozen=True):
     call: ToolCall
 
 
+class Output(Struct, frozen=True):
+    """The next piece of what a running command prints, cut anywhere. Its last lines are shown until the tool ends."""
+
+    text: str
+
+
 class ToolFinished(Struct, frozen=True):
     call: ToolCall
     result: Result
@@ -55,7 +61,7 @@ class Picture(Struct, frozen=True):
     image: Path | bytes
 
 
-Event = Text | ToolStarted | ToolFinished | Notice | Progress | Checklist | Picture
+Event = Text | ToolStarted | Output | ToolFinished | Notice | Progress | Checklist | Picture
 Emit = Callable[[Event], None]
 
 

@@ -32,6 +32,19 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
         return f"{self.name}({arguments})"
 
 
+class Attachment(Struct, frozen=True, omit_defaults=True):
+    """Outside material that came with a message: a file, piped input, a command's output or a picture."""
+
+    name: str
+    text: str = ""
+    image: bytes = b""
+    media_type: str = ""
+    source: str = ""
+    """The full path or URL, so that a follow-up question can read it again."""
+    kind: str = ""
+    """What a tool can do more with than its text shows, such as "table", "calendar" or "folder"."""
+
+
 class Result(Struct, frozen=True, omit_defaults=True):
     """What a tool gives back: one part for the model and one for the screen."""
 
@@ -46,6 +59,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     """Addresses that a search supplied."""
     credit: str = ""
     """The data's source, which must be shown beside it."""
+    images: tuple[Attachment, ...] = ()
+    """Pictures that go with the text, for a model that sees."""
     status: Status = "ok"
     failure: Kind | None = None
     seconds: float = 0
@@ -53,17 +68,6 @@ class Result(Struct, frozen=True, omit_defaults=True):
     @property
     def shown(self) -> str:
         return self.display or self.text
-
-
-class Attachment(Struct, frozen=True, omit_defaults=True):
-    """Outside material that came with a message: a file, piped input, a command's output or a picture."""
-
-    name: str
-    text: str = ""
-    image: bytes = b""
-    media_type: str = ""
-    source: str = ""
-    """The full path or URL, so that a follow-up question can read it again."""
 
 
 class Replay(Struct, frozen=True):
@@ -91,6 +95,11 @@ class Message(Struct, omit_defaults=True):
     @property
     def untrusted(self) -> bool:
         return self.origin == "outside" or bool(self.attachments)
+
+    @property
+    def pictures(self) -> tuple[Attachment, ...]:
+        """Those that the user attached, or that a tool gave."""
+        return self.result.images if self.result else tuple(each for each in self.attachments if each.image)
 
     def for_model(self) -> str:
         """The text with its briefing and attachments. The user's own words come last."""

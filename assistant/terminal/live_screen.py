@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from assistant.core.events import Checklist, Event, Notice, Picture, Progress, Text
+from assistant.core.events import Checklist, Event, Notice, Output, Picture, Progress, Text
 
 if TYPE_CHECKING:
     from assistant.terminal.view import View
@@ -39,7 +39,7 @@ class LiveScreen:
         self._used = True
         if not isinstance(event, Notice | Picture):
             self._animating.set()
-        if not isinstance(event, Text | Progress | Checklist):
+        if not isinstance(event, Text | Output | Progress | Checklist):
             self.draw()
 
     def wait(self) -> None:

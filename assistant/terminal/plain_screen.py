@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from assistant.core.events import Checklist, Event, Notice, Picture, Progress, Text, ToolFinished
+from assistant.core.events import Checklist, Event, Notice, Output, Picture, Progress, Text, ToolFinished
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_notice
-from assistant.terminal.safety import one_line, printable, split_unsettled
+from assistant.terminal.safety import one_line, printable, split_lines, split_unsettled
 from assistant.terminal.tool_lines import ITEM_MARKS, MARKS, arguments_of, outcome_of
 
 _STEPS_OF_PROGRESS = 10
@@ -22,6 +22,7 @@ class PlainScreen:
         self._printing = threading.RLock()
         self._unsettled = ""
         self._line_open = False
+        self._output = ""
         self._progress_shown = False
         self._reported: set[object] = set()
 
@@ -33,7 +34,10 @@ class PlainScreen:
                     self._answer(settled)
                 case Notice(text):
                     self._note(text)
+                case Output(text):
+                    self._show_output(text)
                 case ToolFinished(call, result, answers):
+                    self._show_output("\n" * bool(self._output))
                     outcome = "" if answers else f" → {one_line(outcome_of(result), 160)}"
                     self._note(f"{MARKS[result.status]} {call.name} {one_line(arguments_of(call), 80)}{outcome}")
                     if result.credit and not (answers and result.credit in result.shown):
@@ -82,6 +86,11 @@ class PlainScreen:
         if key not in self._reported:
             self._reported.add(key)
             self._note(text)
+
+    def _show_output(self, text: str) -> None:
+        lines, self._output = split_lines(self._output + text)
+        if lines:
+            self._note("\n".join(f"  {line}" for line in lines))
 
     def _show_progress(self, progress: Progress) -> None:
         """One line that is rewritten at a terminal, and a line for each tenth in a log."""

@@ -13,6 +13,7 @@ _SUSPECT = re.compile(r"[^\t\n -~]")
 _BLANK = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+_LONGEST_LINE = 10_000
 
 
 def printable(text: str) -> str:
@@ -29,6 +30,12 @@ def split_unsettled(text: str) -> tuple[str, str]:
     sequence = _UNFINISHED_SEQUENCE.search(text)
     cut = sequence.start() if sequence else len(text) - max(begun, default=0)
     return text[:cut], text[cut:]
+
+
+def split_lines(output: str) -> tuple[list[str], str]:
+    """A command's finished lines as they would be left on a screen, and the unfinished rest."""
+    *lines, rest = output.split("\n")
+    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in lines], rest[-_LONGEST_LINE:]
 
 
 def one_line(text: str, longest: int) -> str:

@@ -1,6 +1,7 @@
 """What each event looks like: lines that are printed once, and below them the few that still change."""
 
 import time
+from collections import deque
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -10,12 +11,13 @@ from assistant.core import events
 from assistant.core.messages import Result, ToolCall
 from assistant.terminal.markdown.stream import MarkdownStream
 from assistant.terminal.painting import paint
-from assistant.terminal.safety import one_line, printable
+from assistant.terminal.safety import one_line, printable, split_lines, split_unsettled
 from assistant.terminal.tool_lines import ITEM_MARKS, MARKS, arguments_of, outcome_of
 from assistant.terminal.wrapping import fold, hanging, wrap
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _WIDEST_BAR = 24
+_OUTPUT_ROWS = 8
 _ITEM_STYLES = {"running": "cyan", "done": "green", "failed": "red"}
 
 
@@ -24,6 +26,8 @@ class View:
         self._console = console
         self._answer: MarkdownStream | None = None
         self._running: dict[str, ToolCall] = {}
+        self._output: deque[str] = deque(maxlen=_OUTPUT_ROWS)
+        self._open_line = ""
         self._progress = events.Progress("")
         self._checklist = events.Checklist(())
         self._credits: dict[str, None] = {}
@@ -43,7 +47,11 @@ class View:
             case events.ToolStarted(call):
                 self._running[call.id] = call
                 return self.end_answer()
+            case events.Output(text):
+                lines, self._open_line = split_lines(self._open_line + text)
+                self._output += lines
             case events.ToolFinished(call, result, answers):
+                self._clear_output()
                 self._running.pop(call.id, None)
                 if result.credit and not (answers and result.credit in result.shown):
                     self._credits[result.credit] = None
@@ -66,6 +74,7 @@ class View:
         """The rest of the answer, then its sources. Nothing is live afterwards."""
         credits = [line for credit in self._credits for line in _notice(credit, False, self._console.width)]
         self._running, self._credits = {}, {}
+        self._clear_output()
         self._progress, self._checklist = events.Progress(""), events.Checklist(())
         return self.end_answer() + paint(self._console, credits)
 
@@ -78,12 +87,18 @@ class View:
         status += [
             spinner + Text(f"{one_line(call.name, 80)} {arguments_of(call)}", "dim") for call in self._running.values()
         ]
+        output = [*self._output, *filter(None, split_lines(f"{split_unsettled(self._open_line)[0]}\n")[0])]
+        status += [Text(f"  {line.expandtabs(4)}", "dim") for line in output[-_OUTPUT_ROWS:]]
         if self._progress.label:
             status.append(spinner + _progress(self._progress, width - 2))
         rows = [row for line in self._answer.preview()[-room:] for row in fold(line, width)] if self._answer else []
         if waited and not (status or rows):
             status.append(spinner + Text(f"{waited:.0f} s" if waited >= 3 else "", "dim"))
         return paint(self._console, (rows + [_cropped(line, width) for line in status])[-room:])
+
+    def _clear_output(self) -> None:
+        self._output.clear()
+        self._open_line = ""
 
 
 def _notice(text: str, warning: bool, width: int) -> list[Text]:

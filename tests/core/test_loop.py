@@ -93,8 +93,8 @@ def test_steps_are_limited(converse):
     def endless(request):
         return ToolCall("echo", {"text": str(len(request.messages))}) if request.tools else "stopping"
 
-    outcome, _ = converse(ScriptedModel(*[endless] * 50), echo)
-    assert (len(outcome.calls), outcome.answer) == (12, "stopping")
+    outcome, _ = converse(ScriptedModel(*[endless] * 51), echo)
+    assert (len(outcome.calls), outcome.answer) == (50, "stopping")
 
 
 def test_ctrl_c_gives_every_call_one_result_and_runs_nothing_late(converse):
