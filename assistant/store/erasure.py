@@ -1,7 +1,46 @@
-"""Deleting a record of any kind, and removing what was deleted from the bytes of the files."""
+"""The places that can hold text, and removing what is forgotten from every byte of them.
 
+A table is one as soon as it has an AUTOINCREMENT `id`. A feature that keeps text in files has a `places.py`, whose
+`holding` is a `Place`.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from assistant.feature_table import parts
 from assistant.store.database import erase_deleted, query, transaction
 from assistant.store.derivations import Record
+
+
+class Forgotten(NamedTuple):
+    messages: frozenset[int]
+    """The user's messages whose exchanges are deleted or redacted. Compare with the `turn.message_id` of old work."""
+    is_in: Callable[[str], bool]
+    """Whether a text states any of it."""
+
+
+class Find(NamedTuple):
+    """Something that must go. Looking changes nothing, so that the user can be asked first."""
+
+    label: str
+    """A line for the user, or "" for what they would not miss."""
+    erase: Callable[[], object]
+
+
+Place = Callable[[Forgotten], Iterable[Find]]
+
+
+def places() -> list[Place]:
+    return [module.holding for module in parts("places")]
+
+
+def cached(folder: Path) -> Iterator[Find]:
+    """For a folder whose contents are made again when they are needed."""
+    if folder.exists():
+        yield Find("", partial(shutil.rmtree, folder))
 
 
 def text_of(record: Record) -> str:
