@@ -115,6 +115,18 @@ def recent(limit: int) -> list[Plan]:
     return [find(row["id"]) for row in query("SELECT id FROM plans ORDER BY id DESC LIMIT ?", (limit,))]
 
 
+def steps_due(first: date, last: date) -> list[tuple[Plan, Step]]:
+    """The person's open steps that are due on those days, the earliest first."""
+    rows = query(
+        "SELECT DISTINCT plans.id FROM plans, json_each(detail, '$.steps')"
+        " WHERE json_extract(value, '$.due') BETWEEN ? AND ?",
+        (first.isoformat(), last.isoformat()),
+    )
+    found = ((plan, step) for plan in (stored(row["id"]) for row in rows) for step in plan.steps if step.is_yours)
+    due = [(plan, step) for plan, step in found if step.due and first <= step.due <= last]
+    return sorted(due, key=lambda each: each[1].due or last)
+
+
 def delete(plan_id: int) -> None:
     with transaction() as db:
         db.execute("DELETE FROM plans WHERE id = ?", (plan_id,))
