@@ -16,6 +16,8 @@ from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.terminal.output import print_json, print_text
 
+_FREELY_NAMED = ("key_commands", "headers")
+
 app = typer.Typer()
 config = typer.Typer(no_args_is_help=True, help="Read and change settings.")
 app.add_typer(config, name="config")
@@ -65,7 +67,7 @@ def edit() -> None:
 
 
 def _typed(key: str, text: str) -> object:
-    default = "" if key.startswith("key_commands.") else get_setting(Settings(), key)
+    default = "" if key.rpartition(".")[0].endswith(_FREELY_NAMED) else get_setting(Settings(), key)
     if isinstance(default, str):
         return text
     if isinstance(default, dict):

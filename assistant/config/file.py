@@ -45,7 +45,7 @@ def save_settings(changes: Mapping[str, object]) -> None:
             *sections, name = key.split(".")
             table: Any = document
             for section in sections:
-                table = table.setdefault(section, {})
+                table = table.setdefault(section, tomlkit.table(is_super_table=section != sections[-1]))
                 if not isinstance(table, dict):
                     raise _unknown(key)
             table[name] = value
@@ -81,12 +81,7 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def _validated(values: dict[str, Any]) -> Settings:
-    known = set(setting_keys())
-    for name, value in values.items():
-        inner = value if isinstance(getattr(Settings(), name, None), Section) and isinstance(value, dict) else ()
-        for key in (name, *(f"{name}.{child}" for child in inner)):
-            if key not in known:
-                raise _unknown(key)
+    _check_names(values, Settings())
     try:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -99,12 +94,20 @@ def _validated(values: dict[str, Any]) -> Settings:
     return settings
 
 
+def _check_names(values: dict[str, Any], section: Section, prefix: str = "") -> None:
+    for name, value in values.items():
+        if name not in section.__struct_fields__:
+            raise _unknown(prefix + name)
+        if isinstance(inner := getattr(section, name), Section) and isinstance(value, dict):
+            _check_names(value, inner, f"{prefix}{name}.")
+
+
 def _unknown(key: str) -> Misuse:
     from difflib import get_close_matches
 
     keys = list(setting_keys())
     # A key typed below a [section] header lands in that section, so compare its last part too.
     misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
-    if close := misplaced or get_close_matches(key.lower(), keys, n=1):
+    if close := get_close_matches(key, misplaced, n=1, cutoff=0.9) or misplaced or get_close_matches(key.lower(), keys, n=1):
         return Misuse(say("config.unknown_key_near", key=key, near=close[0], path=config_file()))
     return Misuse(say("config.unknown_key", key=key, path=config_file()))

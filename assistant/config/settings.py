@@ -28,8 +28,28 @@ class Services(Section, frozen=True):
     searxng: str = ""
 
 
+class Address(Section, frozen=True):
+    base_url: str = ""
+    headers: dict[str, str] = {}
+
+
+class Providers(Section, frozen=True):
+    openai: Address = Address()
+    deepseek: Address = Address()
+    dashscope: Address = Address()
+    gemini: Address = Address()
+    anthropic: Address = Address()
+    openrouter: Address = Address()
+    ollama: Address = Address()
+    lmstudio: Address = Address()
+
+
 class Weather(Section, frozen=True):
     service: Literal["open_meteo", "qweather", "juhe"] = "open_meteo"
+    qweather_private_key: str = ""
+    qweather_credential: str = ""
+    qweather_project: str = ""
+    qweather_developer: str = ""
 
 
 class Memory(Section, frozen=True):
@@ -52,6 +72,7 @@ class Code(Section, frozen=True):
 
 class Web(Section, frozen=True):
     search: Literal["tavily", "searxng", "wikipedia"] = "tavily"
+    contact: Annotated[str, Meta(pattern=r"\A[ -~]*\Z")] = ""
 
 
 class Voice(Section, frozen=True):
@@ -85,6 +106,8 @@ class Settings(Section, frozen=True):
     home_city: str = ""
     currency: str = ""
 
+    headers: dict[str, str] = {}
+    providers: Providers = Providers()
     key_commands: dict[str, str] = {}
     services: Services = Services()
     weather: Weather = Weather()

@@ -60,3 +60,13 @@ def test_the_config_command_sets_each_type(assistant):
     assert (settings.guided, settings.code.seconds, settings.approvals.commands) == (True, 9, ("ls", "git status"))
     assert assistant("config", "get", "code.seconds").stdout == "9\n"
     assert assistant("config", "set", "unit", "metric").returncode == 2
+
+
+def test_a_providers_address_and_headers_are_set_apart(assistant, file):
+    assistant("config", "set", "providers.anthropic.headers.anthropic-workspace-id", "123")
+    assistant("config", "set", "providers.anthropic.base_url", "https://gateway.example/v1")
+    assistant("config", "set", "providers.ollama.base_url", "http://nas.example/v1")
+    providers = load_settings().providers
+    assert (providers.anthropic.headers, providers.gemini.headers) == ({"anthropic-workspace-id": "123"}, {})
+    assert (providers.anthropic.base_url, load_settings().base_url) == ("https://gateway.example/v1", "")
+    assert "`providers.gemini.base_url`" in assistant("config", "set", "providers.gemni.base_url", "x").stderr

@@ -1,0 +1,1 @@
+"""Tokens used, and what they cost."""
