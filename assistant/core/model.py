@@ -45,17 +45,13 @@ class Request(Struct, frozen=True):
     """The reply must be JSON of this shape."""
     grammar: str = ""
     """A Lark grammar that the reply must follow. Only the embedded model can."""
-    opening: str = ""
-    """The first words of the reply, which the model carries on. Only the embedded model can."""
-    closed: bool = False
-    """The grammar leaves no choice of where to stop, which spares the model a token."""
     max_tokens: int | None = None
     purpose: str = "chat"
     """The heading under which /usage counts it."""
     examples: tuple[Example, ...] = ()
     """Routing that the user has corrected, for guided calling."""
-    passing_exchanges: int = 0
-    """How many exchanges before the last message belong to this request alone, and are not worth caching."""
+    taught: int = 0
+    """How many of the first messages are worked examples. They and `system` hold nothing of the user's."""
     calls_only: bool = False
     """A dry run: a model that chooses calls apart from answering need not answer."""
 
@@ -83,12 +79,22 @@ class Usage(Struct, frozen=True):
         )
 
 
-class Reply(Struct, frozen=True):
+class Reply(Struct, frozen=True, tag=True):
     message: Message
     usage: Usage = Usage()
     truncated: bool = False
     """The output limit cut it short."""
     notices: tuple[str, ...] = ()
+
+
+class Reading(Struct, frozen=True, tag=True):
+    """How far a slow model has got with a long prompt, in tokens."""
+
+    done: int
+    total: int
+
+
+Piece = str | Reading | Reply
 
 
 class Profile(Struct, frozen=True):
@@ -119,7 +125,16 @@ class Model(Protocol):
         """Pieces of text as they come, then the whole reply."""
 
 
-def complete(model: Model, request: Request, cancel: Cancellation) -> Reply:
+class Engine(Protocol):
+    """A model as the host runs it."""
+
+    @property
+    def profile(self) -> Profile: ...
+
+    def respond(self, request: Request, cancel: Cancellation) -> Iterator[Piece]: ...
+
+
+def complete(model: Engine, request: Request, cancel: Cancellation) -> Reply:
     """The reply, without streaming."""
     replies = [piece for piece in model.respond(request, cancel) if isinstance(piece, Reply)]
     if not replies:

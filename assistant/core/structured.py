@@ -30,6 +30,7 @@ def structured(
 
     A small model is held to the schema by a grammar but is not shown it: teach it with `examples`, and bound strings
     and lists with `msgspec.Meta`. `max_tokens` applies to it alone, since larger models spend tokens on reasoning.
+    With examples, `instructions` must hold nothing of the user's: what the model makes of them is kept on disk.
     """
     messages = []
     for asked, answered in examples:
@@ -38,7 +39,7 @@ def structured(
     schema = schema_of(shape)
     if not turn.model.profile.small:
         schema, max_tokens = _spelled_out(schema, schema.pop("$defs", {})), None
-    request = Request(instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose)
+    request = Request(instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose, taught=2 * len(examples))
     for _ in range(2):
         text = complete(turn.model, request, turn.cancel).message.text
         try:

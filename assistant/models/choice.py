@@ -10,8 +10,8 @@ from assistant.config.file import save_settings
 from assistant.config.keys import find_key
 from assistant.config.settings import Settings
 from assistant.core.cancellation import Cancellation
-from assistant.core.events import Emit, Notice
-from assistant.core.model import Model, Profile, Reply, Request, Usage
+from assistant.core.events import Emit, Notice, Progress
+from assistant.core.model import Engine, Piece, Profile, Reading, Reply, Request, Usage
 from assistant.errors import Failure, Misuse
 from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_embedded
 from assistant.models.host.resident import resident, uses_host
@@ -66,6 +66,9 @@ class ChosenModel:
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         for piece in respond(self.endpoint, request, cancel):
+            if isinstance(piece, Reading):
+                self._emit(Progress(say("embedded.reading") if piece.done < piece.total else "", piece.done, piece.total))
+                continue
             if isinstance(piece, Reply):
                 self.usage += piece.usage
                 if self.counted:
@@ -96,7 +99,7 @@ def find_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
 
 
 @resident
-def respond(endpoint: Endpoint, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
+def respond(endpoint: Endpoint, request: Request, cancel: Cancellation) -> Iterator[Piece]:
     yield from _model_at(endpoint).respond(request, cancel)
 
 
@@ -108,8 +111,8 @@ def warm_up(endpoint: Endpoint, request: Request) -> None:
         cast("GuidedModel", model).warm_up(request, Cancellation())
 
 
-def _model_at(endpoint: Endpoint) -> Model:
-    model: Model
+def _model_at(endpoint: Endpoint) -> Engine:
+    model: Engine
     if endpoint.api == "embedded":
         from assistant.models.embedded.model import EmbeddedModel
 

@@ -1,1 +1,1 @@
-"""The model that runs on this machine, through mistral.rs."""
+"""The model that runs on this machine, through llama.cpp."""

@@ -3,63 +3,48 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from assistant.config.settings import Settings
 from assistant.core.events import Emit, Notice
 from assistant.core.model import Profile
-from assistant.errors import Failure, MissingSetup, Misuse, Passing
-from assistant.models.embedded import weights
+from assistant.errors import Failure, Misuse
 from assistant.models.embedder import prepare_embedder
 from assistant.models.endpoint import Endpoint
 from assistant.models.hub import NotServed, download, prepared, prepared_folder
 from assistant.phrases import say
 
-# In order of preference, each with what it is good for.
-CATALOGUE = {
-    "ggml-org/Qwen3-1.7B-GGUF": "embedded.multilingual",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "embedded.english",
-}
+DEFAULT = "HuggingFaceTB/SmolLM3-3B"
+SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CATALOGUE = {DEFAULT: "embedded.usual", SMALLER: "embedded.smaller"}
 
+_ALREADY_QUANTISED = {DEFAULT: "ggml-org/SmolLM3-3B-GGUF"}
+_EARLIER_DEFAULT = "ggml-org/Qwen3-1.7B-GGUF"
+_LEAST_MEMORY = 7e9
 _WINDOW = 4096
 _FILES = ("*[qQ]4_[kK]_[mM].gguf", "model*.safetensors*", "*config.json", "tokenizer.json", "chat_template.jinja")
-_PASSED = "passed-self-test"
+_MANIFEST = "manifest.json"
+_TOLD = "told-of-default"
+
+
+class Manifest(Struct, frozen=True):
+    template: str
+    end_token: str
+    gguf: str = ""
+    """The weights' path, from the manifest's folder. Empty where 0.1.0 quantised them for its own engine."""
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=Manifest)
 
 
 def embedded_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
     """For `local`, `local:HUB_ID` or `local:PATH`."""
-    if source := name.partition(":")[2]:
-        return _endpoint(source, settings, emit)
-    return _endpoint(next(ready_models(), "") or _first_that_works(settings, emit), settings, emit)
-
-
-def ready_models() -> Iterator[str]:
-    return (repository for repository in CATALOGUE if (prepared_folder(repository) / _PASSED).exists())
-
-
-def _first_that_works(settings: Settings, emit: Emit) -> str:
-    """A network error or an unfit machine ends the search, so that neither can record a lesser model."""
-    from assistant.models.embedded.self_test import self_test
-
-    for repository in CATALOGUE:
-        try:
-            endpoint = _endpoint(repository, settings, emit)
-            if settings.memory.embeddings:
-                with suppress(NotServed):
-                    prepare_embedder(emit)  # It shortlists the tools.
-            self_test(endpoint, emit)
-        except (Passing, MissingSetup):
-            raise
-        except Failure as failure:
-            emit(Notice(say("embedded.passed_over", repository=repository, reason=str(failure).partition(". ")[0])))
-            continue
-        Path(endpoint.model, _PASSED).touch()
-        emit(Notice(say("embedded.chosen", repository=repository)))
-        return repository
-    raise MissingSetup(say("embedded.none_works"))
-
-
-def _endpoint(source: str, settings: Settings, emit: Emit) -> Endpoint:
+    source = name.partition(":")[2] or _usual_choice(settings, emit)
     path = Path(source).expanduser().absolute()
     if path.exists():
         source = str(path)
@@ -68,21 +53,66 @@ def _endpoint(source: str, settings: Settings, emit: Emit) -> Endpoint:
         raise Misuse(say("embedded.no_such_path", path=source))
     else:
         name = source
-
-    def build(target: Path) -> None:
-        from assistant.models.embedded.processor import require_supported
-
-        require_supported()
-        found = path if path.exists() else download(source, _FILES, emit)
-        found = min(found.glob("*.gguf"), default=found)
-        if found.is_dir():
-            emit(Notice(say("embedded.quantising")))
-        weights.prepare(found, target, emit)
-
+    build = partial(_prepare, source, settings, emit)
+    folder = prepared(name, build, emit)
+    if not (folder / read_manifest(folder).gguf).is_file():  # Made by 0.1.0, or the hub's cache has been cleared.
+        build(folder)
     return Endpoint(
         Profile(f"local:{source}", settings.context_window or _WINDOW, small=True, local=True),
         "embedded",
-        str(prepared(name, build, emit)),
+        str(folder),
         temperature=settings.temperature,
         max_output_tokens=settings.max_output_tokens,
     )
+
+
+def ready_models() -> Iterator[str]:
+    return (each for each in (DEFAULT, _EARLIER_DEFAULT, SMALLER) if prepared_folder(each).exists())
+
+
+def _usual_choice(settings: Settings, emit: Emit) -> str:
+    """Whoever has a model keeps it."""
+    if not (chosen := next(ready_models(), "")):
+        import psutil
+
+        chosen = DEFAULT if psutil.virtual_memory().total >= _LEAST_MEMORY else SMALLER
+        emit(Notice(say("embedded.chosen", repository=chosen)))
+    elif chosen != DEFAULT and not (told := prepared_folder(chosen) / _TOLD).exists():
+        emit(Notice(say("embedded.better_one", repository=chosen, better=DEFAULT)))
+        told.touch()
+    return chosen
+
+
+def _prepare(source: str, settings: Settings, emit: Emit, folder: Path) -> None:
+    found = Path(source) if Path(source).is_absolute() else _downloaded(source, emit)
+    found = min(found.glob("*.gguf"), default=found)
+    if found.is_dir():
+        from assistant.models.embedded.conversion import convert
+
+        emit(Notice(say("embedded.quantising")))
+        convert(found, folder / "model.gguf", emit)
+        found = Path("model.gguf")
+    (folder / _MANIFEST).write_bytes(msgspec.json.encode(_manifest_of(folder, found)))
+    for superseded in folder.glob("*.uqff"):
+        superseded.unlink()
+    if settings.memory.embeddings:
+        with suppress(Failure):  # Until it is there, tools are shortlisted by words.
+            prepare_embedder(emit)
+
+
+def _downloaded(repository: str, emit: Emit) -> Path:
+    if repository in _ALREADY_QUANTISED:
+        with suppress(NotServed):
+            return download(_ALREADY_QUANTISED[repository], _FILES[:1], emit)
+    return download(repository, _FILES, emit)
+
+
+def _manifest_of(folder: Path, weights: Path) -> Manifest:
+    from gguf import GGUFReader
+
+    try:
+        fields = GGUFReader(folder / weights).fields
+        end = fields["tokenizer.ggml.tokens"].contents(fields["tokenizer.ggml.eos_token_id"].contents())
+        return Manifest(fields["tokenizer.chat_template"].contents(), end, str(weights))
+    except (ValueError, LookupError) as error:
+        raise Failure(say("embedded.unloadable", source=weights, reason=error)) from None

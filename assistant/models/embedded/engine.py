@@ -1,38 +1,45 @@
-"""One loaded model, which serves one request at a time."""
+"""One loaded model: llama.cpp's server, inside this process, on a loopback port whose key nobody else has."""
 
+import hashlib
+import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from enum import IntEnum
+from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+import msgspec
 from msgspec import Struct
 
 from assistant.core.cancellation import Cancellation
-from assistant.core.model import Usage
-from assistant.errors import Failure
-from assistant.models.embedded import weights
-from assistant.models.embedded.memory import release_unused
-from assistant.models.embedded.prefixes import Prefixes
+from assistant.core.model import Reading, Usage
+from assistant.errors import BadArguments, Failure
 from assistant.phrases import say
 
-_IDLE_SECONDS = 5
-_FILLER = "\a"
-_ANY_TEXT = r"start: /[^\x07]+/"
-_SPARE_TOKENS = 64
+_BATCH_TOKENS = 48  # Reading can be reported, and stopped, only between batches.
+_LONG_READ_TOKENS = 200
+_MOST_SAVED = 16
+
+
+class Slot(IntEnum):
+    """Each holds what was last read in it, so work of one kind never makes another kind read again."""
+
+    CHAT = 0
+    ROUTING = 1
+    OTHER = 2
 
 
 class Job(Struct, frozen=True):
     prompt: str
-    reusable: str
-    """The start of the prompt that later requests are likely to share."""
+    slot: Slot
     max_tokens: int
-    grammar: str = ""
-    temperature: float = 0
-    closed: bool = False
-    """The grammar's last character ends the output, so the model need not choose to stop."""
-    pinned: bool = False
-    """Nearly every turn needs `reusable`, so it is read ahead after a reload."""
+    lesson: str = ""
+    """The start of the prompt, if it is the same for every user. Its state is kept on disk."""
+    options: dict[str, Any] = {}
+    """For llama.cpp's sampler."""
 
 
 class Finished(Struct, frozen=True):
@@ -41,130 +48,105 @@ class Finished(Struct, frozen=True):
 
 
 class Engine:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.manifest = weights.read_manifest(folder)
-        self._runner: Any = None
-        self._prefixes = Prefixes()
-        self._pinned = ""
-        self._latest = ""
-        self._waiting = False
+    def __init__(self, weights: Path, window: int, states: Path) -> None:
+        import psutil
+        import xllamacpp
+
+        states.mkdir(exist_ok=True)
+        self._states = states
+        self._build = f"{xllamacpp.__version__} {weights}"
+        self._key = secrets.token_hex(16)
+        self._lessons = dict.fromkeys(Slot, "")
         self._lock = threading.Lock()
-        self._tidying: threading.Timer | None = None
-
-    def generate(self, job: Job, cancel: Cancellation) -> Iterator[str | Finished]:
-        with self._exclusively(cancel):
-            if self._runner is None or self._prefixes.reload_pays:
-                self._reload()
-            if job.pinned:
-                self._pinned = job.reusable
-                self._read_ahead(job.reusable)
-            else:
-                self._latest = job.reusable
-            cancel.check()
-            if job.max_tokens:
-                yield from self._run(job, cancel)
-
-    def _run(self, job: Job, cancel: Cancellation) -> Iterator[str | Finished]:
-        prompt_tokens = self._tokens(job.prompt)
-        keep = self._prefixes.should_keep(self._tokens(job.reusable), len(prompt_tokens) + _SPARE_TOKENS)
-        said: list[str] = []
-        truncated = False
-        for chunk in self._stream(job, keep=keep):
-            cancel.check()
-            choice = chunk.choices[0]
-            if choice.finish_reason == "error":
-                raise Failure(say("embedded.failed", reason=choice.delta.content or "-"))
-            text, ended, _ = (choice.delta.content or "").partition(_FILLER)
-            if text:
-                said.append(text)
-                yield text
-            truncated = choice.finish_reason == "length" or (not keep and not ended and len(said) >= job.max_tokens)
-            if choice.finish_reason:
-                self._prefixes.add(self._tokens(job.prompt + "".join(said)))
-            if ended or truncated or choice.finish_reason:
-                break
-        if keep:
-            release_unused()
-        yield Finished(Usage(len(prompt_tokens), len(self._tokens("".join(said)))), truncated)
-
-    def _stream(self, job: Job, *, keep: bool) -> Iterator[Any]:
-        """A request that is not to be kept goes on with filler after its end, which leaves time to drop it."""
-        grammar = job.grammar
-        if not keep:
-            stop = "" if job.closed else f"<[{self._tokens(self.manifest.end_token)[-1]}]>"
-            answer = (grammar or _ANY_TEXT).replace("start:", "whole_answer:", 1)
-            grammar = f"start: whole_answer {stop} /\\x07{{{_SPARE_TOKENS}}}/\n{answer}"
-        sampled = {"top_k": 40, "top_p": 0.9} if job.temperature else {"top_k": 1}
-        request = weights.import_quietly().ChatCompletionRequest(
-            model="default",
-            messages=[{"role": "user", "content": job.prompt}],
-            stream=True,
-            ignore_eos=not keep,
-            max_tokens=job.max_tokens if keep else job.max_tokens * 3 + _SPARE_TOKENS,
-            temperature=job.temperature,
-            # Left alone, a small model repeats a passage until its budget is gone.
-            dry_multiplier=None if job.grammar else 0.5,
-            dry_allowed_length=None if job.grammar else 12,
-            grammar=grammar or None,
-            grammar_type="lark" if grammar else None,
-            **sampled,
-        )
+        params = xllamacpp.CommonParams()
+        params.model.path = str(weights)
+        params.n_ctx, params.n_parallel = window * len(Slot), len(Slot)
+        params.n_batch = params.n_ubatch = _BATCH_TOKENS
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = psutil.cpu_count(logical=False) or 1
+        # The weights are rearranged for the processor, so a mapped file would be a second copy.
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        params.cache_ram_mib, params.cache_idle_slots = 0, False
+        params.n_cache_reuse = 32  # When old exchanges are dropped, the later ones are shifted and not read again.
+        params.slot_save_path, params.api_keys = f"{states}/", [self._key]
+        params.ui = params.warmup = params.fit_params = False
+        params.verbosity = -1
         try:
-            yield from self._runner.send_chat_completion_request(request)
-        except ValueError as error:
-            raise Failure(say("embedded.failed", reason=str(error).partition("\n")[0])) from None
+            self._server = xllamacpp.Server(params)
+        except RuntimeError as error:
+            raise Failure(say("embedded.unloadable", source=weights, reason=error)) from None
 
-    def _read_ahead(self, prefix: str) -> None:
-        tokens = self._tokens(prefix)
-        if self._prefixes.should_keep(tokens, len(tokens) + 1):
-            list(self._stream(Job(prefix, prefix, max_tokens=1), keep=True))
-            self._prefixes.add(tokens)
+    def generate(self, job: Job, cancel: Cancellation) -> Iterator[str | Reading | Finished]:
+        with self._exclusively(cancel):
+            if job.lesson != self._lessons[job.slot]:
+                self._lessons[job.slot] = ""
+                if job.lesson:
+                    yield from self._recall_lesson(job, cancel)
+                self._lessons[job.slot] = job.lesson
+            yield from self._complete(job, cancel)
 
-    def _reload(self) -> None:
-        self._runner, self._prefixes = None, Prefixes()
-        release_unused()
-        self._runner = weights.load(self.folder)
-        release_unused()
+    def _recall_lesson(self, job: Job, cancel: Cancellation) -> Iterator[Reading]:
+        """Restoring a state takes a hundredth of the time that reading takes."""
+        state = self._states / hashlib.sha256(f"{self._build}{job.lesson}".encode()).hexdigest()[:32]
+        with self._post(f"/slots/{job.slot}?action=restore", {"filename": state.name}) as response:
+            if response.status == 200:
+                state.touch()
+                return
+        pieces = self._complete(Job(job.lesson, job.slot, max_tokens=1), cancel)
+        yield from (piece for piece in pieces if isinstance(piece, Reading))
+        draft = state.with_name(secrets.token_hex(16))
+        with self._post(f"/slots/{job.slot}?action=save", {"filename": draft.name}) as response:
+            if response.status == 200:  # With a full disk, it is read again next time.
+                draft.replace(state)
+            draft.unlink(missing_ok=True)
+        for stale in sorted(self._states.iterdir(), key=lambda file: file.stat().st_mtime)[:-_MOST_SAVED]:
+            stale.unlink(missing_ok=True)
 
-    def _tidy(self) -> None:
-        """Make room while nobody waits."""
-        with self._lock:
-            if self._prefixes.full:
-                self._reload()
-                for prefix in (self._pinned, self._latest):
-                    if not self._waiting:
-                        self._read_ahead(prefix)
+    def _complete(self, job: Job, cancel: Cancellation) -> Iterator[str | Reading | Finished]:
+        body = {"prompt": job.prompt, "id_slot": job.slot, "n_predict": job.max_tokens, **job.options}
+        with self._post("/completion", body | {"stream": True, "return_progress": True}) as response:
+            for line in filter(lambda line: line.startswith((b"data:", b"{")), response):
+                cancel.check()
+                event = msgspec.json.decode(line.removeprefix(b"data:"))
+                if error := event.get("error"):
+                    if error.get("type") == "exceed_context_size_error":
+                        raise BadArguments(say("turn.too_long", room=error["n_ctx"]))
+                    raise Failure(say("embedded.failed", reason=error["message"]))
+                if read := event.get("prompt_progress"):
+                    if read["total"] - read["cache"] > _LONG_READ_TOKENS:
+                        yield Reading(read["processed"] - read["cache"], read["total"] - read["cache"])
+                elif event["content"]:
+                    yield event["content"]
+                if event["stop"]:
+                    usage = Usage(event["tokens_evaluated"], event["tokens_predicted"], event["timings"]["cache_n"])
+                    yield Finished(usage, truncated=event["stop_type"] == "limit")
+
+    @contextmanager
+    def _post(self, path: str, body: dict[str, Any]) -> Iterator[HTTPResponse]:
+        """Closing the connection stops the work."""
+        with closing(HTTPConnection(urlsplit(self._server.listening_address).netloc)) as connection:
+            connection.request("POST", path, msgspec.json.encode(body), {"Authorization": f"Bearer {self._key}"})
+            with connection.getresponse() as response:
+                yield response
 
     @contextmanager
     def _exclusively(self, cancel: Cancellation) -> Iterator[None]:
-        while not self._lock.acquire(timeout=0.05):
-            self._waiting = True
+        while not self._lock.acquire(timeout=0.02):
             cancel.check()
-        self._waiting = False
         try:
-            if self._tidying:
-                self._tidying.cancel()
+            cancel.check()
             yield
         finally:
-            if self._prefixes.full:
-                self._tidying = threading.Timer(_IDLE_SECONDS, self._tidy)
-                self._tidying.daemon = True
-                self._tidying.start()
             self._lock.release()
 
-    def _tokens(self, text: str) -> list[int]:
-        return list(self._runner.tokenize_text(text, False, None)) if text else []
 
-
-_loaded: dict[Path, Engine] = {}
+_loaded: dict[tuple[Path, int, Path], Engine] = {}
 _choosing = threading.Lock()
 
 
-def engine_for(folder: Path) -> Engine:
+def engine_for(weights: Path, window: int, states: Path) -> Engine:
     """Only the latest model stays loaded."""
     with _choosing:
-        if folder not in _loaded:
+        if (key := (weights, window, states)) not in _loaded:
             _loaded.clear()
-            _loaded[folder] = Engine(folder)
-        return _loaded[folder]
+            _loaded[key] = Engine(*key)
+        return _loaded[key]

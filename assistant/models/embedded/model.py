@@ -1,8 +1,10 @@
 """The embedded model as a `Model`. It knows text and grammars; guided calling gives it tools."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from time import strftime
 from typing import Any
 
 import msgspec
@@ -12,72 +14,77 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from assistant.core.budget import reply_room
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import from_model
-from assistant.core.model import Reply, Request, Schema
-from assistant.models.embedded.engine import Finished, Job, engine_for
+from assistant.core.model import Piece, Reply, Request, Schema
+from assistant.models.embedded.catalogue import read_manifest
+from assistant.models.embedded.engine import Finished, Job, Slot, engine_for
 from assistant.models.endpoint import Endpoint
 
 _MARK = "\ue000"
 _CHAT_TEMPERATURE = 0.2
+_SLOTS = {"chat": Slot.CHAT, "routing": Slot.ROUTING}
+# Left alone, a small model may repeat a passage until its budget is gone.
+_AGAINST_REPEATS = {"dry_multiplier": 0.5, "dry_allowed_length": 12, "dry_sequence_breakers": ["|"]}
+# SmolLM3's template would otherwise open with the date, and no saved state would outlast the day.
+_OWN_SYSTEM_PROMPT = "/system_override"
 
 
 class EmbeddedModel:
     def __init__(self, endpoint: Endpoint) -> None:
+        folder = Path(endpoint.model)
         self.profile = endpoint.profile
         self._endpoint = endpoint
-        self._engine = engine_for(Path(endpoint.model))
+        self._manifest = read_manifest(folder)
+        self._engine = engine_for(folder / self._manifest.gguf, self.profile.window, folder / "states")
 
-    def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
-        said: list[str] = []
+    def respond(self, request: Request, cancel: Cancellation) -> Iterator[Piece]:
+        said = ""
         for piece in self._engine.generate(self._job(request), cancel):
             if isinstance(piece, Finished):
-                if request.opening and not said:
-                    said.append(request.opening)
-                    yield request.opening
-                yield Reply(from_model("".join(said)), piece.usage, piece.truncated)
+                yield Reply(from_model(said), piece.usage, piece.truncated)
             else:
-                if request.opening and not said:  # The engine drops the space before its first word.
-                    piece = request.opening + " " * (request.opening.isascii() and piece[0].isalnum()) + piece
-                said.append(piece)
+                said += piece if isinstance(piece, str) else ""
                 yield piece
 
     def _job(self, request: Request) -> Job:
         turns = [("system", request.system), *((each.role, each.for_model()) for each in request.messages)]
-        reusable = self._render([*turns[: len(turns) - 1 - 2 * request.passing_exchanges], ("user", _MARK)])
+        lesson = self._render([*turns[: 1 + request.taught], ("user", _MARK)]) if request.taught else ""
         chosen = self._endpoint.temperature
         temperature = (_CHAT_TEMPERATURE if chosen is None else chosen) if request.purpose == "chat" else 0
-        limit = self._endpoint.max_output_tokens or reply_room(self.profile.window)
-        return Job(
-            self._render(turns) + request.opening,
-            reusable.rpartition(_MARK)[0],
-            max_tokens=limit if request.max_tokens is None else request.max_tokens,
-            grammar=_json_grammar(request.schema) if request.schema else request.grammar,
-            temperature=temperature,
-            closed=request.schema is not None or request.closed,
-            pinned=request.purpose == "routing",
-        )
+        options: dict[str, Any] = {"temperature": temperature, "top_k": 40, "top_p": 0.9}
+        if grammar := _json_grammar(request.schema) if request.schema else request.grammar:
+            options["grammar"] = f"%llguidance {{}}\n{grammar}"
+        else:
+            options |= _AGAINST_REPEATS
+        limit = request.max_tokens or self._endpoint.max_output_tokens or reply_room(self.profile.window)
+        slot = _SLOTS.get(request.purpose, Slot.OTHER)
+        return Job(self._render(turns), slot, limit, lesson.partition(_MARK)[0], options)
 
     def _render(self, turns: list[tuple[str, str]]) -> str:
-        manifest = self._engine.manifest
-        # Text must not be able to end its own turn and speak as someone else.
-        messages = [{"role": role, "content": text.replace("<|", "<\u200b|")} for role, text in turns]
+        manifest = self._manifest
+        # Text must not be able to end its own turn and speak as someone else, or switch thinking on.
+        messages = [{"role": role, "content": re.sub(r"<(?=\|)|/(?=think)", "\\g<0>\u200b", text)} for role, text in turns]
+        if _OWN_SYSTEM_PROMPT in manifest.template:
+            messages[0]["content"] += _OWN_SYSTEM_PROMPT
         return _template(manifest.template).render(
             messages=messages,
             add_generation_prompt=True,
             enable_thinking=False,
-            bos_token=manifest.start_token,
+            bos_token="",  # The engine adds it, for a model that wants one.
             eos_token=manifest.end_token,
+            strftime_now=strftime,
         )
 
 
 @cache
 def _template(source: str) -> Template:
-    return ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(source)
+    without_training_marks = re.sub(r"\{%-? *(?:end)?generation *-?%\}", "{% if false %}{% endif %}", source)
+    return ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(without_training_marks)
 
 
 def _json_grammar(schema: Schema) -> str:
     """Every token costs time, so there is no room for indentation or for keys that nobody asked for."""
     compact = _closed(schema) | {"x-guidance": {"whitespace_flexible": False, "lenient": True}}
-    return f"start: json\njson: %json {msgspec.json.encode(compact).decode()}"
+    return f"start: %json {msgspec.json.encode(compact).decode()}"
 
 
 def _closed(node: Any) -> Any:

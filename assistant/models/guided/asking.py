@@ -53,5 +53,5 @@ def by_example(
     for example in (*fixed, *passing):
         messages += [from_user(example.request), from_model(notation.write(example.calls))]
     return Request(
-        system, [*messages, from_user(text)], max_tokens=_MOST_TOKENS, purpose="routing", passing_exchanges=len(passing)
+        system, [*messages, from_user(text)], max_tokens=_MOST_TOKENS, purpose="routing", taught=2 * len(fixed)
     )

@@ -52,8 +52,6 @@ class GuidedModel:
                 yield Reply(from_model("", tuple(calls)), asker.usage)
                 return
         plain = structs.replace(request, messages=_without_calls(request.messages), tools=())
-        if _asks_whether_it_says(request.messages):  # Left to open the answer, it says "Yes" whatever the text says.
-            plain = structs.replace(plain, opening=say("guided.by_the_text"), grammar="")
         for piece in self._model.respond(plain, cancel):
             yield structs.replace(piece, usage=piece.usage + asker.usage) if isinstance(piece, Reply) else piece
 
