@@ -15,7 +15,7 @@ from typing import Any
 from assistant.config.file import save_settings
 from assistant.core.budget import clip, tokens
 from assistant.core.events import ignore
-from assistant.features.files.passages import SMALL_MODEL_ROOM, fitted
+from assistant.features.files.passages import fitted
 from assistant.models.embedder import prepare_embedder
 from assistant.text.documents.document import Document
 from assistant.text.documents.reading import read_document
@@ -23,6 +23,7 @@ from benchmarks.scratch import row, scratch_home
 from tests.fakes.documents import pdf
 
 _TURNS_A_PAGE = 10
+SMALL_MODEL_ROOM = 600
 
 Case = tuple[Document, str, set[int]]
 

@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from assistant.models.embedder import embed, embedder_ready
 from assistant.models.host.resident import resident
 from assistant.store.ranking import Match, word_matches
@@ -18,19 +20,34 @@ _EMBEDDING_SECONDS = 2.5
 _BATCH = 32
 _MOST_VECTORS = 20_000
 _CLOSE_SHARE = 0.5
-_CLOSE_COSINE = 0.45
+_CLOSE_RARITY = 1.5
+_CLOSE_COSINE = 0.5
 
 _vectors: "dict[int, Floats]" = {}
 
 
-def best_first(query: str, texts: Sequence[str], *, sure: bool = False) -> list[int]:
-    """The positions of the texts that have anything to do with the query. With `sure`, none unless one is close."""
+class Relevance(Struct, frozen=True):
+    scores: dict[int, float]
+    """By position, for the texts that have anything to do with the query."""
+    close: bool
+    """Some text is about the very thing that was asked."""
+
+
+def relevance(query: str, texts: Sequence[str]) -> Relevance:
     matches = word_matches(query, texts)
-    by_words = any(match.share >= _CLOSE_SHARE for match in matches.values())
+    by_words = any(match.share >= _CLOSE_SHARE or match.rarity >= _CLOSE_RARITY for match in matches.values())
     reranked = _RERANKED_CHARACTERS * len(texts) // max(sum(map(len, texts)), 1)
     cosines = _cosines(query, texts, matches, reranked if by_words else _MOST_EMBEDDED)
-    close = by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE
-    return _blended(matches, cosines) if close or not sure else []
+    return Relevance(_blended(matches, cosines), by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE)
+
+
+def best_first(query: str, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that have anything to do with the query."""
+    return in_order(relevance(query, texts).scores)
+
+
+def in_order(scores: dict[int, float]) -> list[int]:
+    return sorted(scores, key=lambda at: (-scores[at], at))
 
 
 @resident
@@ -54,13 +71,13 @@ def closeness(query: str, texts: list[str]) -> list[float]:
 def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match], most: int) -> dict[int, float]:
     if not (query.strip() and embedder_ready()):
         return {}
-    order = list(dict.fromkeys((*_blended(matches, {}), *range(len(texts)))))[:most]
+    order = list(dict.fromkeys((*in_order(_blended(matches, {})), *range(len(texts)))))[:most]
     return dict(zip(order, closeness(query, [texts[at] for at in order]), strict=False))
 
 
-def _blended(matches: dict[int, Match], cosines: dict[int, float]) -> list[int]:
+def _blended(matches: dict[int, Match], cosines: dict[int, float]) -> dict[int, float]:
     best = max((match.score for match in matches.values()), default=1)
     scores = dict(cosines)
     for at, match in matches.items():
         scores[at] = scores.get(at, 0) + _WEIGHT_OF_WORDS * match.score / best
-    return sorted(scores, key=lambda at: (-scores[at], at))
+    return scores

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+MOST_TERMS = 64  # SQLite's ranking takes time by the square of a query's terms, and cannot be interrupted.
+
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(f"([{_UNSPACED}]+)|((?:(?![{_UNSPACED}])[^\\W_])+)")
 
@@ -23,5 +25,5 @@ def all_of(text: str) -> str:
     """A MATCH expression for rows that hold every word of the text; "" if it has none."""
     terms = []
     for run, word in _PIECE.findall(unicodedata.normalize("NFKC", text).lower()):
-        terms.append(f'"{run}"*' if len(run) == 1 else f'"{word or " ".join(words(run)[:-1])}"')
-    return " ".join(terms)
+        terms.append(f'"{run}"*' if len(run) == 1 else f'"{word or " ".join(words(run)[:-1][:MOST_TERMS])}"')
+    return " ".join(list(dict.fromkeys(terms))[:MOST_TERMS])

@@ -1,16 +1,26 @@
-"""Which paths need the user's approval, judged by where they really lead."""
+"""Finding the path that was meant, and which paths need the user's approval, judged by where they really lead."""
 
 import os
 import re
-from pathlib import Path
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path, PurePath
 
 from msgspec import Struct
 
 from assistant.core.approval import Action
 from assistant.core.turn import Turn
+from assistant.errors import BadArguments
 from assistant.phrases import say
 from assistant.system.secret_files import is_secret
-from assistant.system.typed_paths import real_path, short_path
+from assistant.system.typed_paths import find_path, real_path, short_path
+
+GENERATED = frozenset(("node_modules", "__pycache__", "venv", "site-packages"))
+
+_NAMES_TO_COMPARE = 3000
 
 
 class Target(Struct, frozen=True):
@@ -28,6 +38,18 @@ class Target(Struct, frozen=True):
     @property
     def guarded(self) -> bool:
         return (self.outside or self.secret) and not self.named
+
+
+def readable(turn: Turn, tool: str, typed: str, *, attached: bool = False) -> Target:
+    """The existing path that the text stands for, once it may be read. A failure suggests a similar name."""
+    if path := find_path(typed, turn.folder):
+        target = target_of(turn, path, attached=attached)
+        approve_reading(turn, tool, target)
+        return target
+    names = {PurePath(each).name.lower(): each for each in islice(files_under(turn.folder), _NAMES_TO_COMPARE)}
+    if close := get_close_matches(PurePath(typed).name.lower()[:255], names, n=1):
+        raise BadArguments(say("files.not_found_near", path=typed[:300], near=names[close[0]]))
+    raise BadArguments(say("files.not_found", path=typed[:300]))
 
 
 def target_of(turn: Turn, path: Path, *, attached: bool = False) -> Target:
@@ -48,6 +70,19 @@ def approve_reading(turn: Turn, tool: str, target: Target) -> None:
         steered = target.secret and turn.sources.tainted
         summary = say("files.read", path=target.shown)
         turn.gate.approve(Action(tool, summary, warnings=target.warnings, keyboard_only=steered, scope=str(scope)))
+
+
+def files_under(root: Path, *, hidden: bool = False) -> Iterator[str]:
+    """Relative paths, shallow ones first. Links to folders are not followed."""
+    waiting = deque([""])
+    while waiting:
+        folder = waiting.popleft()
+        with suppress(OSError, ValueError), os.scandir(root / folder) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name.lower()):
+                if not entry.is_dir(follow_symlinks=False):
+                    yield from [folder + entry.name] * (hidden or not entry.name.startswith("."))
+                elif not (entry.name.startswith(".") or entry.name in GENERATED):
+                    waiting.append(f"{folder}{entry.name}/")
 
 
 def _typed(turn: Turn, path: Path) -> bool:

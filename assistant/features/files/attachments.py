@@ -5,19 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from assistant.core.budget import tokens
+from assistant.core.budget import clip, tokens
 from assistant.core.events import Notice, Progress
 from assistant.core.messages import Attachment
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure, Misuse
-from assistant.features.files.access import approve_reading, target_of
-from assistant.features.files.contents import Contents, Transcript, file_contents
+from assistant.features.files.access import readable, target_of
 from assistant.features.files.finding import listing
 from assistant.features.files.passages import fitted, found_for, room_for
-from assistant.features.files.reading import existing
+from assistant.features.files.reading import Contents, Transcript, described, describer, file_contents, piped_contents
 from assistant.phrases import say
 from assistant.system.typed_paths import real_path
-from assistant.text.documents.document import Document, Part
+from assistant.text.documents.document import Document
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -37,15 +36,15 @@ def attach(turn: Turn, text: str, sources: Sequence[str | Attachment]) -> tuple[
     if spoken and not text:
         text = "\n".join(held.text for _, held in spoken)
         opened = [each for each in opened if each not in spoken]
-    text = text or say("documents.default_request")
     rooms = _shares([tokens(held.text) for _, held in opened], room_for(turn.model))
-    return text, tuple(_attachment(turn, *each, text, room) for each, room in zip(opened, rooms, strict=True))
+    attachments = tuple(_attachment(turn, *each, text, room) for each, room in zip(opened, rooms, strict=True))
+    return text or say("documents.default_request"), attachments
 
 
 def _open(turn: Turn, source: str | Attachment, question: str) -> tuple[str, Contents]:
     """Where it can be read again, if anywhere, and what it holds."""
     if isinstance(source, Attachment):
-        return "", source if source.image else Document(source.name, (Part(source.text),))
+        return "", source if source.image or source.kind else piped_contents(turn, source)
     turn.emit(Progress(say("documents.reading", name=source)))
     try:
         if _URL.match(source):
@@ -59,20 +58,22 @@ def _open(turn: Turn, source: str | Attachment, question: str) -> tuple[str, Con
 
 def _open_file(turn: Turn, typed: str, question: str) -> tuple[str, Contents]:
     try:
-        target = target_of(turn, existing(typed, turn.folder), attached=True)
+        target = readable(turn, "read_file", typed, attached=True)
     except BadArguments as missing:
         raise Misuse(str(missing)) from None
-    approve_reading(turn, "read_file", target)
-    if target.real.is_dir():
-        return "", Document(target.shown, (Part(listing(turn, target.real, "*").text),))
-    held = file_contents(turn, target.real, target.shown, question)
-    if type(held) is Document:
-        turn.sources.attached.add(str(target.real))
-    return str(target.real), held
+    path, name = target.real, target.shown
+    if path.is_dir():
+        names = clip(listing(turn, path, "*").text, room_for(turn.model) // 6)
+        held: Contents = Attachment(name, names, source=str(path), kind="folder")
+    else:
+        held = described(turn, path, name) or file_contents(turn, path, name, question)
+    if type(held) is Document or (isinstance(held, Attachment) and held.source):
+        turn.sources.attached.add(str(path))
+    return str(path), held
 
 
 def _page(turn: Turn, url: str, question: str) -> Contents:
-    from assistant.features.web.pages import page_contents
+    from assistant.features.files.pages import page_contents
 
     if url not in _pages:
         _pages[url] = page_contents(turn, url, question)
@@ -107,7 +108,7 @@ def _read_again(turn: Turn, source: str) -> Contents | None:
         return _page(turn, source, "")
     path = Path(source)
     replaced_by_a_link = real_path(path) != path
-    return None if replaced_by_a_link else file_contents(turn, path, target_of(turn, path).shown, "")
+    return None if replaced_by_a_link or describer(path) else file_contents(turn, path, target_of(turn, path).shown)
 
 
 def _lasting_room(turn: Turn) -> int:

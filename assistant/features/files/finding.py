@@ -2,18 +2,15 @@
 
 import os
 import re
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from itertools import islice, takewhile
 from pathlib import Path
 
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.files.access import approve_reading, target_of
+from assistant.features.files.access import approve_reading, files_under, target_of
 from assistant.phrases import say
-from assistant.store.ranking import content_words
 from assistant.system.typed_paths import find_path, short_path, spelled_path
 from assistant.text.markdown import fenced
 
@@ -23,10 +20,6 @@ MOST_SHOWN = 100
 _WILDCARD = re.compile(r"[*?\[{]")
 _GLOB_PIECE = re.compile(r"\*\*/?|\[!?[^\]\[\\]+\]|\{[^{}]*\}|.", re.DOTALL)
 _MOST_STARS = 6
-_GENERATED = frozenset(("node_modules", "__pycache__", "venv", "site-packages"))
-_FILLER = frozenset(
-    ("file", "files", "named", "called", "every", "here", "folder", "directory", "current", "文件", "件")
-)
 
 
 def found_result(turn: Turn, pattern: str) -> Result:
@@ -61,27 +54,10 @@ def listing(turn: Turn, root: Path, wanted: str, asked: str = "") -> Result:
     return Result("\n".join((names, *notes)), display, final=True, outside=True)
 
 
-def files_under(root: Path, *, hidden: bool = False) -> Iterator[str]:
-    """Relative paths, shallow ones first. Links to folders are not followed."""
-    waiting = deque([""])
-    while waiting:
-        folder = waiting.popleft()
-        with suppress(OSError, ValueError), os.scandir(root / folder) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name.lower()):
-                if not entry.is_dir(follow_symlinks=False):
-                    yield from [folder + entry.name] * (hidden or not entry.name.startswith("."))
-                elif not (entry.name.startswith(".") or entry.name in _GENERATED):
-                    waiting.append(f"{folder}{entry.name}/")
-
-
 def _matcher(wanted: str) -> Callable[[str], object]:
     if not _WILDCARD.search(wanted):
-        # "PDFs" means ".pdf", and "invoices" finds "invoice-12".
-        stems = [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in content_words(wanted) if word not in _FILLER]
-        literal = wanted.lower()
-        if re.fullmatch(r"\S*\.\w+", wanted):
-            return lambda path: literal in path.lower()
-        return lambda path: all(stem in path.lower() for stem in stems)
+        pieces = wanted.lower().split()
+        return lambda path: all(piece in path.lower() for piece in pieces)
     try:
         if wanted.count("*") > _MOST_STARS:
             raise re.error("too many stars")

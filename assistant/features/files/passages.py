@@ -1,7 +1,7 @@
 """Cutting a document down to the passages that matter for a question."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
@@ -9,161 +9,139 @@ from msgspec import Struct
 from assistant.core.budget import tokens
 from assistant.core.model import Model
 from assistant.models.in_use import profile_in_use
-from assistant.models.relevance import best_first
+from assistant.models.relevance import in_order, relevance
 from assistant.phrases import say
 from assistant.store.ranking import word_matches
 from assistant.text.documents.document import Document, Part
+from assistant.text.sentences import sentences
 
-_PASSAGE_BYTES = 520  # About what the embedder reads of a text.
-_LABEL_TOKENS = 10
-SMALL_MODEL_ROOM = 1100  # About 800 real tokens of English, and each costs it time.
 _ROOM_WITH_NO_MODEL = 100_000
 _MOST_FOR_A_QUESTION = 8000
-
-_OVERVIEW = re.compile(
-    r"summar|\bsum (it |this )?up|overview|outline|\bgist\b|tl;?dr|(main|key) (point|idea|finding|takeaway|theme)"
-    r"|what(.s| is| are) .{0,40}\babout\W*$|总结|概括|摘要|概述|概要|要点|大意|主要内容|讲了什么|讲的是?什么",
-    re.IGNORECASE,
-)
-_ASKED_PLACE = re.compile(
-    r"\b(?:pages?|slides?|lines?|rows?|pp?\.) ?(\d{1,9})(?: ?(?:-|–|to|and) ?(\d{1,9}))?"
-    r"|第 ?(\d{1,9})(?: ?[-–到至] ?(\d{1,9}))? ?[页张行]",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。！？；])")
+_LABEL_TOKENS = 8
+_SHORTEST, _LONGEST = 12, 150  # Tokens in a passage. The embedder reads no further.
+_LONGEST_HEADER = 1000
+_FROM_NEIGHBOURS = 0.3
+_UNFINISHED_LINE = re.compile(r"[^.!?。！？\s][ \t]*\n\Z")
+_CUT = re.compile(r"(?s).{1,130}[\s，；、]|.{1,130}")
 
 
 class Passage(Struct, frozen=True):
+    """A sentence, or a few lines of what has no sentences."""
+
     part: Part
     text: str
     first_line: int
     last_line: int
 
-    @property
-    def cost(self) -> int:
-        return tokens(self.text) + _LABEL_TOKENS
-
 
 def room_for(model: Model) -> int:
     """The tokens that outside material may take in one message."""
-    if not (profile := profile_in_use(model)):
-        return _ROOM_WITH_NO_MODEL
-    share = profile.window * 2 // 5
-    return min(share, SMALL_MODEL_ROOM) if profile.small else share
+    return profile.room if (profile := profile_in_use(model)) else _ROOM_WITH_NO_MODEL
 
 
 def fitted(document: Document, question: str, room: int) -> str:
-    """All of the text if it fits. Else the passages for the question, or failing that a spread of the whole."""
+    """All of the text if it fits. Else the few passages that match the question, or failing those, a roomful."""
     if tokens(text := document.text) <= room:
         return text
-    passages = _split(document)
-    chosen = _chosen(passages, question, room) or _spread(passages, range(len(passages)), room)
-    return _joined(passages, chosen)
-
-
-def shortened(text: str, question: str, room: int) -> str:
-    """A search hit's text within the room, keeping what shares most words with the question."""
-    passages = _split(Document("", (Part(text),)))
-    matches = word_matches(question, [passage.text for passage in passages]) if tokens(text) > room else {}
-    order = sorted(range(len(passages)), key=lambda at: -matches[at].score if at in matches else 0)
-    return "".join(passages[at].text for at in _within(passages, order, room))
+    passages = split(document)
+    best, close = _ranked(passages, question, document.name)
+    if close:
+        return _joined(passages, _few(passages, best, room))
+    # The request is about the whole, or in other words than the document's, so both are provided for.
+    likeliest = _within(passages, best, room // 4)
+    spread = _spread(passages, room - sum(_cost(passages[at]) for at in likeliest))
+    return _joined(passages, _within(passages, (*likeliest, *spread), room))
 
 
 def found_for(document: Document, question: str, room: int) -> str:
     """The passages for the question, or "" if the question seems not to be about the document."""
-    passages = _split(document)
-    chosen = _chosen(passages, question, room, sure=True)
-    return _joined(passages, chosen) if chosen else ""
+    passages = split(document)
+    best, close = _ranked(passages, question, document.name)
+    return _joined(passages, _few(passages, best, room)) if close else ""
 
 
-def _chosen(passages: list[Passage], question: str, room: int, *, sure: bool = False) -> list[int]:
-    if asked := _at_asked_places(passages, question):
-        return _spread(passages, asked, room)
-    if _OVERVIEW.search(question):
-        return _spread(passages, range(len(passages)), room)
-    best = best_first(question, [_searchable(passage) for passage in passages], sure=sure)
-    # An answer often runs on past the words that match, so the best passages bring their neighbours.
-    nearby = [at for each in best[:2] for at in (each + 1, each - 1) if 0 <= at < len(passages)]
-    beside = [at for at in nearby if any(passages[at].part is passages[each].part for each in best[:2])]
-    return _within(passages, dict.fromkeys((*best[:3], *beside, *best[3:])), min(room, _MOST_FOR_A_QUESTION))
+def shortened(text: str, question: str, room: int) -> str:
+    """A search hit's text within the room, keeping what shares most words with the question."""
+    if tokens(text) <= room:
+        return text
+    passages = split(Document("", (Part(text),)))
+    matches = word_matches(question, [passage.text for passage in passages])
+    order = sorted(range(len(passages)), key=lambda at: -matches[at].score if at in matches else 0)
+    return "".join(passages[at].text for at in _within(passages, order, room))
 
 
-def _searchable(passage: Passage) -> str:
-    return passage.text if _number(passage.part) else f"{passage.part.place}\n{passage.text}".lstrip()
-
-
-def _at_asked_places(passages: list[Passage], question: str) -> list[int]:
-    spans = [[int(number) for number in found if number] for found in _ASKED_PLACE.findall(question)]
-
-    def is_asked(passage: Passage) -> bool:
-        number = _number(passage.part)
-        first, last = (number, number) if number else (passage.first_line, passage.last_line)
-        return any(first <= span[-1] and span[0] <= last for span in spans)
-
-    return [at for at, passage in enumerate(passages) if is_asked(passage)] if spans else []
-
-
-def _number(part: Part) -> int:
-    """The number of a page or slide; 0 for any other place."""
-    found = re.fullmatch(r"[^“\d]*(\d+)[^”\d]*", part.place)
-    return int(found[1]) if found else 0
-
-
-def _spread(passages: list[Passage], among: list[int] | range, room: int) -> list[int]:
-    """Evenly spaced passages, the first and the last among them."""
-    count = max(2, room * len(among) // sum(passages[at].cost for at in among))
-    spaced = (among[round(step * (len(among) - 1) / (count - 1))] for step in range(count))
-    return _within(passages, dict.fromkeys((among[0], among[-1], *spaced)), room)
-
-
-def _within(passages: list[Passage], wanted: Iterable[int], room: int) -> list[int]:
-    """As many as fit and at least one, the first preferred, in the document's order."""
-    chosen: list[int] = []
-    for at in wanted:
-        if passages[at].cost <= room or not chosen:
-            chosen.append(at)
-            room -= passages[at].cost
-    return sorted(chosen)
-
-
-def _joined(passages: list[Passage], chosen: list[int]) -> str:
-    blocks = [say("documents.extracts")]
-    headed: set[int] = set()
-    for _, pairs in groupby(enumerate(chosen), key=lambda pair: (pair[1] - pair[0], id(passages[pair[1]].part))):
-        run = [passages[at] for _, at in pairs]
-        part, text = run[0].part, "".join(passage.text for passage in run).strip("\n")
-        if part.header not in text and id(part) not in headed:
-            text = f"{part.header[: _PASSAGE_BYTES * 2]}\n{text}"
-        headed.add(id(part))
-        place = part.place or say("documents.lines", first=run[0].first_line, last=run[-1].last_line)
-        blocks.append(Part(text, place).labelled)
-    return "\n\n".join(blocks)
-
-
-def _split(document: Document) -> list[Passage]:
+def split(document: Document) -> list[Passage]:
     passages = []
     for part in document.parts:
-        line, pending, size = 1, list[str](), 0
-        for piece in (*_pieces(part), None):
-            length = len(piece.encode(errors="replace")) if piece else 0
-            if pending and (piece is None or size + length > _PASSAGE_BYTES):
-                text = "".join(pending)
-                passages.append(Passage(part, text, line, line + text.count("\n", 0, -1)))
-                line, pending, size = line + text.count("\n"), [], 0
-            pending.append(piece or "")
-            size += length
+        line = 1
+        for text in _pieces(part):
+            passages.append(Passage(part, text, line, line + text.rstrip().count("\n")))
+            line += text.count("\n")
     return passages
 
 
 def _pieces(part: Part) -> Iterator[str]:
-    """What is kept whole where it can be: sentences of a page, whose lines break anywhere, and lines of the rest."""
-    by_sentence = part.place and not part.header
-    units = re.split(r"(?<=[.!?。！？][ \n])|(?<=\n\n)", part.text) if by_sentence else [part.text]
-    for unit in units:
-        for line in [unit] if _is_short(unit) else unit.splitlines(keepends=True):
-            for sentence in [line] if _is_short(line) else _SENTENCE_END.split(line):
-                yield from [sentence] if _is_short(sentence) else re.findall(r"(?s).{1,150}\s|.{1,150}", sentence)
+    """Pages and mail break their lines anywhere, so a line that ends no sentence is joined to the next."""
+    pending = ""
+    for sentence in part.text.splitlines(keepends=True) if part.header else sentences(part.text):
+        for piece in [sentence] if tokens(sentence) <= _LONGEST else _CUT.findall(sentence):
+            runs_on = tokens(pending) < _SHORTEST or (not part.header and _UNFINISHED_LINE.search(pending[-20:]))
+            if pending and not (runs_on and tokens(pending + piece) <= _LONGEST):
+                yield pending
+                pending = ""
+            pending += piece
+    if pending:
+        yield pending
 
 
-def _is_short(text: str) -> bool:
-    return len(text.encode(errors="replace")) <= _PASSAGE_BYTES
+def _ranked(passages: Sequence[Passage], question: str, name: str) -> tuple[list[int], bool]:
+    """Positions, best first, and whether the best is close to the question."""
+    question = question.replace(name.rpartition("/")[2], " ") if "." in name else question  # It says where, not what.
+    found = relevance(question, [f"{each.part.place}\n{each.text}".lstrip() for each in passages])
+    own = found.scores
+    # A sentence leans on those around it ("It was built in 1870"), so each shares in its neighbours' scores.
+    around = {at + step for at in own for step in (-1, 0, 1) if 0 <= at + step < len(passages)}
+    scores = {at: own.get(at, 0) + _FROM_NEIGHBOURS * max(own.get(at - 1, 0), own.get(at + 1, 0)) for at in around}
+    return in_order(scores), found.close
+
+
+def _few(passages: Sequence[Passage], best: Sequence[int], room: int) -> list[int]:
+    """Reading is what a small model spends its time on, and more text makes it no more often right."""
+    return _within(passages, best, min(room * 3 // 5, _MOST_FOR_A_QUESTION))
+
+
+def _spread(passages: Sequence[Passage], room: int) -> list[int]:
+    """Evenly spaced passages, the first and the last among them."""
+    count = max(2, room * len(passages) // sum(map(_cost, passages)))
+    return [0, len(passages) - 1, *(round(step * (len(passages) - 1) / (count - 1)) for step in range(count))]
+
+
+def _within(passages: Sequence[Passage], wanted: Iterable[int], room: int) -> list[int]:
+    """As many as fit and at least one, the first preferred, in the document's order."""
+    chosen: list[int] = []
+    for at in dict.fromkeys(wanted):
+        if (cost := _cost(passages[at])) <= room or not chosen:
+            chosen.append(at)
+            room -= cost
+    return sorted(chosen)
+
+
+def _cost(passage: Passage) -> int:
+    return tokens(passage.text) + _LABEL_TOKENS
+
+
+def _joined(passages: Sequence[Passage], chosen: Sequence[int]) -> str:
+    blocks = [say("documents.extracts")]
+    headed: set[int] = set()
+    for _, pairs in groupby(enumerate(chosen), key=lambda pair: (pair[1] - pair[0], id(passages[pair[1]].part))):
+        run = [passages[at] for _, at in pairs]
+        part, text = run[0].part, "".join(passage.text for passage in run).rstrip()
+        if part.header not in text and id(part) not in headed:
+            text = f"{part.header[:_LONGEST_HEADER]}\n{text}"
+        headed.add(id(part))
+        blocks.append(Part(text, part.place or lines_place(run[0].first_line, run[-1].last_line)).labelled)
+    return "\n\n".join(blocks)
+
+
+def lines_place(first: int, last: int) -> str:
+    return say("documents.line", number=first) if first == last else say("documents.lines", first=first, last=last)

@@ -9,16 +9,19 @@ from assistant.core.turn import Turn
 
 @tool
 def read_file(
-    turn: Turn, path: Annotated[str, Stated("the file's path")], question: Annotated[str, "what to look for"] = ""
+    turn: Turn,
+    path: Annotated[str, Stated("the file's path")],
+    question: Annotated[str, "what to look for, if it is long"] = "",
+    lines: Annotated[str, "only these lines, pages or slides, as 10-40"] = "",
 ) -> Result:
-    """Read a text, PDF, Office, CSV or HTML file."""
+    """Read a file: text, PDF, Office, mail, picture or recording."""
     from assistant.features.files.reading import file_result
 
-    return file_result(turn, path, question or turn.request)
+    return file_result(turn, path, question, lines.strip())
 
 
 @tool
-def find_files(turn: Turn, pattern: Annotated[str, "a glob, or words in names"] = "*") -> Result:
+def find_files(turn: Turn, pattern: Annotated[str, "a glob such as *.pdf, or part of a name"] = "*") -> Result:
     """Find or list files by name."""
     from assistant.features.files.finding import found_result
 

@@ -7,16 +7,22 @@ from msgspec import Struct
 
 from assistant.config.keys import find_key
 from assistant.config.settings import Settings
+from assistant.core.budget import tokens
+from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import Failure, MissingSetup
+from assistant.features.files.passages import room_for, shortened
 from assistant.features.web import mediawiki
 from assistant.phrases import language, language_of, say
 from assistant.store.ranking import without_grammar
 from assistant.system.fallback import first_working
 from assistant.system.http import Rejected, get_json, post_json
+from assistant.text.documents.document import label
 
 _MOST_HITS = 5
 _LONGEST_QUERY = 300
+_FEWEST_TOKENS_PER_HIT = 200
+_MOST_TOKENS_PER_HIT = 600
 
 
 class Hit(Struct, frozen=True):
@@ -27,6 +33,19 @@ class Hit(Struct, frozen=True):
 
 class _Hits(Struct):
     results: list[Hit]
+
+
+def search_result(turn: Turn, query: str) -> Result:
+    """Each hit's text under a link that an answer can cite."""
+    if not (hits := search(turn, query)):
+        return Result(say("web.nothing_found", query=query), final=True)
+    read = hits[: max(1, room_for(turn.model) // _FEWEST_TOKENS_PER_HIT)]
+    room = min(room_for(turn.model) // len(read), _MOST_TOKENS_PER_HIT)
+    blocks = []
+    for hit in read:
+        link = f"[{label(hit.title or hit.url)}]({hit.url})"
+        blocks.append(f"{link}\n{shortened(' '.join((hit.content or '').split()), query, room - tokens(link))}".strip())
+    return Result("\n\n".join(blocks), outside=True, links=tuple(hit.url for hit in hits))
 
 
 def search(turn: Turn, query: str) -> list[Hit]:

@@ -12,7 +12,7 @@ from assistant.phrases import say
 @tool
 def web_search(turn: Turn, query: Annotated[str, "what to search for"]) -> Result:
     """Search the web for news, or facts you do not know."""
-    from assistant.features.web.results import search_result
+    from assistant.features.web.search import search_result
 
     if not query.strip():
         raise BadArguments(say("web.empty_query"))
@@ -21,9 +21,12 @@ def web_search(turn: Turn, query: Annotated[str, "what to search for"]) -> Resul
 
 @tool
 def read_url(
-    turn: Turn, url: Annotated[str, Stated("the web address")], question: Annotated[str, "what to look for"] = ""
+    turn: Turn,
+    url: Annotated[str, Stated("the web address")],
+    question: Annotated[str, "what to look for, if it is long"] = "",
 ) -> Result:
     """Read the main text of a web page."""
-    from assistant.features.web.results import page_result
+    from assistant.features.files.pages import page_contents, whole_url
+    from assistant.features.files.reading import contents_result
 
-    return page_result(turn, url, question or turn.request)
+    return contents_result(turn, page_contents(turn, whole_url(url), question), question)

@@ -1,5 +1,6 @@
 """A document as text, with the places that an answer can cite."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ class Part(Struct, frozen=True):
     """Such as "page 3". Plain text has none, and is cited by line."""
     header: str = ""
     """A table's column names, which each passage from it needs."""
+    number: int = 0
+    """Of a page or slide."""
 
     @property
     def labelled(self) -> str:
@@ -46,3 +49,8 @@ def gathered(name: str, parts: Iterable[Part]) -> Document:
         if part.text.strip():
             kept.append(part)
     return Document(name, tuple(kept))
+
+
+def label(title: str) -> str:
+    """A title cut down to what can stand in a bracketed place."""
+    return " ".join(re.sub(r"[\[\]*]", " ", title).split())[:60]

@@ -40,4 +40,4 @@ def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[Part]:
             text = page.get_textpage().get_text_range()
         # PDFium marks the hyphen of a word that was broken across two lines.
         joined = text.replace("\ufffe", "").replace("\x02", "").replace("\r\n", "\n")
-        yield Part(joined.strip(), say("documents.page", number=number))
+        yield Part(joined.strip(), say("documents.page", number=number), number=number)

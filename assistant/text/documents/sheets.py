@@ -10,8 +10,8 @@ import openpyxl
 
 from assistant.errors import Failure
 from assistant.phrases import say
-from assistant.text.documents.document import MOST_CHARACTERS, Part, TooMuchText
-from assistant.text.documents.text import label, table
+from assistant.text.documents.document import MOST_CHARACTERS, Part, TooMuchText, label
+from assistant.text.documents.text import table
 
 MOST_CELLS = 2_000_000
 

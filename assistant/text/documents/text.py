@@ -9,7 +9,7 @@ from itertools import islice
 
 from assistant.errors import Failure
 from assistant.phrases import say
-from assistant.text.documents.document import MOST_CHARACTERS, Part, TooMuchText
+from assistant.text.documents.document import MOST_CHARACTERS, Part, TooMuchText, label
 
 _SEPARATORS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50
@@ -55,11 +55,6 @@ def sections(markdown: str) -> Iterable[Part]:
         heading = re.match(r"#{1,6} +(.+)", text)
         unheaded = say("documents.opening") if len(texts) > 1 else ""
         yield Part(text.strip(), say("documents.section", title=label(heading[1])) if heading else unheaded)
-
-
-def label(title: str) -> str:
-    """A title cut down to what can stand in a bracketed place."""
-    return " ".join(re.sub(r"[\[\]*]", " ", title).split())[:60]
 
 
 def table_parts(text: str) -> list[Part]:

@@ -67,7 +67,7 @@ def test_piped_text_and_files_share_the_room(turn):
     _, attachments = attach(turn, "Summarise", [piped, "short.txt", "lease.pdf"])
     assert [each.name for each in attachments] == ["stdin", "short.txt", "lease.pdf"]
     assert attachments[1].text == "A short note."
-    assert 600 < sum(tokens(each.text) for each in attachments) < 1200
+    assert 350 < sum(tokens(each.text) for each in attachments) < 650
 
 
 def test_an_attached_address_may_be_private_and_is_fetched_once(turn, serve):

@@ -8,7 +8,8 @@ from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
 from assistant.features.files.tools import find_files, read_file, write_file
 from assistant.system.secret_files import SECRET_NAME
-from tests.fakes.model import ScriptedUser
+from tests.fakes.documents import pdf
+from tests.fakes.model import ScriptedModel, ScriptedUser
 
 
 @pytest.fixture
@@ -90,6 +91,29 @@ def test_ordinary_names_are_no_secrets(name):
     assert not SECRET_NAME.fullmatch(name)
 
 
+def test_lines_and_pages_can_be_asked_for(make_turn):
+    turn = make_turn(ScriptedModel(window=600), tools=[read_file])
+
+    def read(path, lines):
+        return execute(turn, ToolCall("read_file", {"path": path, "lines": lines})).text
+
+    put("a.py", "".join(f"    x = {number}\n" for number in range(1, 501)))
+    assert read("a.py", "7-8") == "[lines 7–8]\n    x = 7\n    x = 8"
+    assert read("a.py", 500) == "[line 500]\n    x = 500"
+    assert read("a.py", "101-").endswith("x = 140\n(There is no room for more. Read 141-500 next.)")
+    assert "from 1 to 500" in read("a.py", "600-700")
+    assert "not a range" in read("a.py", "the end")
+    assert read(str(pdf("a.pdf", ["One.", "Two.", "Three."])), "2") == "[page 2]\nTwo."
+
+
+def test_a_picture_goes_as_a_picture_to_a_model_that_sees(run):
+    from PIL import Image
+
+    Image.new("RGB", (8, 8)).save("chart.png")
+    [picture] = run("read_file", "chart.png", model=ScriptedModel(sees=True)).images
+    assert picture.image.startswith(b"\x89PNG")
+
+
 def test_a_missing_file_gets_a_suggestion(run):
     put("papers/lease.txt")
     assert "Did you mean papers/lease.txt?" in run("read_file", "leese.txt").text
@@ -109,8 +133,8 @@ def test_odd_paths_fail_clearly(run, path):
     [
         ("*.pdf", ["Top.PDF", "tax/2026/invoice-12.pdf"]),
         ("**/*.pdf", ["Top.PDF", "tax/2026/invoice-12.pdf"]),
-        ("PDF files", ["Top.PDF", "tax/2026/invoice-12.pdf"]),
-        ("my invoices", ["tax/2026/invoice-12.pdf"]),
+        ("pdf", ["Top.PDF", "tax/2026/invoice-12.pdf"]),
+        ("invoice 2026", ["tax/2026/invoice-12.pdf"]),
         ("tax/*.{txt,md}", ["tax/a [1].txt"]),
         ("a [1].txt", ["tax/a [1].txt"]),
         ("tax", ["tax/a [1].txt", "tax/2026/invoice-12.pdf"]),

@@ -8,9 +8,9 @@ import pytest
 from assistant.config.file import save_settings
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
-from assistant.features.web import fetch
-from assistant.features.web.addresses import is_public
+from assistant.features.files import download
 from assistant.features.web.tools import read_url, web_search
+from assistant.system.addresses import is_public
 from assistant.system.http import session
 from tests.fakes.documents import long_pages, pdf
 from tests.fakes.internet import PUBLIC, Internet
@@ -32,8 +32,9 @@ def redirect(url):
 def read(make_turn):
     """`typed` is what the user said; without it the model chose the address."""
 
-    def run(url, typed="", model=None):
-        return execute(make_turn(model, tools=[read_url], typed=typed, yes=True), ToolCall("read_url", {"url": url}))
+    def run(url, typed="", model=None, **more):
+        turn = make_turn(model, tools=[read_url], typed=typed, yes=True)
+        return execute(turn, ToolCall("read_url", {"url": url, **more}))
 
     return run
 
@@ -75,7 +76,7 @@ def test_kinds_of_text(serve, read, body, kind, wanted):
 def test_a_long_pdf_on_the_web_is_searched(serve, read):
     data = pdf("a.pdf", long_pages(20, {13: "The deposit is 950 euros."})).read_bytes()
     url = serve(lambda _: data).url
-    text = read(url, f"How large is the deposit? {url}", ScriptedModel(small=True)).text
+    text = read(url, url, ScriptedModel(small=True), question="How large is the deposit?").text
     assert "[page 13]" in text
     assert "950" in text
 
@@ -193,7 +194,7 @@ def test_failures_name_their_cause(serve, read, response, cause):
 
 
 def test_a_page_that_trickles_is_given_up(serve, read, monkeypatch):
-    monkeypatch.setattr(fetch, "SECONDS", 0.3)
+    monkeypatch.setattr(download, "SECONDS", 0.3)
     done = threading.Event()
     url = serve(lambda _: Response(b"a" for _ in iter(lambda: done.wait(0.02), True))).url
     assert "took more than" in read(url, url).text

@@ -16,9 +16,9 @@ from msgspec import Struct
 
 from assistant.core.cancellation import Cancellation
 from assistant.errors import BadArguments, Failure, Refused
-from assistant.features.web.addresses import is_public
 from assistant.models.endpoint import is_loopback, proxy_for
 from assistant.phrases import say
+from assistant.system.addresses import is_public
 from assistant.system.http import session, translated_errors
 
 LARGEST_PAGE = 5_000_000
@@ -59,7 +59,7 @@ def download(url: str, cancel: Cancellation, *, may_be_private: Callable[[str], 
         over.set()
     cancel.check()
     if not finished:
-        raise Failure(say("web.too_slow", url=url, seconds=SECONDS))
+        raise Failure(say("files.page_too_slow", url=url, seconds=SECONDS))
     return outcome.result()
 
 
@@ -80,16 +80,16 @@ def _follow(url: str, may_be_private: Callable[[str], bool], over: threading.Eve
     current = url
     for _ in range(_MOST_REDIRECTS + 1):
         if not (request := _prepared(current)):
-            raise BadArguments(say("web.not_an_address", url=url[:200]))
+            raise BadArguments(say("files.not_an_address", url=url[:200]))
         host = urlsplit(request.url or "").hostname or ""
         with translated_errors(host, current), _send(request, host, private=may_be_private(current)) as response:
             if target := session().get_redirect_target(response):
                 current = urljoin(current, target)
                 continue
             if not response.ok:
-                raise Failure(say("web.status", url=url, status=response.status_code))
+                raise Failure(say("files.page_status", url=url, status=response.status_code))
             return _received(url, response, over)
-    raise Failure(say("web.too_many_redirects", url=url))
+    raise Failure(say("files.too_many_redirects", url=url))
 
 
 def _prepared(url: str) -> requests.PreparedRequest | None:
@@ -127,9 +127,9 @@ def _public_numbers(host: str, port: int) -> list[str]:
     try:
         numbers = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
-        raise Failure(say("web.unknown_host", host=host)) from None
+        raise Failure(say("files.unknown_host", host=host)) from None
     if not all(map(is_public, numbers)):
-        raise Refused(say("web.private_address", host=host))
+        raise Refused(say("files.private_address", host=host))
     return sorted(dict.fromkeys(numbers), key=lambda number: ":" in number)
 
 
@@ -146,7 +146,7 @@ def _received(url: str, response: requests.Response, over: threading.Event) -> D
     except urllib3.exceptions.HTTPError as error:
         raise requests.ConnectionError from error
     if len(data) > limit:
-        raise Failure(say("web.too_large", url=url, megabytes=limit // 10**6))
+        raise Failure(say("files.page_too_large", url=url, megabytes=limit // 10**6))
     try:
         charset = codecs.lookup(kind.get_content_charset("")).name
     except LookupError:

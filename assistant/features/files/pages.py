@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 from assistant.core.approval import Action
 from assistant.core.turn import Turn
-from assistant.features.files.contents import Contents, contents
-from assistant.features.web.addresses import supplied, typed_by_user
-from assistant.features.web.fetch import Download, download
+from assistant.features.files.download import Download, download
+from assistant.features.files.reading import Contents, contents
 from assistant.phrases import say
+from assistant.system.addresses import supplied, typed_by_user
 
 _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/csv": ".csv"}
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
@@ -25,8 +25,8 @@ def whole_url(text: str) -> str:
 
 def page_contents(turn: Turn, url: str, question: str) -> Contents:
     if turn.sources.tainted and not supplied(url, turn.sources):
-        warning = say("web.strange_address", address=url)
-        turn.gate.approve(Action("read_url", say("web.open"), url, warnings=(warning,), keyboard_only=True))
+        warning = say("addresses.strange", address=url)
+        turn.gate.approve(Action("read_url", say("files.page_open"), url, warnings=(warning,), keyboard_only=True))
     typed = typed_by_user(url, turn.sources)
     page = download(url, turn.cancel, may_be_private=partial(_same_server, url) if typed else lambda _: False)
     return contents(turn, url, page.data, question, _suffix(url, page), page.charset)
