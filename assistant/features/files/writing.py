@@ -1,8 +1,10 @@
-"""`write_file`."""
+"""`write_file` and `edit_file`."""
 
 import difflib
+import operator
 import os
-from contextlib import suppress
+import re
+from itertools import islice, takewhile
 from pathlib import Path
 
 from msgspec import structs
@@ -11,7 +13,7 @@ from assistant.core.approval import Action
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
-from assistant.features.files.access import Target, target_of
+from assistant.features.files.access import Target, approve_reading, target_of
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
 from assistant.system.typed_paths import spelled_path
@@ -23,24 +25,38 @@ from assistant.text.markdown import escaped
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".zip")
 _LONGEST_NAME = 255
 _MOST_COMPARED_LINES = 5000
+_CONTEXT_LINES = 3
+_MOST_PLACES_NAMED = 10
 
 
 def written_result(turn: Turn, typed: str, content: str) -> Result:
     target = _target(turn, typed.strip())
-    before = _contents(target.real)
-    data = _encoded(content, before)
-    # Saying that a guarded file already holds this would let a model test its guesses at it.
-    if data == before and not target.guarded:
-        return _result("files.unchanged", target)
-    turn.gate.approve(_action(turn, target, before, content))
-    if _contents(target.real) != before:
-        raise Failure(say("files.changed_meanwhile", path=target.shown))
-    try:
-        with recording(turn, "write_file", [target.real]):
-            write_atomically(target.real, data)
-    except OSError as error:
-        raise Failure(say("files.unwritable", path=target.shown, reason=error.strerror)) from None
-    return _result("files.created" if before is None else "files.updated", target)
+    before = read_bytes(target.real) if os.path.lexists(target.real) else None
+    encoding = _encoding(before or b"") or "utf-8"
+    if before and "\r\n" in before.decode(encoding, errors="replace"):
+        content = _with_line_ends(content, "\r\n")
+    return _save(turn, "write_file", target, before, content, encoding)
+
+
+def edited_result(turn: Turn, typed: str, old: str, new: str) -> Result:
+    """Replace the one occurrence of `old`, or add to the end if it is empty. Every other byte stays as it is."""
+    target = _target(turn, typed.strip())
+    approve_reading(turn, "read_file", target)  # Whether `old` is found tells what the file holds.
+    if not target.real.is_file():
+        raise BadArguments(say("files.not_found", path=target.shown))
+    before = read_bytes(target.real)
+    encoding = _encoding(before)
+    text = before.decode(encoding or "utf-8", errors="replace")
+    if not encoding or _encoded(text, encoding) != before:
+        raise Failure(say("files.not_editable", path=target.shown))
+    ending = "\r\n" if "\r\n" in text else "\n"
+    if old:
+        start, end = _only_place(turn, text, old, target.shown)
+        text = text[:start] + _with_line_ends(new, ending) + text[end:]
+    else:
+        text += ending * bool(text and not text.endswith("\n"))
+        text += _with_line_ends(new.removesuffix("\n") + "\n", ending)
+    return _save(turn, "edit_file", target, before, text, encoding)
 
 
 def write_action(turn: Turn, target: Target, action: Action) -> Action:
@@ -68,36 +84,87 @@ def _target(turn: Turn, typed: str) -> Target:
     return target
 
 
-def _contents(path: Path) -> bytes | None:
-    return read_bytes(path) if os.path.lexists(path) else None
+def _only_place(turn: Turn, text: str, old: str, name: str) -> tuple[int, int]:
+    """Models are shown every line ending as a newline, so any kind matches."""
+    pattern = r"\r?\n".join(map(re.escape, _with_line_ends(old, "\n").split("\n")))
+    places = [each.span(1) for each in islice(re.finditer(rf"(?!(?<=\r)\n)(?=({pattern}))", text), _MOST_PLACES_NAMED)]
+    if len(places) == 1:
+        return places[0]
+    if places:
+        numbers = dict.fromkeys(str(text.count("\n", 0, start) + 1) for start, _ in places)
+        raise BadArguments(say("files.old_not_unique", path=name, lines=", ".join(numbers)))
+    turn.sources.tainted = True  # The nearest lines are quoted.
+    lines, wanted = _with_line_ends(text, "\n").split("\n"), old.strip().split("\n")
+    bare = [line.strip()[:200] for line in lines]
+    if not (near := difflib.get_close_matches(wanted[0].strip()[:200], set(bare) - {""}, n=1)):
+        raise BadArguments(say("files.old_missing", path=name))
+    at = bare.index(near[0])
+    nearest = "\n".join(line[:200] for line in lines[at : at + min(len(wanted), _MOST_PLACES_NAMED)])
+    raise BadArguments(say("files.old_missing_near", path=name, line=at + 1, text=nearest))
 
 
-def _encoded(content: str, before: bytes | None) -> bytes:
-    """A file keeps its line endings and its encoding, where that can hold the new text."""
-    if before and (encoding := encoding_of(before)):
-        if "\r\n" in before.decode(encoding, errors="replace"):
-            content = content.replace("\r\n", "\n").replace("\n", "\r\n")
-        with suppress(UnicodeEncodeError):
-            if not before.isascii():
-                return content.encode(encoding)
-    return content.encode(errors="replace")
+def _with_line_ends(text: str, ending: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", ending)
 
 
-def _action(turn: Turn, target: Target, before: bytes | None, content: str) -> Action:
+def _encoding(data: bytes) -> str | None:
+    """None where the bytes are not text. What is added to plain ASCII is written as UTF-8."""
+    encoding = encoding_of(data)
+    return "utf-8" if encoding and data.isascii() and b"\0" not in data else encoding
+
+
+def _encoded(text: str, encoding: str) -> bytes:
+    """A file keeps its encoding, where that can hold the new text."""
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")
+
+
+def _save(turn: Turn, tool: str, target: Target, before: bytes | None, text: str, encoding: str) -> Result:
+    data = _encoded(text, encoding)
+    # Saying that a guarded file already holds this would let a model test its guesses at it.
+    if data == before and not target.guarded:
+        return _result("files.unchanged", target)
+    action = _action(turn, tool, target, before, text)
+    if not turn.gate.covers(action):  # One "for this conversation" covers both tools.
+        turn.gate.approve(structs.replace(action, tool="write_file"))
+    if (read_bytes(target.real) if os.path.lexists(target.real) else None) != before:
+        raise Failure(say("files.changed_meanwhile", path=target.shown))
+    try:
+        with recording(turn, tool, [target.real]):
+            write_atomically(target.real, data)
+    except OSError as error:
+        raise Failure(say("files.unwritable", path=target.shown, reason=error.strerror)) from None
+    return _result("files.created" if before is None else "files.updated", target)
+
+
+def _action(turn: Turn, tool: str, target: Target, before: bytes | None, text: str) -> Action:
     try:
         old, warnings = decoded(target.shown, before) if before else "", []
     except Failure:
         old, warnings = "", [say("files.replaces_binary")]
     summary = say("files.create" if before is None else "files.change", path=target.shown)
-    diff = _diff(old, content.replace("\r\n", "\n"), target.shown)
-    return write_action(turn, target, Action("write_file", summary, diff, "diff", tuple(warnings)))
+    diff = _diff(old.splitlines(), text.splitlines(), target.shown)
+    return write_action(turn, target, Action(tool, summary, diff, "diff", tuple(warnings)))
 
 
-def _diff(old: str, new: str, name: str) -> str:
-    before, after = old.splitlines(), new.splitlines()
-    if min(len(before), len(after)) > _MOST_COMPARED_LINES:  # Comparing takes quadratic time at worst.
-        return "\n".join((*(f"-{line}" for line in before), *(f"+{line}" for line in after)))
-    return "\n".join(difflib.unified_diff(before, after, name, name, lineterm=""))
+def _diff(old: list[str], new: list[str], name: str) -> str:
+    """Comparing takes quadratic time at worst, so the lines that begin and end both alike are left out of it."""
+    head = max(_lines_alike(old, new) - _CONTEXT_LINES, 0)
+    old, new = old[head:], new[head:]
+    tail = max(_lines_alike(old[:_CONTEXT_LINES:-1], new[:_CONTEXT_LINES:-1]) - _CONTEXT_LINES, 0)
+    old, new = old[: len(old) - tail], new[: len(new) - tail]
+    if min(len(old), len(new)) > _MOST_COMPARED_LINES:
+        return "\n".join((*(f"-{line}" for line in old), *(f"+{line}" for line in new)))
+    return "\n".join(
+        re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line) if line.startswith("@@") else line
+        for line in difflib.unified_diff(old, new, name, name, lineterm="", n=_CONTEXT_LINES)
+    )
+
+
+def _lines_alike(one: list[str], other: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(operator.eq, one, other)))
 
 
 def _result(key: str, target: Target) -> Result:
