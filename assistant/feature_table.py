@@ -6,6 +6,7 @@
 | `cli.py` | A Typer `app` with the commands that its line names |
 | `slash.py` | `COMMANDS` for the chat |
 | `hooks.py` | `HOOKS`: what it adds to a turn, or does after one |
+| `describing.py` | `SUFFIXES` and `describe`: how a kind of file reaches the model in place of its text |
 | `phrases.toml`, `prompts/` | What it says to the user, and to a model |
 | `routing.toml` | How a small model is taught to call its tools |
 """
@@ -26,14 +27,15 @@ FEATURES: dict[str, dict[str, str]] = {
     "tables": {},
     "search": {},
     "code": {"shell": "Propose one command for your own shell."},
-    "projects": {},
+    "projects": {"trust": "Let a folder's AGENTS.md and skills be used."},
     "authoring": {},
     "plans": {"plan": "Turn a goal into a plan, and carry it out.", "plans": "Show, resume, adapt and export plans."},
     "decisions": {"decide": "Weigh options against criteria.", "decisions": "Past decisions and how they went."},
     "history": {"history": "Search, export and delete conversations."},
     "memory": {"memory": "See, correct and remove what is known about you."},
     "reminders": {"reminders": "Reminders and to-dos."},
-    "calendars": {"calendars": "Calendars to read.", "today": "Events, reminders and weather for a day."},
+    "calendars": {"calendars": "Calendars to read."},
+    "agenda": {"today": "Events, reminders and weather for a day."},
     "routines": {"routines": "Prompts that run on a schedule."},
     "lessons": {"feedback": "Rate or correct the last answer.", "lessons": "See and remove what has been learnt."},
     "specialists": {"agents": "The specialists."},

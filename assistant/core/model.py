@@ -116,6 +116,11 @@ class Profile(Struct, frozen=True):
         """It gives a `final` result as its answer, word for word."""
         return self.small
 
+    @property
+    def reads_schemas(self) -> bool:
+        """Whether the schemas of a request's tools take up its window."""
+        return not self.small
+
 
 class Model(Protocol):
     @property

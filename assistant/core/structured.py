@@ -34,12 +34,17 @@ def structured(
     """
     messages = []
     for asked, answered in examples:
-        messages += [from_user(asked), from_model(msgspec.json.encode(answered).decode())]
+        messages += [
+            from_user(asked),
+            from_model(msgspec.json.format(msgspec.json.encode(answered), indent=0).decode()),
+        ]
     messages.append(from_user(question))
     schema = schema_of(shape)
     if not turn.model.profile.small:
         schema, max_tokens = _spelled_out(schema, schema.pop("$defs", {})), None
-    request = Request(instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose, taught=2 * len(examples))
+    request = Request(
+        instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose, taught=2 * len(examples)
+    )
     for _ in range(2):
         text = complete(turn.model, request, turn.cancel).message.text
         try:

@@ -67,7 +67,9 @@ class ChosenModel:
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         for piece in respond(self.endpoint, request, cancel):
             if isinstance(piece, Reading):
-                self._emit(Progress(say("embedded.reading") if piece.done < piece.total else "", piece.done, piece.total))
+                self._emit(
+                    Progress(say("embedded.reading") if piece.done < piece.total else "", piece.done, piece.total)
+                )
                 continue
             if isinstance(piece, Reply):
                 self.usage += piece.usage

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import psutil
 import pytest
+from assistant.models.embedded.prefixes import Prefixes
 from msgspec import Meta, Struct
 
 from assistant.config.file import load_settings, save_settings
@@ -15,7 +16,6 @@ from assistant.core.model import Request, complete
 from assistant.core.structured import structured
 from assistant.errors import Passing
 from assistant.models.choice import ChosenModel
-from assistant.models.embedded.prefixes import Prefixes
 from assistant.models.hub import NotServed
 
 TINY = "local:HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -77,7 +77,9 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str,
     writer.add_tokenizer_pre(splitting)
     writer.add_token_list(texts)
     writer.add_token_types(kinds)
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)

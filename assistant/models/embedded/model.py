@@ -21,6 +21,7 @@ from assistant.models.endpoint import Endpoint
 
 _MARK = "\ue000"
 _CHAT_TEMPERATURE = 0.2
+_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
 _SLOTS = {"chat": Slot.CHAT, "routing": Slot.ROUTING}
 # Left alone, a small model may repeat a passage until its budget is gone.
 _AGAINST_REPEATS = {"dry_multiplier": 0.5, "dry_allowed_length": 12, "dry_sequence_breakers": ["|"]}
@@ -62,7 +63,9 @@ class EmbeddedModel:
     def _render(self, turns: list[tuple[str, str]]) -> str:
         manifest = self._manifest
         # Text must not be able to end its own turn and speak as someone else, or switch thinking on.
-        messages = [{"role": role, "content": re.sub(r"<(?=\|)|/(?=think)", "\\g<0>\u200b", text)} for role, text in turns]
+        messages = [
+            {"role": role, "content": re.sub(r"<(?=\|)|/(?=think)", "\\g<0>\u200b", text)} for role, text in turns
+        ]
         if _OWN_SYSTEM_PROMPT in manifest.template:
             messages[0]["content"] += _OWN_SYSTEM_PROMPT
         return _template(manifest.template).render(
@@ -83,7 +86,7 @@ def _template(source: str) -> Template:
 
 def _json_grammar(schema: Schema) -> str:
     """Every token costs time, so there is no room for indentation or for keys that nobody asked for."""
-    compact = _closed(schema) | {"x-guidance": {"whitespace_flexible": False, "lenient": True}}
+    compact = _closed(schema) | {"x-guidance": _LAYOUT}
     return f"start: %json {msgspec.json.encode(compact).decode()}"
 
 

@@ -55,9 +55,7 @@ class Compact:
         start += f' | "{_DECLINING}"' * menu.may_decline
         return structs.replace(
             request,
-            opening=opening,
             grammar="\n".join([f"start: {start}", f"call: {call}", *rules, grammar.terminals(menu.evidence)]),
-            closed=True,
         )
 
     def read(self, text: str, menu: Menu) -> list[ToolCall]:
