@@ -85,7 +85,8 @@ def test_reads_a_phrase(phrase, expected):
         *("", "soon", "later", "5", "一会儿", "next", "after the meeting", "tomorrow or so", "Friday or Saturday"),
         "2 days before the end of every month",
         *("Feb 30", "25:00", "10:75", "Monday 12 January 2027", "today tomorrow", "in 1.5 months"),
-        *("every day for 3 weeks", "every day until Friday", "every 0 days", "in 99999999999 days", "in 5 " * 100),
+        *("every 9000 years", "every day 0 times", "3 times a day", "every day until yesterday", "tomorrow for 3 days"),
+        *("every 0 days", "in 99999999999 days", "in 5 " * 100),
     ],
 )
 def test_asks_rather_than_guesses(phrase):

@@ -1,81 +1,141 @@
-"""Adding, finishing and snoozing. `now` always carries the user's zone."""
+"""Finding, adding, changing and finishing reminders, for the tools and the commands alike."""
 
-from collections.abc import Iterable
-from datetime import datetime, time, timedelta
-
-from msgspec import structs
+import re
+from datetime import datetime, timedelta
+from itertools import islice, pairwise
 
 from assistant.config.keys import redact
 from assistant.core.messages import Origin
 from assistant.errors import BadArguments
 from assistant.features.reminders import store as reminders
+from assistant.features.reminders import timing
+from assistant.features.reminders.schedule import Schedule
 from assistant.features.reminders.store import Reminder
 from assistant.phrases import say
-from assistant.store.derivations import Record
-from assistant.text.dates.finding import find_when
-from assistant.text.dates.reading import When, read_when
-from assistant.text.dates.repeats import next_occurrence
-from assistant.text.dates.written_out import spell_day, spell_moment
+from assistant.store.database import transaction
+from assistant.text.dates.parts import Period
+from assistant.text.dates.written_out import spell_moment
+from assistant.text.terms import folded, share_found, terms
 
-_USUAL_TIME = time(9)
 _USUAL_SNOOZE = "10 minutes"
 _LONGEST_TEXT = 2000
-_JUST_NOW_SECONDS = 60
+_MOST_SUGGESTED = 10
 
 
-def add(text: str, phrase: str, now: datetime, *, origin: Origin = "user", sources: Iterable[Record] = ()) -> Reminder:
-    """With no phrase, it is a to-do."""
+class Unmatched(BadArguments):
+    """The words fit no reminder, or several. The message lists `options`."""
+
+    def __init__(self, key: str, wanted: str, options: list[Reminder]) -> None:
+        self.options = options[:_MOST_SUGGESTED]
+        named = "; ".join(f"#{each.id} {' '.join(each.text.split())[:60]}" for each in self.options)
+        super().__init__(say(key, wanted=wanted, options=named) if options else say("reminders.none"))
+
+
+def find(wanted: str) -> Reminder:
+    """By number, or by words that fit just one open reminder. A near miss is put to the user, never acted on."""
+    number = re.fullmatch(r"(?i)(?:reminder |number |id |提醒 ?)?#?(\d{1,18})", wanted.strip())
+    if number and (found := reminders.get(int(number[1]))):
+        return found
+    every = reminders.listed()
+    # "The rent reminder" is about the rent.
+    sought = set() if number else terms(wanted) - terms("reminder 提醒") or terms(wanted)
+    shares = {each: share_found(sought, each.text) for each in every}
+    fitting = (
+        [each for each in every if folded(each.text) == folded(wanted.strip())]
+        or [each for each in every if shares[each] == 1]
+        or [each for each in every if share_found(terms(each.text), wanted) == 1]
+    )
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        raise Unmatched("reminders.which", wanted, fitting)
+    raise Unmatched("reminders.no_match", wanted, sorted(every, key=lambda each: -shares[each]))
+
+
+def checked(text: str) -> str:
+    """The text as it is to be stored."""
     if not (text := redact(text.strip())):
         raise BadArguments(say("reminders.what"))
     if len(text) > _LONGEST_TEXT:
         raise BadArguments(say("reminders.too_long", characters=_LONGEST_TEXT))
-    if not phrase.strip():
-        return reminders.add(text, origin, None, sources=sources)
-    when = _coming(phrase, now)
-    return reminders.add(text, origin, when.start, when.rule, sources)
+    return text
 
 
-def split_time(sentence: str, now: datetime) -> tuple[str, str]:
-    """The text and the phrase in "call Mum tomorrow at 4". Only a time at either end is taken out."""
-    mention = find_when(sentence, now)
-    if not mention or mention.when.last_day != mention.when.day:
-        return sentence, ""
-    before, after = sentence[: mention.start].strip(" ,，"), sentence[mention.end :].strip(" ,.，。")
-    if bool(before) == bool(after) or mention.when.day < now.date():
-        return sentence, ""
-    return before or after, sentence[mention.start : mention.end]
+def add(text: str, phrase: str, now: datetime) -> Reminder:
+    """With no phrase, it is a to-do."""
+    return reminders.add(checked(text), "user", timing.read_schedule(phrase, now) if phrase.strip() else None)
+
+
+def revised(reminder: Reminder, text: str, phrase: str, now: datetime) -> tuple[str, Schedule]:
+    """The text and schedule that a change would leave it with."""
+    if not (text.strip() or phrase.strip()):
+        raise BadArguments(say("reminders.change_what"))
+    schedule = timing.changed(reminder.schedule, phrase, now) if phrase.strip() else reminder.schedule
+    return checked(text) if text.strip() else reminder.text, schedule
+
+
+def change(reminder: Reminder, text: str, schedule: Schedule, now: datetime, origin: Origin = "user") -> Reminder:
+    with transaction():
+        if text != reminder.text:
+            reminders.reword(reminder.id, text, origin)
+        if schedule != reminder.schedule:
+            reminders.reschedule(reminder.id, schedule, now.tzinfo)
+        return reminders.get(reminder.id) or reminder
+
+
+def snooze(reminder: Reminder, phrase: str, now: datetime) -> Reminder:
+    later = timing.read_schedule(phrase or _USUAL_SNOOZE, now)
+    if later.rule or not later.due:
+        raise BadArguments(say("reminders.snooze_once"))
+    reminders.move(reminder.id, later.due)
+    return reminders.get(reminder.id) or reminder
 
 
 def finish(reminder: Reminder, now: datetime, *, for_good: bool = False) -> str:
     """One that repeats is done for this time only, unless `for_good`. Gives a sentence that says which."""
-    due = reminder.following(max(now, reminder.due or now), now.tzinfo)
-    if not due or reminder.done or for_good:
+    if for_good or reminder.done or not (due := _after_this_time(reminder, now)):
         reminders.finish(reminder.id)
-        return say("reminders.stopped" if reminder.rule else "reminders.finished", text=reminder.text)
-    if reminder.rung and reminder.due and reminder.due > now:  # It moved on when it rang.
-        due = reminder.due
+        return say("reminders.stopped" if reminder.schedule.rule else "reminders.finished", text=reminder.text)
     reminders.move(reminder.id, due)
-    when = spell_moment(due.astimezone(now.tzinfo))
-    return say("reminders.finished_once", text=reminder.text, when=when, id=reminder.id)
+    return say("reminders.finished_once", text=reminder.text, when=spell_moment(due))
 
 
-def snooze(reminder: Reminder, phrase: str, now: datetime) -> Reminder:
-    when = _coming(phrase or _USUAL_SNOOZE, now)
-    if when.rule:
-        raise BadArguments(say("reminders.snooze_once"))
-    reminders.move(reminder.id, when.start)
-    return structs.replace(reminder, due=when.start, rung=False, done=False)
+def _after_this_time(reminder: Reminder, now: datetime) -> datetime | None:
+    """Rent that is paid two days early settles the coming time. Pills taken today do not settle tomorrow's."""
+    if not (reminder.due and reminder.schedule.rule):
+        return None
+    due = reminder.due.astimezone(now.tzinfo)
+    gaps = [
+        (later.date() - each.date()).days for each, later in pairwise(islice(reminder.schedule.coming(now.tzinfo), 8))
+    ]
+    days_early = (due.date() - now.date()).days
+    # One that has rung moved on then, so what is done is the time that rang.
+    settled = not reminder.rung and (days_early <= 0 or days_early * 2 < min(gaps, default=0))
+    return reminder.schedule.following(max(due, now) if settled else now)
 
 
-def _coming(phrase: str, now: datetime) -> When:
-    when = read_when(phrase, now, usual_time=_USUAL_TIME)
-    if when.last_day != when.day:
-        raise BadArguments(say("reminders.which_day", first=spell_day(when.day), last=spell_day(when.last_day)))
-    if when.start.timestamp() > now.timestamp() - _JUST_NOW_SECONDS:
-        return when
-    if when.rule:
-        return structs.replace(when, start=next_occurrence(when.rule, when.start, now))
-    if when.day == now.date() and not when.timed:  # "Today", said after the usual time, is the next full hour.
-        hour = now.replace(minute=0, second=0, microsecond=0)
-        return structs.replace(when, start=hour + timedelta(minutes=59 if now.hour == 23 else 60))
-    raise BadArguments(say("reminders.past", when=spell_moment(when.start)))
+def when_due(reminder: Reminder, now: datetime) -> str:
+    return say("reminders.is_done") if reminder.done else reminder.schedule.in_words(now)
+
+
+def confirmation(reminder: Reminder, now: datetime) -> str:
+    if not reminder.due:
+        return say("reminders.added_to_do", id=reminder.id, text=reminder.text)
+    return say("reminders.added", id=reminder.id, text=reminder.text, when=when_due(reminder, now), zone=now.tzinfo)
+
+
+def within(period: Period, now: datetime) -> list[tuple[Reminder, datetime]]:
+    """Each reminder that is due in the period, with its first time on each day. Today has the overdue ones too."""
+    stretches = period.stretches(now.tzinfo)
+    found = []
+    for reminder in reminders.due_before(stretches[-1][1]):
+        assert reminder.due
+        due = reminder.due.astimezone(now.tzinfo)
+        if due < now and period.first_day == now.date() and not period.hours:
+            found.append((reminder, due))
+            continue
+        for start, end in stretches:
+            time = due if due >= start else reminder.schedule.following(start - timedelta(seconds=1))
+            if time and time < end:
+                found.append((reminder, time))
+    return sorted(found, key=lambda each: each[1])

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from msgspec import structs
 
 from assistant.cli.options import Json, Limit
 from assistant.config.file import load_settings
-from assistant.features.reminders import actions, delivery, lookup
-from assistant.features.reminders import descriptions as wording
+from assistant.features.reminders import actions, delivery
 from assistant.features.reminders import display as shown
 from assistant.features.reminders import store as stored
 from assistant.features.reminders.store import Reminder
@@ -54,18 +52,39 @@ def add(words: Annotated[list[str], typer.Argument(metavar="TEXT")], when: When 
     now = _begin(f"{text} {when}")
     added = actions.add(text, when, now)
     _confirm(added, now, json)
-    shown.offer_install(added)
+    if advice := delivery.install_advice(added):
+        print_notice(advice)
 
 
 @reminders.command()
-def done(reminder: Which, json: Json = False) -> None:
+def change(
+    reminder: Which,
+    text: Annotated[str, typer.Option("--text", metavar="TEXT", help="Its new wording.")] = "",
+    when: When = "",
+    json: Json = False,
+) -> None:
+    """Reword or move a reminder. What --when does not say stays as it was.
+
+    Example: assistant reminders change dentist --when "an hour later"
+    """
+    now = _begin(f"{reminder} {text} {when}")
+    found = actions.find(reminder)
+    _confirm(actions.change(found, *actions.revised(found, text, when, now), now), now, json)
+
+
+@reminders.command()
+def done(
+    reminder: Which,
+    for_good: Annotated[bool, typer.Option("--for-good", help="End its repeats too.")] = False,
+    json: Json = False,
+) -> None:
     """Finish a reminder or to-do. One that repeats is finished for this time only.
 
     Example: assistant reminders done 3
     """
     now = _begin(reminder)
-    found = lookup.find(reminder)
-    sentence = actions.finish(found, now)
+    found = actions.find(reminder)
+    sentence = actions.finish(found, now, for_good=for_good)
     if json:
         return print_json(_as_json(stored.get(found.id) or found, now))
     return print_text(sentence)
@@ -84,7 +103,7 @@ def snooze(
     """
     phrase = when or " ".join(words or ())
     now = _begin(f"{reminder} {phrase}")
-    _confirm(actions.snooze(lookup.find(reminder), phrase, now), now, json)
+    _confirm(actions.snooze(actions.find(reminder), phrase, now), now, json)
 
 
 @reminders.command()
@@ -94,7 +113,7 @@ def delete(reminder: Which) -> None:
     Example: assistant reminders delete 3
     """
     _begin(reminder)
-    found = lookup.find(reminder)
+    found = actions.find(reminder)
     stored.delete(found.id)
     erase_deleted()
     print_text(say("reminders.deleted", text=found.text))
@@ -113,7 +132,7 @@ def check(
     delivery.ring(settings)
     fallen_due = [] if background else stored.take_unshown()
     if json:
-        return print_json([_as_json(structs.replace(reminder, due=due), now) for reminder, due in fallen_due])
+        return print_json([_as_json(reminder, now, due) for reminder, due in fallen_due])
     for reminder, due in fallen_due:
         print_text(delivery.due_line(reminder, due, settings))
     return None
@@ -144,10 +163,11 @@ def export(
 
     zone = _begin().tzinfo
     # A rule needs the zone's name to keep its hour through daylight saving. A single time needs none.
-    content = ics.calendar(
-        ics.Entry(each.uid, each.text, each.first.replace(tzinfo=zone) if each.first else each.due, rule=each.rule)
-        for each in stored.listed()
-    )
+    entries = []
+    for each in stored.listed():
+        first, rule = each.schedule.first, each.schedule.rule
+        entries.append(ics.Entry(each.uid, each.text, first.replace(tzinfo=zone) if first else each.due, rule=rule))
+    content = ics.calendar(entries)
     if file := output or file:
         ics.save(file, content)
         print_notice(say("reminders.saved", path=file))
@@ -159,21 +179,21 @@ def _begin(typed: str = "") -> datetime:
     """Take up the user's language, and give their time."""
     settings = load_settings()
     follow_language(typed, settings.language)
-    return settings.now()
+    return delivery.local_now(settings)
 
 
 def _confirm(reminder: Reminder, now: datetime, json: bool) -> None:
     if json:
         return print_json(_as_json(reminder, now))
-    return print_text(wording.confirmation(reminder, now))
+    return print_text(actions.confirmation(reminder, now))
 
 
-def _as_json(reminder: Reminder, now: datetime) -> dict[str, object]:
-    due = reminder.due.astimezone(now.tzinfo).isoformat() if reminder.due else None
+def _as_json(reminder: Reminder, now: datetime, fell_due: datetime | None = None) -> dict[str, object]:
+    due = fell_due or reminder.due
     return {
         "id": reminder.id,
         "text": reminder.text,
-        "due": due,
-        "repeat": reminder.rule or None,
+        "due": due and due.astimezone(now.tzinfo).isoformat(),
+        "repeat": reminder.schedule.rule or None,
         "done": reminder.done,
     }

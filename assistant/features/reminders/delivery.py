@@ -1,18 +1,39 @@
 """Telling the user what has fallen due: once on the desktop, and once in a terminal."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
+from assistant.config.paths import data_folder
 from assistant.config.settings import Settings
 from assistant.features.reminders import store as reminders
+from assistant.features.reminders.schedule import follow_zone
 from assistant.features.reminders.store import Reminder
 from assistant.phrases import say
 from assistant.store.database import transaction
+from assistant.text.dates.written_out import spell_moment
 
 _MOST_NOTIFICATIONS = 5
 
 
+def local_now(settings: Settings) -> datetime:
+    """The user's time, once their repeats have been brought to their zone."""
+    now = settings.now()
+    follow_zone("reminders", now.tzinfo)
+    return now
+
+
+def install_advice(reminder: Reminder) -> str:
+    """How to get reminders while nothing is open. It is given once."""
+    from assistant.system import scheduler
+
+    given = data_folder() / "reminders-advice-given"
+    if not reminder.due or given.exists() or scheduler.is_installed():
+        return ""
+    given.touch()
+    return say("reminders.offer_install")
+
+
 def due_lines(settings: Settings) -> list[str]:
-    """What a terminal should show now. It costs two indexed look-ups when nothing is due."""
+    """What a terminal should show now. It costs three indexed look-ups when nothing is due."""
     ring(settings)
     return [due_line(reminder, due, settings) for reminder, due in reminders.take_unshown()]
 
@@ -23,15 +44,14 @@ def due_line(reminder: Reminder, due: datetime, settings: Settings) -> str:
 
 def ring(settings: Settings) -> None:
     """Notify the desktop. A notification can go unseen, so each reminder also waits for the next terminal."""
-    if not reminders.to_ring(datetime.now(UTC)):
+    if not reminders.to_ring(now := local_now(settings)):
         return
     from assistant.system.desktop import notify
 
-    now = datetime.now(settings.zone())
     with transaction():  # A chat and the timer may both have seen it; only one finds it still here.
         ringing = reminders.to_ring(now)
         for reminder in ringing:
-            reminders.ring(reminder.id, reminder.following(now, now.tzinfo))
+            reminders.ring(reminder.id, reminder.schedule.following(now))
     notes = [(each.text, _spelt(each.due or now, settings)) for each in ringing[:_MOST_NOTIFICATIONS]]
     if more := len(ringing) - len(notes):
         notes.append((say("reminders.more", count=more), ""))
@@ -41,6 +61,4 @@ def ring(settings: Settings) -> None:
 
 
 def _spelt(due: datetime, settings: Settings) -> str:
-    from assistant.text.dates.written_out import spell_moment
-
     return spell_moment(due.astimezone(settings.zone()))

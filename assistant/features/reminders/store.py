@@ -7,6 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from msgspec import Struct
 
 from assistant.core.messages import Origin
+from assistant.features.reminders.schedule import Schedule, schedule_in
 from assistant.store import derivations
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record
@@ -17,29 +18,23 @@ class Reminder(Struct, frozen=True):
     uid: str
     text: str
     origin: Origin
-    due: datetime | None
-    """None for a to-do. For one that repeats, the next time."""
-    rule: str
-    first: datetime | None
-    """Where the rule starts, on the wall clock and with no zone."""
+    schedule: Schedule
     rung: bool
     done: bool
 
-    def following(self, after: datetime, zone: tzinfo | None) -> datetime | None:
-        """Its first time after that moment, if it repeats."""
-        if not self.first:
-            return None
-        from assistant.text.dates.repeats import next_occurrence
-
-        return next_occurrence(self.rule, self.first.replace(tzinfo=zone), after)
+    @property
+    def due(self) -> datetime | None:
+        """None for a to-do."""
+        return self.schedule.due
 
 
-def add(text: str, origin: Origin, due: datetime | None, rule: str = "", sources: Iterable[Record] = ()) -> Reminder:
-    first = due.replace(tzinfo=None).isoformat() if due and rule else None
+def add(text: str, origin: Origin, due: datetime | Schedule | None, sources: Iterable[Record] = ()) -> Reminder:
+    schedule = due if isinstance(due, Schedule) else Schedule(due)
     with transaction() as db:
         [row] = db.execute(
-            "INSERT INTO reminders (text, origin, due, rule, first) VALUES (?, ?, ?, ?, ?) RETURNING *",
-            (text, origin, due.timestamp() if due else None, rule, first),
+            "INSERT INTO reminders (text, origin, due, rule, first, zone)"
+            " VALUES (:text, :origin, :due, :rule, :first, :zone) RETURNING *",
+            schedule.columns(schedule.due.tzinfo if schedule.due else None) | {"text": text, "origin": origin},
         )
         derivations.link(Record("reminder", row["id"]), sources)
     return _reminder(row)
@@ -55,6 +50,11 @@ def listed(limit: int = -1, *, with_done: bool = False) -> list[Reminder]:
     return [_reminder(row) for row in query(sql, (with_done, limit))]
 
 
+def due_before(end: datetime) -> list[Reminder]:
+    sql = "SELECT * FROM reminders WHERE done = 0 AND (due IS NULL) = 0 AND due < ? ORDER BY due, id"
+    return [_reminder(row) for row in query(sql, (end.timestamp(),))]
+
+
 def count_open() -> int:
     return int(query("SELECT count(*) FROM reminders WHERE done = 0")[0][0])
 
@@ -65,9 +65,24 @@ def finish(reminder: int) -> None:
 
 
 def move(reminder: int, due: datetime) -> None:
+    """Only its next time."""
     with transaction() as db:
         sql = "UPDATE reminders SET due = ?, rung = 0, unshown = NULL, done = 0 WHERE id = ?"
         db.execute(sql, (due.timestamp(), reminder))
+
+
+def reschedule(reminder: int, schedule: Schedule, zone: tzinfo | None) -> None:
+    with transaction() as db:
+        db.execute(
+            "UPDATE reminders SET due = :due, rule = :rule, first = :first, zone = :zone,"
+            " rung = 0, unshown = NULL, done = 0 WHERE id = :id",
+            schedule.columns(zone) | {"id": reminder},
+        )
+
+
+def reword(reminder: int, text: str, origin: Origin) -> None:
+    with transaction() as db:
+        db.execute("UPDATE reminders SET text = ?, origin = ? WHERE id = ?", (text, origin, reminder))
 
 
 def delete(reminder: int) -> None:
@@ -85,10 +100,13 @@ def to_ring(now: datetime) -> list[Reminder]:
 
 
 def ring(reminder: int, following: datetime | None) -> None:
-    """Mark it as waiting to be shown. One that repeats moves on to the following time."""
+    """Mark it as waiting to be shown. A repeat moves on to the following time, or with none left repeats no more."""
     with transaction() as db:
-        sql = "UPDATE reminders SET rung = 1, unshown = due, due = coalesce(?, due) WHERE id = ?"
-        db.execute(sql, (following.timestamp() if following else None, reminder))
+        db.execute("UPDATE reminders SET rung = 1, unshown = due WHERE id = ?", (reminder,))
+        if following:
+            db.execute("UPDATE reminders SET due = ? WHERE id = ?", (following.timestamp(), reminder))
+        else:
+            db.execute("UPDATE reminders SET rule = '', first = NULL WHERE id = ?", (reminder,))
 
 
 def take_unshown() -> list[tuple[Reminder, datetime]]:
@@ -103,8 +121,5 @@ def take_unshown() -> list[tuple[Reminder, datetime]]:
 
 
 def _reminder(row: sqlite3.Row) -> Reminder:
-    due = None if row["due"] is None else datetime.fromtimestamp(row["due"], UTC)
-    first = datetime.fromisoformat(row["first"]) if row["first"] else None
-    return Reminder(
-        row["id"], row["uid"], row["text"], row["origin"], due, row["rule"], first, bool(row["rung"]), bool(row["done"])
-    )
+    schedule = schedule_in(row)
+    return Reminder(row["id"], row["uid"], row["text"], row["origin"], schedule, bool(row["rung"]), bool(row["done"]))

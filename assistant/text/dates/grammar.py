@@ -1,27 +1,22 @@
 """Taking a phrase apart. Each rule, in order, claims the words that it knows; a word left over is a refusal."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
 
-from assistant.text.dates import chinese
-from assistant.text.dates.fields import (
-    Fields,
-    calendar_date,
-    clock,
-    interval,
-    near_hour,
-    numeric_date,
-    rank,
-    run_of_weekdays,
-    shift,
-    weekdays,
-)
+from assistant.text.dates import spelling
 from assistant.text.dates.holidays import HOLIDAYS
-from assistant.text.dates.parts import Parts, Unreadable
-from assistant.text.dates.spelling import MONTHS, WEEKDAYS, in_standard_words, ordinals_as_digits
+from assistant.text.dates.parts import Parts, Shift, Unreadable
+from assistant.text.dates.spelling import MONTHS, WEEKDAYS
 from assistant.text.dates.zones import SHORT_NAMES
 
+Fields = dict[str, Any]
+
+_UNIT_SIZES = {"second": (1, "seconds"), "minute": (60, "seconds"), "hour": (3600, "seconds"), "day": (1, "days")}
+_UNIT_SIZES |= {"week": (7, "days"), "workday": (1, "workdays"), "month": (1, "months"), "year": (12, "months")}
 _MONTH = f"({'|'.join(MONTHS)})"
 _WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
 _UNIT = "(?:second|minute|hour|day|workday|week|month|year)"
@@ -38,8 +33,8 @@ _FILLER = re.compile(
 def parts_of(text: str) -> Parts:
     fields: Fields = {}
     text = unicodedata.normalize("NFKC", text).lower().replace("'", "").replace("’", "")
-    text = chinese.numerals_reworded(ordinals_as_digits(re.sub(r"(?<=[a-z])(?:-|\. )(?=[a-z])", " ", text)))
-    text = in_standard_words(chinese.in_english(_without_holiday(text, fields)))
+    text = spelling.numerals_reworded(spelling.ordinals_as_digits(re.sub(r"(?<=[a-z])(?:-|\. )(?=[a-z])", " ", text)))
+    text = spelling.in_standard_words(spelling.in_english(_without_holiday(text, fields)))
     for pattern, read in _RULES:
         while found := re.search(rf"(?<![\w:.]){pattern}(?![\w:]|\.\d)", text):
             _add(fields, read(found))
@@ -76,7 +71,80 @@ def _loose_number(rest: str, fields: Fields) -> Fields:
         if int(rest) <= 12 and "hour" not in fields:
             raise Unreadable
         return {"day": int(rest)}
-    return clock(found[1], found[2])
+    return _clock(found[1], found[2])
+
+
+def _clock(hour: str, minute: str | None = None, half: str | None = None) -> Fields:
+    if int(minute or 0) > 59 or int(hour) > 24 or (half == "am" and int(hour) > 12):
+        raise Unreadable
+    on_24_hours = int(hour) > 12 or (hour.startswith("0") and not half)
+    fields = {"hour": int(hour), "minute": int(minute or 0)}
+    return fields | ({"half": "24" if on_24_hours else half} if on_24_hours or half else {})
+
+
+def _near_hour(found: re.Match[str]) -> Fields:
+    """For "ten to five pm", whose four groups are those words."""
+    minutes = {"half": 30, "quarter": 15}.get(found[1]) or int(found[1].split()[0])
+    fields = {"noon": _clock("12", half="pm"), "midnight": _clock("24")}.get(found[3]) or _clock(
+        found[3], half=found[4]
+    )
+    return fields | {"minute": minutes if found[2] in ("past", "after") else -minutes}
+
+
+def _calendar_date(month: str, day: str | None = None, year: str | None = None) -> Fields:
+    fields = {"month": int(month) if month.isdigit() else MONTHS.index(month) + 1}
+    if day:
+        fields["day"] = int(day)
+    if year:
+        fields["year"] = datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year
+    return fields
+
+
+def _numeric_date(first: str, second: str, year: str | None = None, *, day_first: bool = False) -> Fields:
+    if int(first) > 12 or (int(second) <= 12 and (day_first or _locale_puts_day_first())):
+        first, second = second, first
+    return _calendar_date(first, second, year)
+
+
+def _locale_puts_day_first() -> bool:
+    name = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "").partition(".")[0]
+    if "_" not in name:
+        return False
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        pattern: str = Locale.parse(name).date_formats["short"].pattern
+    except (UnknownLocaleError, ValueError):
+        return False
+    return pattern.index("d") < pattern.index("M")
+
+
+def _shift(duration: str, sign: int = 1, **more: bool) -> Fields:
+    totals = dict.fromkeys(("months", "days", "workdays", "seconds"), 0.0)
+    for figure, unit in re.findall(rf"([\d.]+) ({'|'.join(_UNIT_SIZES)})", duration):
+        factor, counted_in = _UNIT_SIZES[unit]
+        totals[counted_in] += sign * factor * float(figure)
+    months, days, workdays, seconds = totals.values()
+    if not (months.is_integer() and workdays.is_integer()):
+        raise Unreadable
+    return {"shift": Shift(int(months), int(days), int(workdays), timedelta(days - int(days), seconds)), **more}
+
+
+def _weekdays(names: str) -> Fields:
+    return {"weekdays": tuple(sorted({WEEKDAYS.index(name) for name in re.findall("|".join(WEEKDAYS), names)}))}
+
+
+def _run_of_weekdays(first: str, last: str) -> tuple[int, ...]:
+    start, end = WEEKDAYS.index(first), WEEKDAYS.index(last)
+    return tuple(sorted((start + step) % 7 for step in range((end - start) % 7 + 1)))
+
+
+def _interval(count: str | None) -> Fields:
+    return {"interval": 2 if count == "other" else int(count)} if count else {}
+
+
+def _rank(word: str) -> Fields:
+    return {"nth": -1 if word == "last" else int(word[0])}
 
 
 # They read the standard words of `spelling`: "2nd" is "2th", and units are singular. What they claim becomes a "|".
@@ -84,23 +152,26 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], Fields]], ...] = (
     # How Chinese words such as 后天 and 下周 arrive
     (r"(day|week|month|year)([+-]\d)", lambda m: {f"{m[1]}s_ahead": int(m[2])}),
     # Dates in figures
-    (r"(\d{4}) ?[-/.] ?(\d\d?) ?[-/.] ?(\d\d?)", lambda m: calendar_date(m[2], m[3], m[1])),
-    (r"(20\d\d)([01]\d)([0-3]\d)", lambda m: calendar_date(m[2], m[3], m[1])),
-    (r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", lambda m: numeric_date(m[1], m[3], m[4], day_first=m[2] == ".")),
-    (r"(\d{4})[-/](\d\d)", lambda m: calendar_date(m[2], year=m[1])),
-    (r"(\d\d?) ?/ ?(\d\d?)", lambda m: numeric_date(m[1], m[2])),
-    (r"on (\d\d?)[-.](\d\d?)(?! [ap]m)", lambda m: numeric_date(m[1], m[2])),
-    (r"^(\d\d?)-(\d\d)(?=$| at)", lambda m: numeric_date(m[1], m[2])),
+    (r"(\d{4}) ?[-/.] ?(\d\d?) ?[-/.] ?(\d\d?)", lambda m: _calendar_date(m[2], m[3], m[1])),
+    (r"(20\d\d)([01]\d)([0-3]\d)", lambda m: _calendar_date(m[2], m[3], m[1])),
+    (r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", lambda m: _numeric_date(m[1], m[3], m[4], day_first=m[2] == ".")),
+    (r"(\d{4})[-/](\d\d)", lambda m: _calendar_date(m[2], year=m[1])),
+    (r"(\d\d?) ?/ ?(\d\d?)", lambda m: _numeric_date(m[1], m[2])),
+    (r"on (\d\d?)[-.](\d\d?)(?! [ap]m)", lambda m: _numeric_date(m[1], m[2])),
+    (r"^(\d\d?)-(\d\d)(?=$| at)", lambda m: _numeric_date(m[1], m[2])),
     # Repeats
-    (r"every (?:(other|\d+) )?(minute|hour|day|week|month|year)", lambda m: {"every": m[2]} | interval(m[1])),
+    (rf"for (?:the )?(?:next |coming |another )?{_DURATION}", lambda m: {"lasts": _shift(m[1])["shift"]}),
+    (r"for the (?:next|coming) (week|month|year)", lambda m: {"lasts": _shift(f"1 {m[1]}")["shift"]}),
+    (r"(\d+) times", lambda m: {"times": int(m[1])}),
+    (r"every (?:(other|\d+) )?(minute|hour|day|week|month|year)", lambda m: {"every": m[2]} | _interval(m[1])),
     (
         rf"every ([1-5]th|last) ({_WEEKDAY})(?: of (?:the )?month)?",
-        lambda m: {"every": "month"} | rank(m[1]) | weekdays(m[2]),
+        lambda m: {"every": "month"} | _rank(m[1]) | _weekdays(m[2]),
     ),
-    (rf"every ({_WEEKDAY}) to ({_WEEKDAY})", lambda m: {"every": "week", "weekdays": run_of_weekdays(m[1], m[2])}),
+    (rf"every ({_WEEKDAY}) to ({_WEEKDAY})", lambda m: {"every": "week", "weekdays": _run_of_weekdays(m[1], m[2])}),
     (
         rf"every (other )?({_WEEKDAY}(?:(?: and| every|/)* ?{_WEEKDAY})*)",
-        lambda m: {"every": "week"} | weekdays(m[2]) | interval(m[1] and "2"),
+        lambda m: {"every": "week"} | _weekdays(m[2]) | _interval(m[1] and "2"),
     ),
     (r"(?:every )?weekday", lambda m: {"every": "week", "weekdays": (0, 1, 2, 3, 4)}),
     (r"every weekend", lambda m: {"every": "week", "weekdays": (5, 6)}),
@@ -108,45 +179,46 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], Fields]], ...] = (
     (rf"every(?= {_MONTH}| \d\d?(?:th)? (?:of )?{_MONTH})", lambda m: {"every": "year"}),
     (r"every (\d\d?)th(?! day| week)", lambda m: {"every": "month", "day": int(m[1])}),
     # Dates with a month's name
-    (rf"([1-5]th|last) ({_WEEKDAY})(?= (?:of|in)\b)", lambda m: rank(m[1]) | weekdays(m[2])),
-    (rf"([1-5]th|last) week(?= (?:of|in) (?:the )?(?:{_MONTH}|month|next month|this month))", lambda m: rank(m[1])),
-    (rf"(\d\d?)(?:th)?[-/]{_MONTH}[-/](\d{{4}}|\d\d)", lambda m: calendar_date(m[2], m[1], m[3])),
-    (rf"(?<!\bat )(\d\d?) {_MONTH} (\d\d)(?! (?:am|pm|oclock|\d|{_UNIT}))", lambda m: calendar_date(m[2], m[1], m[3])),
-    (rf"{_MONTH}[-/](\d\d?)[-/](\d{{4}}|\d\d)", lambda m: calendar_date(m[1], m[2], m[3])),
-    (rf"(\d\d?)th (?:day )?(?:of )?{_MONTH}(?! \d\d?th)", lambda m: calendar_date(m[2], m[1])),
-    (rf"{_MONTH}[ ./-]*(?:the )?{_DAY}", lambda m: calendar_date(m[1], m[2])),
-    (rf"(?<!\bat )(\d\d?)[ ./-]*(?:of )?{_MONTH}", lambda m: calendar_date(m[2], m[1])),
-    (_MONTH, lambda m: calendar_date(m[1])),
+    (rf"([1-5]th|last) ({_WEEKDAY})(?= (?:of|in)\b)", lambda m: _rank(m[1]) | _weekdays(m[2])),
+    (rf"([1-5]th|last) week(?= (?:of|in) (?:the )?(?:{_MONTH}|month|next month|this month))", lambda m: _rank(m[1])),
+    (rf"(\d\d?)(?:th)?[-/]{_MONTH}[-/](\d{{4}}|\d\d)", lambda m: _calendar_date(m[2], m[1], m[3])),
+    (rf"(?<!\bat )(\d\d?) {_MONTH} (\d\d)(?! (?:am|pm|oclock|\d|{_UNIT}))", lambda m: _calendar_date(m[2], m[1], m[3])),
+    (rf"{_MONTH}[-/](\d\d?)[-/](\d{{4}}|\d\d)", lambda m: _calendar_date(m[1], m[2], m[3])),
+    (rf"(\d\d?)th (?:day )?(?:of )?{_MONTH}(?! \d\d?th)", lambda m: _calendar_date(m[2], m[1])),
+    (rf"{_MONTH}[ ./-]*(?:the )?{_DAY}", lambda m: _calendar_date(m[1], m[2])),
+    (rf"(?<!\bat )(\d\d?)[ ./-]*(?:of )?{_MONTH}", lambda m: _calendar_date(m[2], m[1])),
+    (_MONTH, lambda m: _calendar_date(m[1])),
     # Times of day
     (
         r"(quarter|half|[1-5]?\d minute|[12]?[05]) (past|after|to|before) (\d\d?|noon|midnight)(?: oclock)?" + _HALF,
-        near_hour,
+        _near_hour,
     ),
-    (r"half (\d\d?)" + _HALF, lambda m: clock(m[1], "30", m[2])),
-    (r"(\d\d?) ?: ?(\d\d)(?::[0-5]\d)?(?: hour)?" + _HALF, lambda m: clock(m[1], m[2], m[3])),
-    (r"(?<!the )(?<!on )(\d\d?)[. ]?(\d\d) (am|pm)", lambda m: clock(m[1], m[2], m[3])),
-    (r"(\d\d?)(?: oclock)? (am|pm)", lambda m: clock(m[1], half=m[2])),
-    (r"(\d\d?) (?:oclock|ish)", lambda m: clock(m[1])),
-    (r"(0\d)([0-5]\d)(?: hour)?", lambda m: clock(m[1], m[2])),
-    (r"at (\d\d?)[. ]?([0-5]\d)(?: minute| hour)?", lambda m: clock(m[1], m[2])),
-    (rf"{_AT} (\d\d?)[. ]([0-5]\d)(?! {_UNIT})", lambda m: clock(m[1], m[2])),
-    (rf"{_AT} (\d\d?)(?! {_UNIT}| of)", lambda m: clock(m[1])),
+    (r"half (\d\d?)" + _HALF, lambda m: _clock(m[1], "30", m[2])),
+    (r"(\d\d?) ?: ?(\d\d)(?::[0-5]\d)?(?: hour)?" + _HALF, lambda m: _clock(m[1], m[2], m[3])),
+    (r"(?<!the )(?<!on )(\d\d?)[. ]?(\d\d) (am|pm)", lambda m: _clock(m[1], m[2], m[3])),
+    (r"(\d\d?)(?: oclock)? (am|pm)", lambda m: _clock(m[1], half=m[2])),
+    (r"(\d\d?) (?:oclock|ish)", lambda m: _clock(m[1])),
+    (r"(0\d)([0-5]\d)(?: hour)?", lambda m: _clock(m[1], m[2])),
+    (r"at (\d\d?)[. ]?([0-5]\d)(?: minute| hour)?", lambda m: _clock(m[1], m[2])),
+    (rf"{_AT} (\d\d?)[. ]([0-5]\d)(?! {_UNIT})", lambda m: _clock(m[1], m[2])),
+    (rf"{_AT} (\d\d?)(?! {_UNIT}| of)", lambda m: _clock(m[1])),
     (rf"({'|'.join(SHORT_NAMES)})(?: standard| daylight)?", lambda m: {"zone": SHORT_NAMES[m[1]]}),
     # Distances
     (r"(?:next|coming) (\d+) (day|week)", lambda m: {"length": int(m[1]) * (7 if m[2] == "week" else 1)}),
     (
         rf"(?:in|within|after) (?:about |around |another )?{_DURATION}(?: from now| later)?",
-        lambda m: shift(m[1], from_now=True),
+        lambda m: _shift(m[1], from_now=True),
     ),
-    (rf"{_DURATION} (?:from now|from today|hence)", lambda m: shift(m[1], from_now=True)),
-    (rf"{_DURATION} ago", lambda m: shift(m[1], -1, from_now=True)),
-    (rf"{_DURATION} (?:before|earlier|prior to)", lambda m: shift(m[1], -1)),
-    (rf"{_DURATION}(?: from| after| later| on|(?= today| tomorrow))", lambda m: shift(m[1])),
-    (rf"^(?:for |\+ ?)?{_DURATION}$", lambda m: shift(m[1], from_now=True)),
+    (rf"(later |earlier )?by {_DURATION}", lambda m: _shift(m[2], -1 if m[1] == "earlier " else 1)),
+    (rf"{_DURATION} (?:from now|from today|hence)", lambda m: _shift(m[1], from_now=True)),
+    (rf"{_DURATION} ago", lambda m: _shift(m[1], -1, from_now=True)),
+    (rf"{_DURATION} (?:before|earlier|prior to)", lambda m: _shift(m[1], -1)),
+    (rf"{_DURATION}(?: from| after| later| on|(?= today| tomorrow))", lambda m: _shift(m[1])),
+    (rf"^(?:\+ ?)?{_DURATION}$", lambda m: _shift(m[1], from_now=True)),
     (r"(day|week|month|year) after next", lambda m: {f"{m[1]}s_ahead": 2}),
     (r"(day|week|month|year) before last", lambda m: {f"{m[1]}s_ahead": -2}),
-    (r"(day|week|month|year) (after|before)", lambda m: shift(f"1 {m[1]}", 1 if m[2] == "after" else -1)),
-    (r"next workday", lambda m: shift("1 workday")),
+    (r"(day|week|month|year) (after|before)", lambda m: _shift(f"1 {m[1]}", 1 if m[2] == "after" else -1)),
+    (r"next workday", lambda m: _shift("1 workday")),
     # Days and periods, counted from today
     (r"last day(?= of)", lambda m: {"edge": "end"}),
     (r"(start|middle|end)(?: of)?(?: the)?(?: (day|week|month|year))?", lambda m: {"edge": m[1], "within": m[2] or ""}),
@@ -156,10 +228,10 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], Fields]], ...] = (
         lambda m: {"days_ahead": _AHEAD[m[1]], "daypart": m[2]},
     ),
     (r"(dawn|morning|noon|afternoon|evening|night|midnight)", lambda m: {"daypart": m[1]}),
-    (r"now", lambda m: shift("0 second", from_now=True) | {"days_ahead": 0}),
+    (r"now", lambda m: _shift("0 second", from_now=True) | {"days_ahead": 0}),
     (r"(yesterday|today|tomorrow)", lambda m: {"days_ahead": ("yesterday", "today", "tomorrow").index(m[1]) - 1}),
-    (rf"([1-5]th) ({_WEEKDAY})$", lambda m: rank(m[1]) | weekdays(m[2])),
-    (rf"{_WEEKDAY}(?:(?: and|/)? ?{_WEEKDAY})*", lambda m: weekdays(m[0])),
+    (rf"([1-5]th) ({_WEEKDAY})$", lambda m: _rank(m[1]) | _weekdays(m[2])),
+    (rf"{_WEEKDAY}(?:(?: and|/)? ?{_WEEKDAY})*", lambda m: _weekdays(m[0])),
     (r"weekend", lambda m: {"weekend": True}),
     (r"(\d\d?)th(?: day)?(?: of (?:the )?month)?", lambda m: {"day": int(m[1])}),
     (r"(?:on|the) (\d\d?)", lambda m: {"day": int(m[1])}),

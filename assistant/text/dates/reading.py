@@ -12,12 +12,18 @@ from assistant.errors import BadArguments
 from assistant.phrases import say
 from assistant.text.dates.days import candidates
 from assistant.text.dates.grammar import parts_of
-from assistant.text.dates.hours import times_of_day
-from assistant.text.dates.parts import Parts, Shift, Unreadable
-from assistant.text.dates.repeats import rule_for
+from assistant.text.dates.parts import TIME_OF_DAY, Parts, Period, Shift, Unreadable
+from assistant.text.dates.repeats import ending, rule_for
 
 _LONGEST_PHRASE = 200
 _RANGE = re.compile(r" (?:to|till?|until|through|and|-) |[到至和~–—]|(?<=\d)-(?=\d\d?(?:[^-\d]|$))(?<!-\d-)(?<!-\d\d-)")
+_UNTIL = re.compile(
+    r"(?i)(?:\b(?:until|till?|through|thru|(?:up )?to|ending)\b|一?直到|截止到?|[到至])"
+    r"(.+?)(?:为?止|结束|(?=every|每|$))"
+)
+_REPEAT = ("every", "interval", "lasts", "times")
+_HOURS_OF = {"dawn": (4, 7), "morning": (6, 12), "noon": (12, 14), "afternoon": (12, 18), "evening": (18, 22)}
+_HOURS_OF |= {"night": (18, 24), "midnight": (23, 25)}
 
 
 class When(Struct, frozen=True):
@@ -28,7 +34,7 @@ class When(Struct, frozen=True):
     last_day: date
     """Later than the start's for a period, such as "this weekend" or "3 to 7 March"."""
     rule: str = ""
-    """An RRULE if it repeats; `start` is then the first time."""
+    """An RRULE if it repeats; `start` is then the first time, as it was said, even if daylight saving skips it."""
 
     @property
     def day(self) -> date:
@@ -42,10 +48,83 @@ def read_when(phrase: str, now: datetime, *, usual_time: time | None = None, bac
     Raises `BadArguments`, with a question for the user, rather than guess.
     """
     if len(phrase) <= _LONGEST_PHRASE:
-        for read in (_timestamp, _single, _range):
+        for read in (_timestamp, _single, _repeat_until, _range):
             with suppress(ValueError, OverflowError):
                 return read(phrase.strip(), now, usual_time, back)
-    raise BadArguments(say("dates.unreadable", phrase=phrase[:_LONGEST_PHRASE]))
+    raise unreadable(phrase)
+
+
+def read_period(phrase: str, now: datetime) -> Period:
+    """The stretch that "next week", "Thursday afternoon" or "tomorrow from 2 to 4" covers. A single time is an hour."""
+    if len(phrase) <= _LONGEST_PHRASE:
+        for read in (_run_of_days, _run_of_hours, _part_of_day):
+            with suppress(ValueError, OverflowError):
+                return read(re.sub(r"(?i)\bbetween\b", "from", phrase.strip()), now)
+    when = read_when(phrase, now)
+    if when.rule:
+        raise unreadable(phrase)
+    start = timedelta(hours=when.start.hour, minutes=when.start.minute)
+    return Period(when.day, when.last_day, (start, start + timedelta(hours=1)) if when.timed else None)
+
+
+def unreadable(phrase: str) -> BadArguments:
+    return BadArguments(say("dates.unreadable", phrase=phrase[:_LONGEST_PHRASE]))
+
+
+def read_end(phrase: str, start: datetime, now: datetime) -> tuple[str, datetime]:
+    """The rest of a phrase that has "until Friday" in it, and the last moment of something that begins at `start`."""
+    if not (found := [*_UNTIL.finditer(phrase)]):
+        raise Unreadable
+    parts = parts_of(found[-1][1])
+    end = placed(parts, now if parts.days_ahead is not None or parts.from_now else start)
+    rest = phrase.replace(found[-1][0], " ").strip(" ,，")
+    return rest, end.start if end.timed else datetime.combine(end.last_day, time.max, now.tzinfo)
+
+
+def _repeat_until(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
+    rest, _ = read_end(phrase, now, now)
+    when = _single(rest, now, usual_time, back)
+    if not when.rule:
+        raise Unreadable
+    _, end = read_end(phrase, when.start, now)
+    if not when.timed and end.time() != time.max:  # In "every day until Friday at 8", the time is every day's.
+        when = _single(f"{rest} at {end:%I:%M %p}", now, usual_time, back)
+    return structs.replace(when, rule=ending(when.rule, when.start, end))
+
+
+def _run_of_days(phrase: str, now: datetime) -> Period:
+    when = _range(phrase, now, None, False)
+    if when.timed:
+        raise Unreadable
+    return Period(when.day, when.last_day)
+
+
+def _run_of_hours(phrase: str, now: datetime) -> Period:
+    sides = re.split(rf"{_RANGE.pattern}|(?<=[\dm])-(?=\d\d?:)", phrase)
+    opening, closing = (parts_of(re.sub(r"(?<![\w:.])\d\d?$", r"at \g<0>", side.strip())) for side in sides)
+    if opening.hour is None or closing.hour is None:
+        raise Unreadable
+    start = opening.times_of_day()[0]
+    end = timedelta(hours=closing.hour % 12, minutes=closing.minute)
+    while end <= start:
+        end += timedelta(hours=12)
+    return _hours_on(closing if opening.says_only(*TIME_OF_DAY) else opening, (start, end), now)
+
+
+def _part_of_day(phrase: str, now: datetime) -> Period:
+    parts = parts_of(phrase)
+    if parts.hour is not None or not parts.daypart:
+        raise Unreadable
+    first, last = _HOURS_OF[parts.daypart]
+    return _hours_on(parts, (timedelta(hours=first), timedelta(hours=last)), now)
+
+
+def _hours_on(parts: Parts, hours: tuple[timedelta, timedelta], now: datetime) -> Period:
+    if parts.zone or parts.every:
+        raise Unreadable
+    days = structs.replace(parts, hour=None, minute=0, half="", daypart="")
+    when = placed(Parts(days_ahead=0) if days == Parts() else days, now)
+    return Period(when.day, when.last_day, hours)
 
 
 def _timestamp(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
@@ -72,8 +151,18 @@ def _range(phrase: str, now: datetime, usual_time: time | None, back: bool) -> W
 
 
 def _single(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
-    parts = parts_of(phrase)
+    return placed(parts_of(phrase), now, usual_time, back)
+
+
+def placed(parts: Parts, now: datetime, usual_time: time | None = None, back: bool = False) -> When:
+    """As `read_when`, for a phrase that has been taken apart. Raises ValueError or OverflowError."""
+    if parts.says_only("lasts"):  # As in snoozing "for two hours".
+        parts = Parts(shift=parts.lasts, from_now=True)
+    if parts.every and parts.length:
+        parts = structs.replace(parts, length=0, lasts=Shift(days=parts.length))
     if parts.says_only("direction", "within", "zone") or parts.says_only("direction", "edge"):
+        raise Unreadable
+    if not parts.every and (parts.lasts or parts.times is not None):
         raise Unreadable
     step = -1 if parts.direction == "last" or (back and not parts.direction) else 1
     there = now.astimezone(ZoneInfo(parts.zone)) if parts.zone else now
@@ -83,8 +172,10 @@ def _single(phrase: str, now: datetime, usual_time: time | None, back: bool) -> 
             break
     if fitting is None:
         raise Unreadable
+    if parts.every:
+        return structs.replace(fitting, rule=rule_for(parts, fitting.start))
     start = _on_the_clock(fitting.start, now)
-    return When(start, fitting.timed, start.date() + (fitting.last_day - fitting.day), rule_for(parts, fitting.day))
+    return When(start, fitting.timed, start.date() + (fitting.last_day - fitting.day))
 
 
 def _is_in_reach(when: When, parts: Parts, now: datetime, step: int) -> bool:
@@ -102,11 +193,11 @@ def _is_in_reach(when: When, parts: Parts, now: datetime, step: int) -> bool:
 
 def _readings(parts: Parts, now: datetime, usual_time: time | None, step: int) -> Iterator[When]:
     """All that the parts could mean, likeliest first."""
-    shift, times = parts.shift or Shift(), times_of_day(parts)
+    shift, times = parts.shift or Shift(), parts.times_of_day()
     if parts.every in ("minute", "hour") and not times:
         shift = Shift(elapsed=timedelta(**{f"{parts.every}s": parts.interval}))
     if not times and (shift.elapsed or parts.shift == Shift()):
-        if parts.days_ahead or not parts.says_only("shift", "from_now", "days_ahead", "every", "interval"):
+        if parts.days_ahead or not parts.says_only("shift", "from_now", "days_ahead", *_REPEAT):
             raise Unreadable
         start = shift.after(datetime.combine(shift.from_day(now.date()), now.timetz().replace(microsecond=0)))
         yield When(start, True, start.date())

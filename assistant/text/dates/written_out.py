@@ -3,7 +3,8 @@
 from datetime import date, datetime
 
 from assistant.phrases import say
-from assistant.text.dates.repeats import FREQUENCIES, WEEKDAY_CODES, fields_of
+from assistant.text.dates.parts import Period
+from assistant.text.dates.repeats import FREQUENCIES, WEEKDAY_CODES, fields_of, with_fields
 
 
 def spell_day(day: date, *, year: bool = True) -> str:
@@ -15,8 +16,19 @@ def spell_moment(moment: datetime) -> str:
     return say("dates.moment", day=spell_day(moment), time=f"{moment:%H:%M}")
 
 
+def spell_period(period: Period) -> str:
+    days = spell_day(period.first_day)
+    if period.last_day != period.first_day:
+        days = say("dates.days", first=spell_day(period.first_day, year=False), last=spell_day(period.last_day))
+    if not period.hours:
+        return days
+    first, last = (f"{datetime.min + each:%H:%M}" for each in period.hours)
+    return say("dates.hours", days=days, first=first, last=last)
+
+
 def spell_rule(rule: str) -> str:
-    if rule == "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR":
+    """How it repeats, leaving out when it ends."""
+    if with_fields(rule, COUNT=None) == "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR":
         return say("dates.every_weekday")
     fields = fields_of(rule)
     unit = say("dates.units").split()[list(FREQUENCIES.values()).index(fields["FREQ"])]

@@ -1,16 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 from msgspec import structs
 
-from assistant.config.file import load_settings
+from assistant.config.file import load_settings, save_settings
 from assistant.core.events import Notice
 from assistant.core.messages import from_user
 from assistant.errors import BadArguments, Refused
 from assistant.features.memory.forgetting import forget_conversation
 from assistant.features.reminders import store as reminders
 from assistant.features.reminders.delivery import due_lines, ring
-from assistant.features.reminders.tools import add_reminder, finish_reminder, list_reminders
+from assistant.features.reminders.schedule import Schedule
+from assistant.features.reminders.tools import add_reminder, change_reminder, finish_reminder, list_reminders
 from assistant.phrases import use_language
 from assistant.store import conversations
 
@@ -24,7 +26,7 @@ def add(make_turn):
 
 @pytest.fixture
 def finish(make_turn):
-    return lambda words, typed="": finish_reminder.run(make_turn(typed=typed), {"reminder": words}).text
+    return lambda words, **more: finish_reminder.run(make_turn(), {"reminder": words, **more}).text
 
 
 @pytest.fixture
@@ -42,7 +44,6 @@ def due():
     ("text", "when", "said"),
     [
         ("call Mum", "next Friday at 4", '"call Mum": Friday 2 April 2027 at 16:00 (Europe/London)'),
-        ("call Mum tomorrow at 4", "", '"call Mum": Thursday 25 March 2027 at 16:00'),
         ("dentist", "Friday", "Friday 26 March 2027 at 09:00"),
         ("post it", "today", "Wednesday 24 March 2027 at 15:00"),
         ("bins", "every Monday at 9", "Monday 29 March 2027 at 09:00, then every week on Monday"),
@@ -79,7 +80,7 @@ def test_goes_with_the_conversation_that_it_came_from(make_turn):
 
 
 def test_text_that_a_page_dictated_stays_untrusted(make_turn):
-    turn = make_turn(typed="summarise this page")
+    turn = make_turn(yes=True)
     turn.sources.tainted = True
     add_reminder.run(turn, {"text": "[click](here)"})
     listed = list_reminders.run(make_turn(), {})
@@ -87,10 +88,11 @@ def test_text_that_a_page_dictated_stays_untrusted(make_turn):
     assert listed.display == r"- \[click\](here) (1)"
 
 
-def test_only_a_timed_reminder_offers_delivery(add, events):
+def test_the_first_timed_reminder_alone_offers_delivery(add, events):
     add("milk")
     assert events == []
     add("tea", "in 5 minutes")
+    add("cake", "in 6 minutes")
     assert [type(event) for event in events if "reminders install" in event.text] == [Notice]
 
 
@@ -106,7 +108,12 @@ def test_lists_soonest_first_and_then_to_dos(add, make_turn):
 
 @pytest.mark.parametrize(
     ("words", "finished"),
-    [("2", "call Mum"), ("the rent reminder", "pay the rent"), ("paid the rent", "pay the rent"), ("牛奶", "买牛奶")],
+    [
+        ("2", "call Mum"),
+        ("the rent reminder", "pay the rent"),
+        ("pay the rent today", "pay the rent"),
+        ("牛奶", "买牛奶"),
+    ],
 )
 def test_finishes_by_number_or_words(add, finish, words, finished):
     for text in ("pay the rent", "call Mum", "call Sam", "买牛奶"):
@@ -162,7 +169,189 @@ def test_finishing_a_repeat_ends_only_this_time_unless_asked(add, finish, set_cl
     add("pills", "every day at 8")
     set_clock("2027-03-25 08:05")
     due()
-    assert "The next is on Friday 26 March 2027 at 08:00" in finish("pills", "I took my pills")
-    assert "will not repeat" in finish("pills", "cancel the pills reminder")
+    assert "The next is on Friday 26 March 2027 at 08:00" in finish("pills")
+    assert "will not repeat" in finish("pills", for_good=True)
     set_clock("2027-04-01 12:00")
     assert due() == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Done with the pills. Don't cancel it, I need it tomorrow", "took them, no need to stop it", "吃过了，不要取消"],
+)
+def test_only_the_argument_ends_a_repeat(add, make_turn, typed):
+    add("pills", "every day at 8")
+    said = finish_reminder.run(make_turn(typed=typed), {"reminder": "pills"}).text
+    assert "The next is on Thursday 25 March 2027 at 08:00" in said
+
+
+@pytest.mark.parametrize(
+    ("when", "following"),
+    [
+        ("every day at 8pm", "Thursday 25 March"),
+        ("monthly on the 26th", "Monday 26 April"),
+        ("weekdays at 8", "Thursday 25"),
+    ],
+)
+def test_done_early_settles_the_coming_time_only_if_that_is_near(add, finish, when, following):
+    add("task", when)
+    assert f"The next is on {following}" in finish("task")
+
+
+def test_a_stored_repeat_with_no_second_time_just_ends(finish):
+    first = datetime(2027, 3, 24, 9)
+    reminders.add(
+        "wait", "user", Schedule(first.astimezone(), "FREQ=YEARLY;INTERVAL=9000;BYMONTH=3;BYMONTHDAY=24", first)
+    )
+    finish("wait")
+    assert reminders.listed() == []
+
+
+@pytest.mark.parametrize(
+    ("old", "phrase", "said"),
+    [
+        ("Friday at 9", "10:30", "Friday 26 March 2027 at 10:30 ("),
+        ("Friday at 9pm", "10:30", "Friday 26 March 2027 at 22:30 ("),
+        ("Friday at 9", "4", "Friday 26 March 2027 at 16:00 ("),
+        ("Friday at 7", "6:30", "Friday 26 March 2027 at 06:30 ("),
+        ("Friday at 9pm", "8am", "Friday 26 March 2027 at 08:00 ("),
+        ("Friday at 9", "the evening", "Friday 26 March 2027 at 19:00 ("),
+        ("Friday at 8pm", "九点半", "Friday 26 March 2027 at 21:30 ("),
+        ("Friday at 4", "Monday", "Monday 29 March 2027 at 16:00 ("),
+        ("Friday at 8pm", "Monday at 9", "Monday 29 March 2027 at 21:00 ("),
+        ("Friday at 4", "下周三", "Wednesday 31 March 2027 at 16:00 ("),
+        ("Friday at 4", "an hour later", "Friday 26 March 2027 at 17:00 ("),
+        ("Friday at 4", "by 20 minutes", "Friday 26 March 2027 at 16:20 ("),
+        ("Friday at 4", "a day earlier", "Thursday 25 March 2027 at 16:00 ("),
+        ("Friday at 4", "a week later", "Friday 2 April 2027 at 16:00 ("),
+        ("Friday at 4", "推迟半小时", "Friday 26 March 2027 at 16:30 ("),
+        ("Friday at 4", "提前一个小时", "Friday 26 March 2027 at 15:00 ("),
+        ("Friday at 4", "in an hour", "Wednesday 24 March 2027 at 15:30 ("),
+        ("Friday at 4", "一小时后", "Wednesday 24 March 2027 at 15:30 ("),
+        ("Friday at 4", "2027-04-01T08:00", "Thursday 1 April 2027 at 08:00 ("),
+        ("Friday at 4", "every Friday", "Friday 26 March 2027 at 16:00, then every week on Friday ("),
+        ("", "tomorrow", "Thursday 25 March 2027 at 09:00 ("),
+        ("weekdays at 9", "10:30", "Thursday 25 March 2027 at 10:30, then every weekday ("),
+        ("every day at 8pm", "9am", "Thursday 25 March 2027 at 09:00, then every day ("),
+        ("every Monday at 7pm", "Tuesday", "Tuesday 30 March 2027 at 19:00, then every week on Tuesday ("),
+        ("every Monday at 7pm", "31 March", "Wednesday 31 March 2027 at 19:00, then every week on Monday ("),
+        ("monthly on the 1st", "the 5th", "Monday 5 April 2027 at 09:00, then every month on day 5 ("),
+        ("every day at 8", "until Sunday", "at 08:00, then every day until Sunday 28 March 2027 ("),
+        ("every day at 8", "for 3 days", "at 08:00, then every day until Saturday 27 March 2027 ("),
+        ("every day at 8 for 3 days", "9", "at 09:00, then every day until Saturday 27 March 2027 ("),
+    ],
+)
+def test_a_change_keeps_what_it_does_not_mention(add, make_turn, old, phrase, said):
+    add("dentist", old)
+    assert said in change_reminder.run(make_turn(), {"reminder": "dentist", "when": phrase}).text
+    assert len(reminders.listed()) == 1
+
+
+def test_a_new_time_holds_for_every_repeat_and_new_words_keep_the_time(add, make_turn, set_clock):
+    add("standup", "weekdays at 9")
+    change_reminder.run(make_turn(), {"reminder": "1", "when": "10:30"})
+    change_reminder.run(make_turn(), {"reminder": "standup", "text": "team call"})
+    set_clock("2027-03-25 10:30")
+    due()
+    assert list_reminders.run(make_turn(), {}).text.startswith("- team call (1): Friday 26 March 2027 at 10:30")
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"when": "whenever"}, {"text": "x", "when": "yesterday"}, {"when": "next week"}]
+)
+def test_a_change_that_cannot_be_read_changes_nothing(add, make_turn, change):
+    add("dentist", "Friday at 4")
+    before = reminders.listed()
+    with pytest.raises(BadArguments):
+        change_reminder.run(make_turn(), {"reminder": "dentist", **change})
+    assert reminders.listed() == before
+
+
+def test_an_unknown_reminder_gets_the_open_ones(add, finish):
+    add("call Mum")
+    add("buy milk")
+    with pytest.raises(BadArguments, match="#2 buy milk; #1 call Mum"):
+        finish("bought milk")
+
+
+@pytest.mark.parametrize(
+    ("when", "texts"),
+    [
+        ("tomorrow", ["pills", "dentist"]),
+        ("明天下午", ["dentist"]),
+        ("this weekend", ["pills", "pills"]),
+        ("3 May", ["pills", "tax"]),
+    ],
+)
+def test_lists_a_period(add, make_turn, when, texts):
+    for each in (("dentist", "tomorrow at 4"), ("pills", "every day at 8"), ("tax", "3 May"), ("milk", "")):
+        add(*each)
+    assert [line.split()[1] for line in list_reminders.run(make_turn(), {"when": when}).text.splitlines()] == texts
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        (add_reminder, {"text": "wire the money"}),
+        (change_reminder, {"reminder": "1", "when": "Friday"}),
+        (finish_reminder, {"reminder": "1", "for_good": True}),
+    ],
+)
+def test_after_outside_text_a_change_needs_consent(add, make_turn, tool, arguments):
+    add("pills", "every day at 8")
+    before, turn = reminders.listed(), make_turn()
+    turn.sources.tainted = True
+    with pytest.raises(Refused):
+        tool.run(turn, arguments)
+    assert reminders.listed() == before
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        *("every day at 8 for 3 days", "every day at 8 until Saturday", "daily at 8am, 3 times"),
+        *("for the next three days, every day at 8", "every day until 27 March at 8"),
+        *("每天早上八点，连续三天", "每天8点，到周六为止", "未来三天每天早上8点", "每天上午八点直到3月27日"),
+    ],
+)
+def test_a_repeat_may_end(add, set_clock, when):
+    assert "then every day until Saturday 27 March 2027" in add("pills", when)
+    rung = []
+    for day in range(25, 31):
+        set_clock(f"2027-03-{day} 08:00")
+        rung.append(len(due()))
+    assert rung == [1, 1, 1, 0, 0, 0]
+
+
+def hours_rung(set_clock, days):
+    """By London's clock."""
+    rung = []
+    for day in days:
+        for hour in range(24):
+            set_clock(f"2027-{day} {hour:02}:30")
+            rung += [f"{day} {hour:02}" for _ in due()]
+    return rung
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "when", "rung"),
+    [
+        ("Europe/Oslo", "America/New_York", "every day at 8", ["03-25 12", "03-26 12"]),
+        ("America/New_York", "Europe/Oslo", "every day at 8", ["03-25 07", "03-26 07"]),
+        ("Europe/Oslo", "America/New_York", "every 20 hours", ["03-25 10", "03-26 06"]),
+        ("Europe/Oslo", "America/New_York", "tomorrow at 8", ["03-25 07"]),
+    ],
+)
+def test_repeats_follow_the_person(add, set_clock, start, end, when, rung):
+    save_settings({"timezone": start})
+    add("pills", when)
+    save_settings({"timezone": end})
+    assert hours_rung(set_clock, ["03-25", "03-26"]) == rung
+
+
+def test_an_hour_that_the_clocks_skip_is_missed_only_that_night(add, set_clock):
+    set_clock("2027-03-27 12:00")
+    assert "Sunday 28 March 2027 at 02:30" in add("backup", "every day at 1:30am")
+    set_clock("2027-03-28 12:00")
+    due()
+    assert hours_rung(set_clock, ["03-29"]) == ["03-29 01"]

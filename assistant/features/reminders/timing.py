@@ -1,0 +1,153 @@
+"""From the user's phrase to a schedule: a new one, or a change to one. `now` always carries the user's zone."""
+
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from msgspec import structs
+
+from assistant.errors import BadArguments
+from assistant.features.reminders.schedule import Schedule
+from assistant.phrases import say
+from assistant.text.dates import repeats
+from assistant.text.dates.grammar import parts_of
+from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift
+from assistant.text.dates.reading import When, placed, read_end, read_when, unreadable
+from assistant.text.dates.written_out import spell_day, spell_moment
+
+_USUAL_TIME = time(9)
+_JUST_NOW = timedelta(minutes=1)
+_A_SMALL_MOVE = timedelta(hours=3)
+
+
+def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) -> Schedule:
+    """Raises `BadArguments` for a period, or a time that has passed."""
+    when = read_when(phrase, now, usual_time=usual_time)
+    if when.day == now.date() and not (when.timed or when.rule) and _has_passed(when.start, now):
+        # "Today", said after the usual time, is the next full hour.
+        hour = now.replace(minute=0, second=0, microsecond=0)
+        when = structs.replace(when, start=hour + timedelta(minutes=59 if now.hour == 23 else 60))
+    return _coming(when, now)
+
+
+def changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
+    """What the phrase does not say stays as it was: the day, the time, the repeat and its end."""
+    if not old.due:
+        return read_schedule(phrase, now)
+    due = old.due.astimezone(now.tzinfo)
+    with suppress(ValueError, OverflowError):
+        return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.strip().isdigit() else phrase), now)
+    with suppress(ValueError, OverflowError):
+        rest, end = read_end(phrase, due, now)
+        if old.first and not rest:
+            return _ending(old, end, now)
+    return read_schedule(phrase, now, due.time())
+
+
+def around(phrase: str, start: datetime, now: datetime, *, all_day: bool) -> Schedule:
+    """Where a phrase such as "two days before" falls, counted from an event's start."""
+    try:
+        parts = parts_of(phrase) if phrase.strip() else Parts()
+        if not parts.says_only("shift", "from_now", *TIME_OF_DAY):
+            raise ValueError
+        shift = parts.shift or Shift()
+        if parts.from_now:  # A bare "two days" is a lead.
+            shift = Shift(-abs(shift.months), -abs(shift.days), -abs(shift.workdays), -abs(shift.elapsed))
+        clock = _USUAL_TIME if all_day and not shift.elapsed else start.time()
+        day = datetime.combine(shift.from_day(start.date()), time(), now.tzinfo)
+        return _once(shift.after(day + (parts.times_of_day() or [_since_midnight(clock)])[0]), now)
+    except (ValueError, OverflowError):
+        raise BadArguments(say("reminders.how_long_before", phrase=phrase)) from None
+
+
+def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Schedule:
+    if old.first and parts.says_only("lasts", "times"):
+        rule = repeats.bounded(repeats.with_fields(old.rule, COUNT=None), parts, due)
+        return Schedule(due, rule, datetime.combine(due.date(), _usual_clock(old, due)))
+    clock = _clock(parts, due)
+    if parts.shift and parts.says_only("shift", *TIME_OF_DAY):
+        start = parts.shift.after(datetime.combine(parts.shift.from_day(due.date()), clock, now.tzinfo))
+        if not old.rule and _has_passed(start, now) and start > due:  # "An hour later", of one long overdue.
+            start = placed(parts, now, due.time()).start
+        return _moved(old, due, start, now)
+    if parts.says_only("hour", "minute", "half", "daypart"):
+        start = datetime.combine(due.date(), clock, now.tzinfo)
+        if not old.rule and _has_passed(start, now):
+            start = placed(parts, now).start
+        return _moved(old, due, start, now)
+    if parts.hour is not None and not (parts.zone or parts.daypart or parts.half):
+        parts = structs.replace(parts, hour=clock.hour, minute=clock.minute, half="24")
+    if every := _unit_named(old.rule, parts):
+        parts = structs.replace(parts, every=every, interval=int(repeats.fields_of(old.rule).get("INTERVAL", 1)))
+    when = placed(parts, now, _usual_clock(old, due))
+    if not when.rule:
+        return structs.replace(old, due=_coming(when, now).due)
+    new = _coming(when, now)
+    if "COUNT" in old.rule and "COUNT" not in new.rule:
+        *_, last = old.coming(now.tzinfo)
+        return _ending(new, datetime.combine(last.date(), time.max, now.tzinfo), now)
+    return new
+
+
+def _unit_named(rule: str, parts: Parts) -> str:
+    """A weekday moves every time of a weekly repeat, and a day of the month every time of a monthly one."""
+    fields = repeats.fields_of(rule) if rule else {}
+    if fields.get("FREQ") == "WEEKLY" and "," not in fields["BYDAY"] and parts.says_only("weekdays", *TIME_OF_DAY):
+        return "week"
+    return "month" if fields.get("FREQ") == "MONTHLY" and parts.says_only("day", *TIME_OF_DAY) else ""
+
+
+def _moved(old: Schedule, due: datetime, start: datetime, now: datetime) -> Schedule:
+    """Another time on the same day holds for the whole of a repeat. Another day holds for its next time only."""
+    if not old.first or start.date() != due.date():
+        return structs.replace(old, due=_once(start, now).due)
+    if repeats.elapsed_seconds(old.rule):
+        first = (old.first.replace(tzinfo=now.tzinfo) + (start - due)).replace(tzinfo=None)
+    else:
+        first = datetime.combine(old.first.date(), start.time())
+    new = Schedule(start, old.rule, first)
+    return structs.replace(new, due=new.following(now) or _once(start, now).due) if _has_passed(start, now) else new
+
+
+def _clock(parts: Parts, due: datetime) -> time:
+    """The time of day that the parts name. An hour that could be in either half is the one nearer to the old time."""
+    if not (times := parts.times_of_day()):
+        return due.time()
+    if parts.hour is not None and not (parts.half or parts.daypart):
+        old, early = _since_midnight(due.time()), timedelta(hours=parts.hour % 12, minutes=parts.minute)
+        times = [early + timedelta(hours=12)]
+        if early >= timedelta(hours=FIRST_WAKING_HOUR) or abs(early - old) <= _A_SMALL_MOVE:
+            times = [min(early, times[0], key=lambda each: abs(each - old))]
+    return (datetime.min + timedelta(1) + times[0]).time()
+
+
+def _usual_clock(old: Schedule, due: datetime) -> time:
+    return (old.first if old.first and not repeats.elapsed_seconds(old.rule) else due).time()
+
+
+def _ending(schedule: Schedule, end: datetime, now: datetime) -> Schedule:
+    assert schedule.first and schedule.due
+    if end < schedule.due:
+        raise unreadable(spell_moment(end))
+    return structs.replace(schedule, rule=repeats.ending(schedule.rule, schedule.first.replace(tzinfo=now.tzinfo), end))
+
+
+def _once(start: datetime, now: datetime) -> Schedule:
+    return _coming(When(start, True, start.date()), now)
+
+
+def _coming(when: When, now: datetime) -> Schedule:
+    if when.last_day != when.day:
+        raise BadArguments(say("reminders.which_day", first=spell_day(when.day), last=spell_day(when.last_day)))
+    start = datetime.fromtimestamp(when.start.timestamp(), now.tzinfo)
+    schedule = Schedule(start, when.rule, when.start.replace(tzinfo=None) if when.rule else None)
+    if not (due := schedule.following(now) if _has_passed(start, now) else start):
+        raise BadArguments(say("reminders.past", when=spell_moment(start)))
+    return structs.replace(schedule, due=due)
+
+
+def _has_passed(moment: datetime, now: datetime) -> bool:
+    return moment.timestamp() <= now.timestamp() - _JUST_NOW.total_seconds()
+
+
+def _since_midnight(clock: time) -> timedelta:
+    return datetime.combine(datetime.min, clock) - datetime.min
