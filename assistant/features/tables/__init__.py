@@ -1,0 +1,1 @@
+"""Questions about tables are answered by SQL, never by reading rows."""

@@ -1,0 +1,193 @@
+"""Finding the tables among rows that were laid out for the eye, with titles, gaps, footnotes and totals."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, groupby, islice, zip_longest
+
+from assistant.features.tables.cells import BLANKS, figures_of, is_date, is_figure
+
+Row = Sequence[str]
+
+_ROWS_TO_JUDGE_BY = 30
+_ROWS_AT_ONCE = 500
+_TOTAL = re.compile(
+    r"\b(?:(?:sub-?)?totals?|totale|totaal|sum|summe|gesamt|zwischensumme|summa)\b|合计|总计|小计|共计|合計|總計"
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+class Grid:
+    """One table's cells, by column."""
+
+    def __init__(self, title: str, header: Row) -> None:
+        self.title = title
+        self.header = [" ".join(cell.split()) for cell in header]
+        self.columns: list[list[str]] = [[] for _ in header]
+        self.left_out: list[str] = []
+        """Rows that are no data, such as totals and footnotes."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def extend(self, rows: Iterator[Row]) -> None:
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            before, added = len(self), list(zip_longest(*some, fillvalue=""))
+            for _ in added[len(self.columns) :]:
+                self.header.append("")
+                self.columns.append([""] * before)
+            for column, cells in zip_longest(self.columns, added, fillvalue=("",) * len(some)):
+                stripped = list(map(str.strip, cells))
+                shared: dict[str, str] = {}  # Equal cells become one string, which saves most of the memory.
+                column.extend(map(shared.setdefault, stripped, stripped))  # type: ignore[union-attr]
+
+    def row(self, at: int) -> list[str]:
+        return [column[at] for column in self.columns]
+
+    def remove(self, rows: set[int]) -> None:
+        if rows:
+            kept = [at not in rows for at in range(len(self))]
+            self.columns = [list(compress(column, kept)) for column in self.columns]
+
+
+def grids_in(rows: Iterable[Row], title: str = "") -> list[Grid]:
+    """Each table among the rows. After an empty row, a table may go on, another may start, or notes may follow."""
+    grids: list[Grid] = []
+    loose: list[Row] = []
+    for filled, block in groupby(rows, any):
+        if not filled:
+            continue
+        head = [[cell.strip() for cell in row] for row in islice(block, _ROWS_TO_JUDGE_BY)]
+        start = _header_at(head)
+        if _are_remarks(head) and (not grids or len(grids[-1].columns) > 1):
+            loose += head
+            continue
+        if not grids or _starts_anew(head[start:], grids[-1]):
+            above = next((_line(row) for row in (*loose, *head[:start])), "")
+            headed = _is_header(head[start:])
+            grids.append(Grid(above or title, head[start] if headed else [""] * len(head[start])))
+            head = head[start + headed :]
+        else:
+            head = [*loose, *head]  # type: ignore[list-item]
+        loose = []
+        grids[-1].extend(chain(head, block))
+    if loose and not grids:
+        grids.append(Grid(title, loose[0] if _is_header(loose) else [""]))
+        grids[0].extend(iter(loose[_is_header(loose) :]))
+    elif loose:
+        grids[-1].left_out += map(_line, loose)
+    if len(grids) > 1 and _is_preamble(grids[0], grids[1]):
+        preamble = grids.pop(0)
+        grids[0].left_out += map(_line, [preamble.header, *map(preamble.row, range(len(preamble)))])
+    return [grid for grid in map(_tidied, grids) if grid.columns]
+
+
+def _line(row: Row) -> str:
+    return " | ".join(filter(None, row))
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _is_value(cell: str) -> bool:
+    return is_figure(cell) or is_date(cell)
+
+
+def _are_remarks(rows: Sequence[Row]) -> bool:
+    return len(rows) < _ROWS_TO_JUDGE_BY and all(_filled(row) <= 1 and not any(map(_is_value, row)) for row in rows)
+
+
+def _header_at(rows: Sequence[Row]) -> int:
+    """The first row that is about as full as most. Titles, and lines such as "Account: 123", are emptier."""
+    counts = list(map(_filled, rows))
+    usual = sorted(counts)[len(counts) * 3 // 4]
+    start = next(at for at, count in enumerate(counts) if count > usual * 0.6 or count == usual)
+    # Column names leave the corner empty: ",Amount" is no title.
+    corner = start == 1 and not rows[0][0] and counts[0] == usual - 1 and not _is_header(rows[1:])
+    return 0 if corner else start
+
+
+def _is_header(rows: Sequence[Row]) -> bool:
+    """Banks export rows with no names above them. Years may be names, and so may dates above figures."""
+    first, second = rows[0], rows[1] if len(rows) > 1 else rows[0]
+    pairs = list(zip(first, second, strict=False))
+    if any(above and not _is_value(above) and _is_value(below) for above, below in pairs):
+        return True
+    return not any(
+        (is_date(above) and is_date(below)) or (is_figure(above) and is_figure(below) and not _YEAR.fullmatch(above))
+        for above, below in pairs
+    )
+
+
+def _starts_anew(rows: Sequence[Row], before: Grid) -> bool:
+    if len(rows) < 2 or _filled(rows[0]) < 2 or any(map(_is_value, rows[0])):
+        return False
+    if list(filter(None, rows[0])) == list(filter(None, before.header)):
+        return False
+    wider = _filled(rows[0]) > len(before.columns)
+    return wider or any(above and _is_value(below) for above, below in zip(rows[0], rows[1], strict=False))
+
+
+def _is_preamble(grid: Grid, following: Grid) -> bool:
+    """A few lines such as "Account, 123" above the real table."""
+    pairs = sum(any(column) for column in grid.columns) <= 2
+    return not len(grid) or (pairs and len(grid) < 6 and _filled(following.header) > 2)
+
+
+def _tidied(grid: Grid) -> Grid:
+    used = [bool(name) or any(column) for name, column in zip(grid.header, grid.columns, strict=True)]
+    grid.header, grid.columns = list(compress(grid.header, used)), list(compress(grid.columns, used))
+    if not grid.columns:
+        return grid
+    # Each printed page repeats the header.
+    if len(grid.columns) > 1 and (name := grid.header[0]) and name in grid.columns[0]:
+        grid.remove({at for at, cell in enumerate(grid.columns[0]) if cell == name and grid.row(at) == grid.header})
+    totals = _totals(grid)
+    grid.left_out[:0] = (_line(grid.row(at)) for at in totals)
+    grid.remove(set(totals))
+    return grid
+
+
+def _totals(grid: Grid) -> list[int]:
+    """Rows that sum up others. A label is not enough, since Total also sells petrol."""
+    labelled, last = _labelled_as_totals(grid), len(grid) - 1
+    bare = last > 1 and not grid.row(last)[0] and all(map(is_figure, filter(None, grid.row(last))))
+    if not (candidates := sorted(labelled | ({last} if bare else set()))):
+        return []
+    figures = {at: found.values for at, cells in enumerate(grid.columns) if (found := figures_of(cells))}
+    # What describes an ordinary row: the columns of words and dates that are nearly always filled.
+    usual = [cells for at, cells in enumerate(grid.columns) if at not in figures and cells.count("") * 3 <= len(grid)]
+    everything = {column: math.fsum(filter(None, values)) for column, values in figures.items()}
+    whole, part = dict.fromkeys(figures, 0.0), dict.fromkeys(figures, 0.0)
+    totals, start = [], 0
+    for at in candidates if figures else ():
+        adds_up = False
+        for column, values in figures.items():
+            added = math.fsum(filter(None, values[start:at]))
+            whole[column] += added
+            part[column] += added
+            sums = (part[column], whole[column], everything[column] / 2)
+            adds_up |= bool(value := values[at] or 0) and any(abs(value - each) < 0.005 for each in sums)
+        alone = sum(cells[at] not in BLANKS for cells in usual) <= 1
+        # A total that has gone stale is still no purchase.
+        stands_apart = alone and (len(usual) > 1 or (at == last and any(map(_is_just_total, grid.row(at)))))
+        start = at
+        if (adds_up and (alone or at == last > 1)) or (at in labelled and stands_apart):
+            totals.append(at)
+            part, start = dict.fromkeys(figures, 0.0), at + 1
+    return totals
+
+
+def _labelled_as_totals(grid: Grid) -> set[int]:
+    rows: set[int] = set()
+    for column in grid.columns:
+        text = "\n".join(column).lower()
+        if any(word in text for word in ("tota", "sum", "gesamt", "计", "計")):  # Far quicker than the pattern.
+            labels = {cell for cell in set(column) if len(cell) < 40 and _TOTAL.search(cell.lower())}
+            rows.update(compress(range(len(grid)), map(labels.__contains__, column)))
+    return rows
+
+
+def _is_just_total(label: str) -> bool:
+    return bool(_TOTAL.fullmatch(label.lower().removeprefix("grand ").rstrip(":： ")))

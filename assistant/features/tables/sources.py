@@ -1,0 +1,114 @@
+"""The rows in a file, whatever its kind."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assistant.errors import Failure
+from assistant.features.tables.layout import Row
+from assistant.features.tables.schema import Note
+from assistant.phrases import say
+from assistant.text.documents.reading import read_bytes, read_document
+from assistant.text.documents.text import _SEPARATORS, _regularity, decoded
+
+_SEPARATED = (".csv", ".tsv", ".tab", ".txt", "")
+_MOST_CELLS = 20_000_000
+_LARGEST_UNPACKED = 1_000_000_000
+_FORMAT_UNIT = re.compile(r'\[\$([^\]-]+)|"\s*([^"\s]+)\s*"|\\?([$€£¥￥₹₩])(?!-)')
+
+
+class Sheet(NamedTuple):
+    title: str
+    rows: Iterable[Row]
+    notes: tuple[Note, ...] = ()
+    exact: bool = False
+    """Its numbers were stored as numbers, so a point is a decimal point."""
+
+
+def sheets_in(path: Path) -> Iterable[Sheet]:
+    if zipfile.is_zipfile(path) and (workbook := _workbook(path)):
+        return workbook
+    if path.suffix.lower() in _SEPARATED:
+        return [Sheet("", csv_rows(decoded(path.name, read_bytes(path))))]
+    return [Sheet(part.place, csv_rows(part.text)) for part in read_document(path).parts if part.header]
+
+
+def csv_rows(text: str) -> Iterator[list[str]]:
+    if declared := re.match(r"sep=(.)\n", text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _regularity(text, each))
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _workbook(path: Path) -> Iterator[Sheet] | None:
+    data = read_bytes(path)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return None
+        if sum(each.file_size for each in archive.infolist()) > _LARGEST_UNPACKED:
+            raise _too_large(path.name)
+    return _visible_sheets(path.name, data)
+
+
+def _visible_sheets(name: str, data: bytes) -> Iterator[Sheet]:
+    """Cells are read as they are stored: the sum of figures that were rounded for display is not the sheet's sum."""
+    import openpyxl
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and extensions, which do not matter here.
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        if sheet.sheet_state != "visible":
+            continue
+        sheet.reset_dimensions()  # Some programs record a wrong size.
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            xml = archive.read(sheet._worksheet_path)  # The streaming reader tells neither of these.
+        counts = {
+            "tables.hidden_rows": len(re.findall(rb'<row [^>]*hidden="(?:1|true)"', xml)),
+            "tables.uncomputed": len(re.findall(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>', xml)),
+        }
+        notes = tuple(Note(key, {"count": count}) for key, count in counts.items() if count)
+        yield Sheet(sheet.title, _rows(name, sheet), notes, exact=True)
+
+
+def _rows(name: str, sheet: Any) -> Iterator[Row]:
+    cells = 0
+    for row in sheet.iter_rows():
+        if (cells := cells + len(row)) > _MOST_CELLS:
+            raise _too_large(name)
+        yield [_written(cell) for cell in row]
+
+
+def _written(cell: Any) -> str:
+    match value := cell.value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case datetime():
+            return f"{value:%Y-%m-%d}" if value.time() == time() else f"{value:%Y-%m-%d %H:%M:%S}"
+        case timedelta():
+            return f"{value.total_seconds() / 3600:.15g} h"
+        case int() | float():
+            return _number(value, cell.number_format.split(";")[0])
+    return str(value)
+
+
+def _number(value: float, style: str) -> str:
+    if style and not style.strip("0") and value == int(value):
+        return str(int(value)).zfill(len(style))
+    percent = "%" in re.sub(r'"[^"]*"|\\.', "", style)
+    number = Decimal(f"{value * 100 if percent else value:.15g}")
+    places = max(-int(number.as_tuple().exponent), len(found[1]) if (found := re.search(r"\.(0+)", style)) else 0)
+    unit = "".join(found.groups("")) if (found := _FORMAT_UNIT.search(style)) else "%" * percent
+    return f"{number:.{places}f} {unit if len(unit) <= 5 else ''}".rstrip()
+
+
+def _too_large(name: str) -> Failure:
+    return Failure(say("tables.too_many_cells", name=name, millions=_MOST_CELLS // 10**6))
