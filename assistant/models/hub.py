@@ -45,21 +45,38 @@ def download(repository: str, patterns: Sequence[str], emit: Emit) -> Path:
 def prepared(name: str, build: Callable[[Path], object], emit: Emit) -> Path:
     """The cache's folder of that name, which `build` fills the first time. It appears whole or not at all."""
     folder = prepared_folder(name)
-    if folder.exists():
+    if is_prepared(name):
         return folder
     import shutil
 
     with _one_at_a_time(folder, emit):
-        if not folder.exists():
+        if not is_prepared(name):
             draft = folder.with_name(f"{folder.name}.unfinished")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
                 build(draft)
+                shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def is_prepared(name: str) -> bool:
+    """Not if it links to a file that has gone, as when the hub's cache is cleared."""
+    folder = prepared_folder(name)
+    return folder.exists() and all(each.exists() for each in folder.iterdir())
+
+
+def keep(download: Path, target: Path) -> None:
+    """Give a downloaded file a second name, which outlives the hub's cache and takes no more room where it can."""
+    import shutil
+
+    try:
+        target.hardlink_to(download.resolve())
+    except OSError:
+        shutil.copyfile(download, target)
 
 
 def prepared_folder(name: str) -> Path:

@@ -33,7 +33,8 @@ def streamed(reply):
 class ChatServer(Server):
     """Gives `replies` in order, then `otherwise`. Either may be a function of the request's body.
 
-    Requests for JSON (facts, lessons, plans) go to `structured` instead when that is set.
+    Requests for JSON (facts, lessons, plans) go to `structured` instead when that is set. Questions about the model
+    are answered from `pages`, by path, and are not recorded.
     """
 
     def __init__(self):
@@ -41,12 +42,17 @@ class ChatServer(Server):
         self.replies = []
         self.otherwise = "OK."
         self.structured = None
+        self.pages = {}
 
     @property
     def bodies(self):
         return [each.json for each in self.received]
 
     def _handle(self, received):
+        if received.method == "GET" or received.path.startswith("/api/"):
+            self.received.remove(received)
+            page = self.pages.get(received.path, Response(status=404))
+            return page(received) if callable(page) else page
         if self.structured is not None and "response_format" in received.json:
             reply = self.structured
         else:

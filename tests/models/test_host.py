@@ -34,7 +34,7 @@ def test_one_host_serves_every_command_and_only_its_owner(assistant, chat_server
     assert assistant("ask", "hi").stdout == "OK.\n"
     first = control.status()
     assert assistant("ask", "hi").stdout == "OK.\n"
-    assert (control.status().pid, "openai" in first.loaded) == (first.pid, True)
+    assert (control.status().pid, "httpx2" in first.loaded) == (first.pid, True)
     assert stat.S_IMODE(wire.socket_path().parent.stat().st_mode) == 0o700
     assert "stopped" in assistant("host", "stop").stdout
     assert gone(first.pid)
@@ -46,7 +46,17 @@ def test_a_warm_question_imports_nothing_heavy(assistant, chat_server, monkeypat
     for arguments in (["ask", "hi"], ["--help"]):
         imported = {line.split("|")[-1].strip().split(".")[0] for line in assistant(*arguments).stderr.splitlines()}
         assert "typer" in imported
-        assert not imported & {"openai", "pydantic", "numpy", "rich", "prompt_toolkit", "requests", "PIL", "mcp"}
+        assert not imported & {
+            "openai",
+            "httpx2",
+            "pydantic",
+            "numpy",
+            "rich",
+            "prompt_toolkit",
+            "requests",
+            "PIL",
+            "mcp",
+        }
 
 
 def test_the_host_inherits_no_keys(monkeypatch):

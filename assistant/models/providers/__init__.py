@@ -1,1 +1,1 @@
-"""Models behind a server, through the openai SDK."""
+"""Models behind a server, in the two formats that OpenAI defined."""

@@ -1,20 +1,31 @@
-"""SDK clients with their open connections, and the SDK's errors as failures."""
+"""Open connections to servers, second tries, and what a server's faults mean.
 
+Chat goes without OpenAI's SDK: importing it would double the time of a first question, and its types fail on the gaps
+that compatible servers leave.
+"""
+
+import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from typing import Any
 
 import httpx2
-import openai
 
+from assistant import __version__
+from assistant.core.cancellation import Cancellation
 from assistant.errors import Failure, MissingSetup, Passing
 from assistant.models.endpoint import Endpoint
 from assistant.phrases import say
 
-_LONGEST_REASON = 300
-_ABOUT_THE_REQUEST = re.compile("image|validation error", re.IGNORECASE)  # llama.cpp's servers give these a 500.
-_KEPT_HEADERS = ("accept", "authorization", "connection", "content-", "host", "transfer-encoding", "user-agent")
+_PAUSES_SECONDS = (0.5, 1.0)
+_LONGEST_PAUSE_SECONDS = 60
+_LONGEST_REASON = 400
+_PLAIN_HEADERS = ("accept", "connection", "content-", "host", "transfer-encoding")
+_BAD_KEY = re.compile(r"api[ _]key.{0,4}(not valid|invalid|expired)|(in|a )valid api key", re.I)  # Gemini's is a 400.
+# OpenRouter gives these a 404, and llama.cpp's servers a 500.
+_ABOUT_THE_REQUEST = re.compile(r"no endpoints found that|image input|validation error|tools param|json.schema", re.I)
 
 
 class Rejected(Failure):
@@ -26,68 +37,138 @@ class Rejected(Failure):
         self.status = status
 
 
-def client_for(endpoint: Endpoint) -> openai.OpenAI:
-    return _client(endpoint.base_url, endpoint.key, endpoint.proxy, endpoint.profile.local)
+def client_for(endpoint: Endpoint) -> httpx2.Client:
+    """It follows no redirects, so the key and headers reach the endpoint's own server alone."""
+    return _client(endpoint.base_url, endpoint.key, endpoint.headers, endpoint.proxy, endpoint.profile.local)
+
+
+def open_stream(endpoint: Endpoint, path: str, body: object, cancel: Cancellation) -> httpx2.Response:
+    """A successful response, still unread. The caller closes it."""
+    client = client_for(endpoint)
+    request = client.build_request("POST", endpoint.base_url + path, json=body)
+    pauses = iter(_PAUSES_SECONDS)
+    while True:
+        headers = httpx2.Headers()
+        try:
+            with translated_errors(endpoint):
+                response = client.send(request, stream=True)
+                if response.is_success:
+                    return response
+                headers = response.headers
+                response.read()
+            raise failure_for(endpoint, response)
+        except Passing:
+            pause = next(pauses, None)
+            if pause is None or (pause := _pause_asked(headers, pause)) > _LONGEST_PAUSE_SECONDS:
+                raise
+            cancel.sleep(pause)
+
+
+def objects_in(endpoint: Endpoint, response: httpx2.Response) -> Iterator[dict[str, Any]]:
+    """Each event of a stream, or the one object of a server that does not stream."""
+    for text in _documents(response):
+        value = json.loads(text)  # Unlike msgspec, it takes half of a surrogate pair.
+        if not isinstance(value, dict):
+            raise ValueError(text)
+        if value.get("error"):
+            reason = _reason(value, endpoint)[:_LONGEST_REASON]
+            raise Failure(say("hosted.failed", name=endpoint.profile.name, reason=reason))
+        yield value
 
 
 @contextmanager
 def translated_errors(endpoint: Endpoint) -> Iterator[None]:
-    name, url = endpoint.profile.name, endpoint.base_url
+    url = endpoint.base_url
     try:
         yield
-    except openai.APIStatusError as error:
-        raise _failure_for(error, endpoint) from None
-    except (openai.APITimeoutError, httpx2.TimeoutException):
+    except httpx2.TimeoutException:
         raise Passing(say("hosted.timed_out", url=url)) from None
-    except openai.APIConnectionError as error:
+    except (httpx2.ConnectError, httpx2.ProxyError) as error:
         key = "hosted.unreachable_by_proxy" if endpoint.proxy else "hosted.unreachable"
-        raise Passing(say(key, url=url, reason=_without_key(str(error.__cause__ or error), endpoint))) from None
-    except openai.APIError as error:
-        raise Failure(say("hosted.failed", name=name, reason=_without_key(error.message, endpoint))) from None
+        raise Passing(say(key, url=url, reason=_reason(str(error), endpoint))) from None
     except httpx2.HTTPError:
         raise Passing(say("turn.ended_early")) from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise Failure(say("hosted.not_the_api", url=url)) from None
 
 
+def failure_for(endpoint: Endpoint, response: httpx2.Response) -> Failure:
+    status, reason = response.status_code, _reason(response.text, endpoint)
+    values = {
+        "name": endpoint.profile.name,
+        "url": endpoint.base_url,
+        "status": status,
+        "reason": reason[:_LONGEST_REASON].rstrip(".") or response.reason_phrase,
+        "section": endpoint.section,
+    }
+    if "anthropic-workspace-id" in reason:
+        return MissingSetup(say("hosted.needs_header", header="anthropic-workspace-id", **values))
+    if status == 401 or (status == 400 and _BAD_KEY.search(reason)):
+        return MissingSetup(say("hosted.bad_key", variable=endpoint.key_variable, **values))
+    if status in (402, 403):
+        return Failure(say("hosted.not_allowed", **values))
+    if status in (408, 409, 429) or (status >= 500 and not _ABOUT_THE_REQUEST.search(reason)):
+        return Passing(say("hosted.busy", **values))
+    if response.is_redirect or (status == 404 and not _ABOUT_THE_REQUEST.search(reason)):
+        return MissingSetup(say("hosted.not_found", **values))
+    return Rejected(say("hosted.rejected", **values), reason, status)
+
+
 @lru_cache(maxsize=8)
-def _client(base_url: str, key: str, proxy: str, local: bool) -> openai.OpenAI:
-    def keep_own_headers(request: httpx2.Request) -> None:
+def _client(base_url: str, key: str, headers: tuple[tuple[str, str], ...], proxy: str, local: bool) -> httpx2.Client:
+    own = httpx2.Headers({"User-Agent": f"assistant/{__version__}"})
+    own.update({"Authorization": f"Bearer {key}"} if key else {})
+    own.update(dict(headers))
+
+    def set_headers(request: httpx2.Request) -> None:
         """The SDK adds OpenAI's organisation and custom headers from the environment, whoever is being called."""
-        for header in list(request.headers):
-            if not header.lower().startswith(_KEPT_HEADERS):
-                del request.headers[header]
-        request.headers.pop("Authorization", None)
-        if key and str(request.url).startswith(str(httpx2.URL(base_url))):
-            request.headers["Authorization"] = f"Bearer {key}"
+        for name in [name for name in request.headers if not name.startswith(_PLAIN_HEADERS)]:
+            del request.headers[name]
+        request.headers.update(own)
 
     # A transport of our own keeps httpx2 from reading proxy variables: the caller's choice travels with the request.
     transport = httpx2.HTTPTransport(proxy=proxy or None, verify=base_url.startswith("https"))
-    http = httpx2.Client(transport=transport, trust_env=False, event_hooks={"request": [keep_own_headers]})
     timeout = httpx2.Timeout(600 if local else 180, connect=10)
-    return openai.OpenAI(base_url=base_url, api_key=key or "none", http_client=http, timeout=timeout)
+    return httpx2.Client(transport=transport, trust_env=False, timeout=timeout, event_hooks={"request": [set_headers]})
 
 
-def _failure_for(error: openai.APIStatusError, endpoint: Endpoint) -> Failure:
-    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
-    if isinstance(body, dict):
-        body = body.get("error", body)
-    said = f"{body.get('message', body)} {body.get('param') or ''}" if isinstance(body, dict) else str(body or "")
-    reason = _without_key(said, endpoint)
-    values = {"name": endpoint.profile.name, "reason": reason[:_LONGEST_REASON], "status": error.status_code}
-    match error.status_code:
-        case 401:
-            return MissingSetup(say("hosted.bad_key", name=endpoint.profile.name, variable=endpoint.key_variable))
-        case 402 | 403:
-            return Failure(say("hosted.not_allowed", **values))
-        case 404:
-            return MissingSetup(say("hosted.not_found", url=endpoint.base_url, **values))
-        case 408 | 409 | 429:
-            return Passing(say("hosted.busy", **values))
-        case status if status >= 500 and not _ABOUT_THE_REQUEST.search(reason):
-            return Passing(say("hosted.busy", **values))
-    return Rejected(say("hosted.rejected", **values), reason, error.status_code)
+def _pause_asked(headers: httpx2.Headers, usual: float) -> float:
+    for header, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return float(headers[header]) * seconds
+    return usual
 
 
-def _without_key(text: str, endpoint: Endpoint) -> str:
-    return " ".join((text.replace(endpoint.key, "[key]") if endpoint.key else text).split())
+def _documents(response: httpx2.Response) -> Iterator[str | bytes]:
+    kind = response.headers.get("content-type", "")
+    if kind.startswith(("application/json", "text/html")):
+        yield response.read()
+        return
+    response.headers["content-type"] = "text/event-stream"  # Some servers call their stream plain text.
+    for event in httpx2.EventSource(response, max_event_size=None):
+        if event.data.startswith("[DONE]"):
+            return
+        if event.data:
+            yield event.data
+
+
+def _reason(body: object, endpoint: Endpoint) -> str:
+    said = _words(body).encode(errors="replace").decode()
+    return " ".join((said.replace(endpoint.key, "[key]") if endpoint.key else said).split())
+
+
+def _words(body: Any) -> str:
+    """What an error says, however it is wrapped."""
+    if isinstance(body, str):
+        with suppress(ValueError, RecursionError):
+            body = json.loads(body)
+    match body:
+        case [{"error": inner}, *_] | {"error": dict() as inner}:
+            return _words(inner)
+        case {"message": message, "metadata": {"raw": cause}}:  # OpenRouter's own message is "Provider returned error".
+            return f"{message}: {_words(cause)}"
+        case {"message": message, "param": str(parameter)} if parameter not in str(message):
+            return f"{message} ({parameter})"
+        case {"message": message} | {"error": message}:
+            return str(message)
+    return str(body or "")

@@ -8,40 +8,33 @@ import msgspec
 from assistant.core.messages import Message, Replay
 from assistant.core.model import Reply, Request, Usage
 from assistant.errors import Failure, Passing
-from assistant.models.endpoint import Endpoint
-from assistant.models.providers.calls import parsed_call
-from assistant.models.providers.content import data_url, origin_of, own_parts
+from assistant.models.endpoint import Endpoint, Quirk
+from assistant.models.providers.fragments import mended, parsed_call
+from assistant.models.providers.shaping import data_url, is_plain_object, own_parts
 from assistant.phrases import say
 
 PATH = "/responses"
 
 
-def body(endpoint: Endpoint, request: Request, refused: set[str]) -> dict[str, Any]:
-    fields: dict[str, Any] = {
+def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    """Fields that are None are not to be sent."""
+    tools = [
+        {"type": "function", "name": t.name, "description": t.description, "parameters": t.parameters, "strict": False}
+        for t in request.tools
+    ]
+    held = request.schema and is_plain_object(request.schema) and Quirk.NO_RESPONSE_FORMAT not in endpoint.quirks
+    form = {"type": "json_schema", "name": "answer", "schema": request.schema, "strict": False}
+    return {
         "model": endpoint.model,
         "instructions": request.system,
         "input": [item for message in request.messages for item in _items(message, endpoint)],
+        "tools": tools or None,
         "stream": True,
         "store": False,  # The default keeps the conversation on OpenAI's side for a month or more.
-        "temperature": endpoint.temperature,
-        "max_output_tokens": request.max_tokens or endpoint.max_output_tokens,
+        "temperature": None if Quirk.NO_TEMPERATURE in endpoint.quirks else endpoint.temperature,
+        "max_output_tokens": request.max_tokens,
+        "text": {"format": form} if held else None,
     }
-    if request.tools:
-        fields["tools"] = [
-            {
-                "type": "function",
-                "name": t.name,
-                "description": t.description,
-                "parameters": t.parameters,
-                "strict": False,
-            }
-            for t in request.tools
-        ]
-    if request.schema:
-        fields["text"] = {
-            "format": {"type": "json_schema", "name": "answer", "schema": request.schema, "strict": False}
-        }
-    return fields
 
 
 def read(endpoint: Endpoint, request: Request, events: Iterable[Any]) -> Iterator[str | Reply]:
@@ -58,7 +51,7 @@ def read(endpoint: Endpoint, request: Request, events: Iterable[Any]) -> Iterato
                 raise Failure(say("hosted.failed", name=endpoint.profile.name, reason=reason))
             case "response.completed" | "response.incomplete":
                 response = event["response"]
-                yield _reply(endpoint, "".join(said), items or response.get("output") or [], response)
+                yield _reply(endpoint, mended("".join(said)), items or response.get("output") or [], response)
                 return
     raise Passing(say("turn.ended_early"))
 
@@ -74,12 +67,13 @@ def _reply(endpoint: Endpoint, text: str, items: list[Any], response: dict[str, 
         "reasoning": [item for item in items if item["type"] == "reasoning" and item.get("encrypted_content")],
         "phase": next((item.get("phase") for item in reversed(items) if item["type"] == "message"), None),
     }
-    replay = Replay(origin_of(endpoint), parts) if any(parts.values()) else None
+    replay = Replay(endpoint.origin, mended(parts)) if any(parts.values()) else None
     counted = response.get("usage") or {}
+    cached = (counted.get("input_tokens_details") or {}).get("cached_tokens")
     cut_by = (response.get("incomplete_details") or {}).get("reason")
     return Reply(
         Message("assistant", text, "model", calls=calls, replay=replay),
-        Usage(counted.get("input_tokens") or 0, counted.get("output_tokens") or 0),
+        Usage(counted.get("input_tokens") or 0, counted.get("output_tokens") or 0, cached or 0),
         truncated=cut_by == "max_output_tokens",
         notices=(say("hosted.filtered"),) if cut_by == "content_filter" else (),
     )
@@ -87,13 +81,9 @@ def _reply(endpoint: Endpoint, text: str, items: list[Any], response: dict[str, 
 
 def _items(message: Message, endpoint: Endpoint) -> Iterator[dict[str, Any]]:
     if message.role == "tool":
-        yield {"type": "function_call_output", "call_id": message.call_id, "output": message.text}
+        yield {"type": "function_call_output", "call_id": message.call_id, "output": _content(message)}
     elif message.role == "user":
-        images = [
-            {"type": "input_image", "image_url": data_url(a), "detail": "auto"} for a in message.attachments if a.image
-        ]
-        text = message.for_model()
-        yield {"role": "user", "content": [{"type": "input_text", "text": text}, *images] if images else text}
+        yield {"role": "user", "content": _content(message)}
     else:
         parts = own_parts(message, endpoint)
         yield from parts.get("reasoning", ())
@@ -104,3 +94,8 @@ def _items(message: Message, endpoint: Endpoint) -> Iterator[dict[str, Any]]:
         for call in message.calls:
             arguments = msgspec.json.encode(call.arguments).decode()
             yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+
+
+def _content(message: Message) -> str | list[dict[str, Any]]:
+    images = [{"type": "input_image", "image_url": data_url(each), "detail": "auto"} for each in message.pictures]
+    return [{"type": "input_text", "text": message.for_model()}, *images] if images else message.for_model()

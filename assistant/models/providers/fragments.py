@@ -1,5 +1,6 @@
-"""Tool calls from a stream's fragments, or from an answer that is nothing but a call."""
+"""Putting a streamed reply together: its calls, its reasoning, and its text without `<think>` passages."""
 
+import json
 import re
 from collections.abc import Collection
 from typing import Any
@@ -11,6 +12,8 @@ from assistant.core.messages import ToolCall
 
 _WRAPPER = re.compile(r"\A(?:```\w*|<tool_call>)\s*|\s*(?:```|</tool_call>)\Z")
 _CALL_STARTS = ("{", "[{", "```", "<tool_call>")
+_OPEN, _CLOSE = "<think>", "</think>"
+_CONTINUED = ("text", "summary")
 
 
 class _Draft(Struct):
@@ -39,7 +42,7 @@ class CallAssembler:
         if (name := function.get("name") or "") != draft.name:
             draft.name += name
         if arguments := function.get("arguments"):
-            draft.arguments.append(arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode())
+            draft.arguments.append(_as_text(arguments))
         draft.extra = fragment.get("extra_content") or draft.extra
 
     def finish(self) -> tuple[tuple[ToolCall, ...], dict[str, Any]]:
@@ -58,6 +61,65 @@ class CallAssembler:
         if call_id and draft.id:
             return call_id != draft.id
         return bool(function.get("name") and draft.arguments and _object("".join(draft.arguments)) is not None)
+
+
+class ThinkingSplitter:
+    """Only a passage at the very start is reasoning: later on, the tag is something that the answer talks about."""
+
+    def __init__(self) -> None:
+        self._all: list[str] = []
+        self._held = ""
+        self._thinking = False
+        self._answering = False
+
+    def feed(self, piece: str) -> str:
+        """The part that may be shown now."""
+        self._all.append(piece)
+        if self._answering:
+            return piece
+        self._held = (self._held + piece).lstrip()
+        while True:
+            if self._thinking:
+                _, closed, rest = self._held.partition(_CLOSE)
+                if not closed:
+                    self._held = self._held[-len(_CLOSE) :]
+                    return ""
+                self._held, self._thinking = rest.lstrip(), False
+            if not self._held.startswith(_OPEN):
+                break
+            self._held, self._thinking = self._held.removeprefix(_OPEN), True
+        if _OPEN.startswith(self._held):
+            return ""
+        self._answering = True
+        return self._held
+
+    def answer(self) -> str:
+        """The whole answer. Reasoning that came with a closing tag alone has been shown, but is not kept."""
+        text = "".join(self._all).lstrip()
+        while text.startswith(_OPEN):
+            text = text.partition(_CLOSE)[2].lstrip()
+        before, closed, after = text.partition(_CLOSE)
+        quoted = _OPEN in before or before.count("`") % 2 or "```" in before
+        return after.lstrip() if closed and not quoted else text
+
+
+def add_reasoning_details(blocks: list[dict[str, Any]], fragments: list[dict[str, Any]]) -> None:
+    """OpenRouter streams a block in pieces, and then its signature, which holds only for the whole text."""
+    for fragment in fragments:
+        last = blocks[-1] if blocks else {}
+        same = all(last.get(name) == fragment.get(name) for name in ("type", "index"))
+        if not (blocks and same) or "data" in fragment or (last.get("signature") and fragment.get("text")):
+            blocks.append(dict(fragment))
+            continue
+        for name, value in fragment.items():
+            if value:
+                last[name] = (last.get(name) or "") + value if name in _CONTINUED else value
+
+
+def mended(value: Any) -> Any:
+    """A JSON value with its surrogates paired up, and any that is alone replaced: nothing can store or send one."""
+    text = json.dumps(value, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def parsed_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
@@ -80,8 +142,8 @@ def calls_in_text(text: str, offered: Collection[str]) -> tuple[ToolCall, ...]:
     calls = []
     for part in re.split(r"(?<=</tool_call>)\s*(?=<tool_call>)", text.strip()):
         try:
-            value = msgspec.json.decode(_WRAPPER.sub("", part))
-        except (msgspec.DecodeError, RecursionError):
+            value = json.loads(_WRAPPER.sub("", part))
+        except (ValueError, RecursionError):
             return ()
         for item in value if isinstance(value, list) else [value]:
             if not isinstance(item, dict) or not isinstance(item.get("name"), str) or item["name"] not in offered:
@@ -89,13 +151,16 @@ def calls_in_text(text: str, offered: Collection[str]) -> tuple[ToolCall, ...]:
             if item.keys() - {"name", "arguments", "parameters", "id", "type"}:
                 return ()
             arguments = item.get("arguments", item.get("parameters", {}))
-            encoded = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
-            calls.append(parsed_call(item["name"], encoded))
+            calls.append(parsed_call(item["name"], _as_text(arguments)))
     return tuple(calls)
+
+
+def _as_text(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _object(arguments: str) -> dict[str, Any] | None:
     try:
-        return msgspec.json.decode(arguments.strip() or "{}", type=dict[str, Any] | None) or {}
-    except (msgspec.DecodeError, RecursionError):
+        return msgspec.convert(mended(json.loads(arguments.strip() or "{}")), dict[str, Any] | None) or {}
+    except (ValueError, RecursionError):
         return None
