@@ -108,10 +108,7 @@ def _unknown(key: str) -> Misuse:
     keys = list(setting_keys())
     # A key typed below a [section] header lands in that section, so compare its last part too.
     misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
-    if (
-        close := get_close_matches(key, misplaced, n=1, cutoff=0.9)
-        or misplaced
-        or get_close_matches(key.lower(), keys, n=1)
-    ):
+    misspelt = get_close_matches(key, misplaced, n=1, cutoff=0.9)
+    if close := misspelt or misplaced or get_close_matches(key.lower(), keys, n=1):
         return Misuse(say("config.unknown_key_near", key=key, near=close[0], path=config_file()))
     return Misuse(say("config.unknown_key", key=key, path=config_file()))

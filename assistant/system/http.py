@@ -1,8 +1,10 @@
 """The one HTTP session for outside services, and its faults as failures. It never retries: recovery does."""
 
+import math
 import os
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
@@ -11,6 +13,8 @@ from urllib.parse import urlsplit
 import msgspec
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from assistant import __version__
 from assistant.config.keys import redact
@@ -18,12 +22,13 @@ from assistant.errors import Failure, MissingSetup, Passing
 from assistant.models.endpoint import is_loopback, proxy_for
 from assistant.phrases import say
 
-USER_AGENT = f"assistant/{__version__} (a personal assistant for the terminal) requests/{requests.__version__}"
-
 _TIMEOUT_SECONDS = (4, 10)  # To connect, and between bytes.
+_LONGEST_PAUSE_SECONDS = 10
 _LARGEST_REPLY = 10_000_000
 _LONGEST_REASON = 200
 _REASON_FIELDS = ("error", "reason", "detail", "message", "title")
+
+_not_before: dict[str, float] = {}
 
 
 class Rejected(Failure):
@@ -33,6 +38,10 @@ class Rejected(Failure):
         super().__init__(say("http.rejected", service=service, status=status, reason=reason))
         self.status = status
         self.reason = reason
+
+
+class RateLimited(Passing):
+    """The service wants fewer requests."""
 
 
 class Adapter(HTTPAdapter):
@@ -46,13 +55,18 @@ class Adapter(HTTPAdapter):
         return super().send(request, **options)
 
 
+def user_agent(contact: str = "") -> str:
+    about = "; ".join(filter(None, (contact, "a personal assistant for the terminal")))
+    return f"assistant/{__version__} ({about}) requests/{requests.__version__}"
+
+
 @cache
 def session() -> requests.Session:
     """Keeps no cookies and sends nothing from `.netrc`."""
     shared = requests.Session()
     shared.trust_env = False
     shared.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE") or True
-    shared.headers["User-Agent"] = USER_AGENT
+    shared.headers["User-Agent"] = user_agent()
     shared.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     for scheme in ("http://", "https://"):
         shared.mount(scheme, Adapter())
@@ -99,12 +113,15 @@ def failure_for(service: str, status: int, reason: str) -> Failure:
     if status == 401:
         return MissingSetup(say("http.bad_key", service=service))
     if status in (408, 429) or status >= 500:
-        return Passing(say("http.busy", service=service, status=status, reason=reason))
+        kind = RateLimited if status == 429 else Passing
+        return kind(say("http.busy", service=service, status=status, reason=reason))
     return Rejected(service, status, reason)
 
 
 def _exchange(service: str, method: str, url: str, shape: Any, **options: Any) -> Any:
-    follow = not options["headers"]  # A redirect would carry a key in a header to wherever it leads.
+    _wait_as_asked(service, url)
+    # A redirect would carry a key in a header to wherever it leads.
+    follow = all(name == "User-Agent" for name in options["headers"] or ())
     with (
         translated_errors(service, url),
         session().request(method, url, stream=True, allow_redirects=follow, **options) as response,
@@ -115,11 +132,23 @@ def _exchange(service: str, method: str, url: str, shape: Any, **options: Any) -
             if len(body) > _LARGEST_REPLY:
                 raise Failure(say("http.unexpected", service=service))
     if response.status_code >= 300:
+        with suppress(KeyError, InvalidHeader):
+            seconds = Retry().parse_retry_after(response.headers["Retry-After"])
+            _not_before[urlsplit(url).netloc] = time.monotonic() + seconds
         raise failure_for(service, response.status_code, _reason(body) or response.reason)
     try:
         return msgspec.json.decode(body, type=shape, strict=False)
     except msgspec.DecodeError:
         raise Failure(say("http.unexpected", service=service)) from None
+
+
+def _wait_as_asked(service: str, url: str) -> None:
+    """Asking again before a server's Retry-After can get an address blocked."""
+    seconds = _not_before.get(urlsplit(url).netloc, 0) - time.monotonic()
+    if seconds > _LONGEST_PAUSE_SECONDS:
+        raise RateLimited(say("http.asked_to_wait", service=service, seconds=math.ceil(seconds)))
+    if seconds > 0:
+        time.sleep(seconds)
 
 
 def _reason(body: bytearray) -> str:

@@ -2,6 +2,8 @@
 
 from tests.fakes.server import Response
 
+_TRADITIONAL = str.maketrans("东湾", "東灣")
+
 
 def wiki(articles):
     def handle(received):
@@ -11,9 +13,11 @@ def wiki(articles):
         if (asked.get("action"), asked.get("format"), asked.get("formatversion")) != ("query", "json", "2"):
             return {"error": {"code": "badvalue", "info": "Unrecognized value."}}
         if "titles" in asked:
-            title = asked["titles"][:1].upper() + asked["titles"][1:]
-            page = {"title": title} | ({"extract": articles[title]} if title in articles else {"missing": True})
-            return {"batchcomplete": True, "query": {"pages": [page]}}
+            titles = [each[:1].upper() + each[1:] for each in asked["titles"].split("|")[:50]]
+            if "converttitles" in asked:
+                titles = [each if each in articles else each.translate(_TRADITIONAL) for each in titles]
+            pages = [{"title": each} | _content(articles.get(each), asked["prop"]) for each in titles]
+            return {"batchcomplete": True, "query": {"pages": pages}}
         words = asked["gsrsearch"].lower().split()
         found = [title for title, text in articles.items() if all(word in f"{title} {text}".lower() for word in words)]
         pages = [
@@ -24,3 +28,9 @@ def wiki(articles):
         return {"batchcomplete": True} | ({"query": {"pages": pages[::-1]}} if pages else {})
 
     return handle
+
+
+def _content(text, wanted):
+    if text is None:
+        return {"missing": True}
+    return {"extract": text} if wanted == "extracts" else {"revisions": [{"slots": {"main": {"content": text}}}]}

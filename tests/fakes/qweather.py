@@ -9,8 +9,10 @@ KEY = "dummy-qweather-key"
 
 
 def handle(received):
-    if received.headers.get("x-qw-api-key") != KEY:
-        return _problem(401, "Unauthorized")
+    return weather(received) if received.headers.get("x-qw-api-key") == KEY else _problem(401, "Unauthorized")
+
+
+def weather(received):
     if received.path == "/geo/v2/city/lookup":
         if received.query["location"] not in ("北京", "Beijing"):
             return _problem(400, "No Such Location")

@@ -8,16 +8,14 @@ from typing import Protocol
 from assistant.config.settings import Settings
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments, Failure
-from assistant.features.weather import descriptions as wording
-from assistant.features.weather import juhe, open_meteo, qweather
+from assistant.errors import BadArguments, Failure, MissingSetup
+from assistant.features.weather import descriptions, juhe, open_meteo, qweather
 from assistant.features.weather.report import Report
 from assistant.phrases import say
 from assistant.system.fallback import first_working
 from assistant.text.dates.reading import read_when
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
-from assistant.text.places.countries import means_here
 
 _USUAL_DAYS = 3
 _LONGEST_PERIOD_DAYS = 92
@@ -35,7 +33,7 @@ SERVICES: dict[str, Service] = {"open_meteo": open_meteo, "qweather": qweather, 
 
 def outlook(turn: Turn, place: str, when: str) -> Result:
     settings, now = turn.settings, turn.now()
-    if means_here(place) and not (place := settings.home_city):
+    if not (place := place or settings.home_city):
         return Result(say("weather.which_city"), status="error", failure="bad_arguments", final=True)
     phrase = _as_a_period(when) or "now"
     asked = read_when(phrase, now)
@@ -53,10 +51,22 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
     if not (days or current):
         raise Failure(say("weather.no_forecast", place=report.place, day=spell_day(asked.day), credit=report.credit))
     later = [] if when else report.days[1:_USUAL_DAYS]
-    paragraphs = wording.forecast(report.place, current, days, later, today, settings)
+    paragraphs = descriptions.forecast(report.place, current, days, later, today, settings)
     if days and days[-1].date < asked.last_day:
         paragraphs.append(say("weather.ends_early"))
     return _credited(paragraphs, report.credit)
+
+
+def day_line(settings: Settings, day: date) -> Result:
+    """One day at home in one line, from the chosen service alone."""
+    if not settings.home_city:
+        raise MissingSetup(say("weather.no_home"))
+    ahead = max((day - settings.now().date()).days, 0)
+    report = SERVICES[settings.weather.service].report(settings, settings.home_city, ahead + 2)
+    if not (found := [each for each in report.days if each.date == day]):
+        raise Failure(say("weather.no_forecast", place=report.place, day=spell_day(day), credit=report.credit))
+    line = say("weather.day", day=report.place, conditions=descriptions.describe_day(found[0], settings))
+    return Result(line, credit=report.credit)
 
 
 def _as_a_period(when: str) -> str:
@@ -82,7 +92,7 @@ def _typical(settings: Settings, place: str, first: date, last: date) -> Result:
         raise BadArguments(say("weather.too_long"))
     found = open_meteo.locate(settings, place)
     usual = open_meteo.typical(settings, found, first, last)
-    return _credited([wording.typical(found.label, usual, first, last, settings)], open_meteo.CREDIT)
+    return _credited([descriptions.typical(found.label, usual, first, last, settings)], open_meteo.CREDIT)
 
 
 def _credited(paragraphs: list[str], credit: str) -> Result:

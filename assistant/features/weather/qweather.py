@@ -1,12 +1,15 @@
-"""Weather from QWeather, which gives each account a key and a host of its own."""
+"""Weather from QWeather, which gives each account a host of its own, and limits API keys in favour of tokens."""
 
+import time
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from assistant.config.keys import find_key
-from assistant.config.settings import Settings
+from assistant.config.paths import config_folder
+from assistant.config.settings import Settings, Weather
 from assistant.errors import BadArguments, MissingSetup
 from assistant.features.weather.report import Current, Day, Report, place_label
 from assistant.phrases import language, say
@@ -19,6 +22,8 @@ KEY_VARIABLE = "QWEATHER_API_KEY"
 _NAME = "QWeather"
 _FORECAST_DAYS = 10
 _WET_CODES = range(300, 500)
+_CLOCK_SLACK_SECONDS = 30
+_TOKEN_SECONDS = 900
 _KMH_PER_METRE_A_SECOND = 3.6
 
 
@@ -78,7 +83,7 @@ class _Daily(Struct):
 
 
 def is_configured(settings: Settings) -> bool:
-    return bool(settings.services.qweather and find_key(KEY_VARIABLE, settings))
+    return bool(settings.services.qweather and (_signs(settings.weather) or find_key(KEY_VARIABLE, settings)))
 
 
 def report(settings: Settings, place: str, days: int) -> Report:
@@ -132,5 +137,26 @@ def _day(day: _Day) -> Day:
 def _get(settings: Settings, path: str, shape: type, **parameters: object) -> Any:
     host = settings.services.qweather.rstrip("/")
     url = f"{host}{path}" if "://" in host else f"https://{host}{path}"
-    headers = {"X-QW-Api-Key": find_key(KEY_VARIABLE, settings)}
+    if _signs(settings.weather):  # The two ways may not be used together.
+        headers = {"Authorization": f"Bearer {_token(settings.weather)}"}
+    else:
+        headers = {"X-QW-Api-Key": find_key(KEY_VARIABLE, settings)}
     return get_json(_NAME, url, params={"lang": language(), **parameters}, headers=headers, shape=shape)
+
+
+def _signs(account: Weather) -> bool:
+    return bool(account.qweather_private_key and account.qweather_credential and account.qweather_project)
+
+
+def _token(account: Weather) -> str:
+    import jwt
+
+    file = config_folder() / Path(account.qweather_private_key).expanduser()
+    issued = int(time.time()) - _CLOCK_SLACK_SECONDS
+    claims = {"sub": account.qweather_project, "iat": issued, "exp": issued + _TOKEN_SECONDS}
+    if account.qweather_developer:
+        claims["iss"] = account.qweather_developer
+    try:
+        return jwt.encode(claims, file.read_bytes(), "EdDSA", {"kid": account.qweather_credential, "typ": None})
+    except (OSError, ValueError, TypeError, AttributeError, jwt.PyJWTError):
+        raise MissingSetup(say("weather.qweather_bad_key", path=file)) from None

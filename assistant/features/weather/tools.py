@@ -10,10 +10,10 @@ from assistant.core.turn import Turn
 @tool
 def weather(
     turn: Turn,
-    place: Annotated[str, Stated("the city")] = "",
+    place: Annotated[str, Stated("the city; empty for here or home")] = "",
     when: Annotated[str, Stated("the day or days")] = "",
 ) -> Result:
-    """Weather now or forecast. The place defaults to the user's home."""
+    """Weather now or forecast."""
     from assistant.features.weather.outlook import outlook
 
     return outlook(turn, place.strip(), when.strip())

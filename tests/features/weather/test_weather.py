@@ -1,12 +1,16 @@
 from datetime import date
 
+import jwt
 import pytest
 import time_machine
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from assistant.config.file import save_settings
+from assistant.config.file import load_settings, save_settings
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
 from assistant.errors import BadArguments, Failure, MissingSetup, Passing
+from assistant.features.weather.outlook import day_line
 from assistant.features.weather.tools import weather
 from assistant.phrases import use_language
 from tests.fakes import juhe, open_meteo, qweather
@@ -94,7 +98,7 @@ def test_follows_the_units_and_the_home_city(ask):
 
 
 def test_asks_for_the_city_when_there_is_none(ask, server):
-    assert ask("here").text == "Which city do you want the weather for?"
+    assert ask().text == "Which city do you want the weather for?"
     assert server.received == []
 
 
@@ -146,6 +150,46 @@ def test_qweather(ask, keyed):
     assert "qweather.com" in text
     with pytest.raises(BadArguments, match="找不到"):
         ask("无此地")
+
+
+@pytest.fixture
+def signing(home):
+    key = Ed25519PrivateKey.generate()
+    (home / "qw.pem").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    (home / "public.pem").write_bytes(key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
+    names = {"private_key": "qw.pem", "credential": "CRED1", "project": "PROJ1"}
+    save_settings({f"weather.qweather_{name}": value for name, value in names.items()})
+    return key.public_key()
+
+
+def test_qweather_gets_a_signed_token_in_place_of_the_key(ask, keyed, signing):
+    seen = []
+    keyed("qweather", qweather, lambda received: seen.append(received.headers) or qweather.weather(received))
+    assert "qweather.com" in ask("北京").credit
+    token = seen[0]["authorization"].removeprefix("Bearer ")
+    claims = jwt.decode(token, signing, ["EdDSA"])
+    assert jwt.get_unverified_header(token) == {"alg": "EdDSA", "kid": "CRED1"}
+    assert (claims.keys(), claims["sub"]) == ({"sub", "iat", "exp"}, "PROJ1")
+    assert claims["exp"] - claims["iat"] <= 86400
+    assert "x-qw-api-key" not in seen[0]
+
+
+@pytest.mark.parametrize("name", ["absent.pem", "public.pem", "config.toml"])
+def test_a_file_that_is_no_private_key_is_named(ask, keyed, signing, name):
+    keyed("qweather", qweather)
+    save_settings({"weather.qweather_private_key": name, "services.open_meteo_forecast": ""})
+    with pytest.raises(MissingSetup, match=name):
+        ask("北京")
+
+
+def test_a_day_at_home_in_one_line(ask):
+    with pytest.raises(MissingSetup, match="home_city"):
+        day_line(load_settings(), date(2027, 1, 8))
+    save_settings({"home_city": "Oslo"})
+    line, made_up = day_line(load_settings(), date(2027, 1, 8)), open_meteo.weather_on(date(2027, 1, 8), 59.91)
+    assert line.text.startswith("Oslo, Norway: ")
+    assert f"to {made_up['temperature_2m_max']:g}°C" in line.text
+    assert "Open-Meteo" in line.credit
 
 
 def test_juhe(ask, keyed):

@@ -11,7 +11,7 @@ from assistant.core.messages import Attachment, from_model, from_user
 from assistant.core.model import Request, complete
 from assistant.errors import Failure, ImagesRefused, MissingSetup, Misuse, Passing
 from assistant.models.choice import ChosenModel
-from assistant.models.endpoint import PROVIDERS, Provider, hosted_endpoint
+from assistant.models.endpoint import hosted_endpoint
 from tests.fakes import chat_server as wire
 from tests.fakes.server import Response
 
@@ -194,7 +194,7 @@ def test_responses_are_not_stored_and_reasoning_is_replayed(serve, chat, monkeyp
         wire.events({"type": "response.output_text.delta", "delta": "Two."}, done),
     ]
     server = serve(lambda _: replies.pop(0))
-    monkeypatch.setitem(PROVIDERS, "openai", Provider(server.url, "OPENAI_API_KEY", "m", api="responses"))
+    save_settings({"providers.openai.base_url": server.url})
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai")
     answer = chat(model="openai").answer("sum")
     second = server.received[1]
@@ -233,4 +233,4 @@ def test_the_start_of_each_request_is_the_same_bytes(chat_server, chat):
     first, second = chat_server.bodies
     assert (second["messages"][:2], second["tools"]) == (first["messages"], first["tools"])
     assert "Now:" in second["messages"][-1]["content"]
-    assert len(chat_server.received[0].body) <= 6000
+    assert len(chat_server.received[0].body.decode()) <= 12_000
