@@ -1,12 +1,21 @@
 """A personal assistant for the terminal."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from assistant.core.tool import Result, Stated, Turn, tool
+    from assistant.errors import Failure
+    from assistant.scripting import Response, ask
+
 __version__ = "0.1.0"
+__all__ = ["Failure", "Response", "Result", "Stated", "Turn", "ask", "tool"]
+
+_MODULES = {"Failure": "errors", "Response": "scripting", "ask": "scripting"}
 
 
 def __getattr__(name: str) -> object:
-    """`from assistant import tool` is all that a user's tool file needs, and start-up does not pay for it."""
-    if name in ("tool", "Stated", "Result", "Turn"):
-        from assistant.core import tool
-
-        return getattr(tool, name)
-    raise AttributeError(name)
+    """The public names are imported when they are asked for, so that start-up does not pay for them."""
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module(f"assistant.{_MODULES.get(name, 'core.tool')}"), name)

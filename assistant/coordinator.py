@@ -1,30 +1,37 @@
 """One turn, whatever it came from. Features take part through their hooks, and none is named here."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct, structs
 
 from assistant import background
 from assistant.config.file import load_settings
-from assistant.config.settings import Settings
+from assistant.config.settings import Approvals, Settings
 from assistant.conversation import context
 from assistant.conversation.current import Conversation
+from assistant.conversation.retry import Retry
 from assistant.conversation.toolbox import load_tools
+from assistant.conversation.unattended import Unattended
 from assistant.core.approval import Gate, User
 from assistant.core.events import Emit, Notice
 from assistant.core.hooks import Context, every_hook
-from assistant.core.loop import Outcome, run_loop
-from assistant.core.messages import Attachment, Message, Result, ToolCall, exchanges, from_user
-from assistant.core.model import Request, Usage
-from assistant.core.tool import Tool
-from assistant.core.turn import Turn
+from assistant.core.json_answer import check_schema
+from assistant.core.loop import Limit, Outcome, run_loop
+from assistant.core.messages import Attachment, Message, Origin, Result, ToolCall, exchanges, from_user
+from assistant.core.model import Request, Schema, Usage
+from assistant.core.turn import Tool, Turn
 from assistant.errors import Failure
 from assistant.models.choice import ChosenModel, warm_up
+from assistant.models.host.resident import uses_host
 from assistant.phrases import follow_language, say
+from assistant.prompts import prompt
 from assistant.store import conversations, jobs
+
+_LONGEST_WAIT_SECONDS = 60
 
 
 class Options(Struct, frozen=True):
@@ -34,6 +41,11 @@ class Options(Struct, frozen=True):
     yes: bool = False
     private: bool = False
     dry_run: bool = False
+    schema: Schema | None = None
+    """Answers must be JSON that fits it."""
+    functions: tuple[Tool, ...] = ()
+    """The caller's own tools, offered beside those that `tools` picks."""
+    unattended: Unattended | None = None
 
 
 class Answer(Struct, frozen=True):
@@ -46,6 +58,9 @@ class Answer(Struct, frozen=True):
     interrupted: bool
     message_id: int
     """The stored user message that it answers, or 0."""
+    limit: Limit | None = None
+    corrected: frozenset[str] = frozenset()
+    """These two are as in `Outcome`."""
 
 
 class Coordinator:
@@ -58,13 +73,18 @@ class Coordinator:
         self.user = user
         self.emit = emit
         self.settings = load_settings()
+        if options.unattended:
+            self.settings = structs.replace(self.settings, approvals=Approvals(tools=options.unattended.granted))
         self.listen_to("")
+        if options.schema is not None:
+            check_schema(options.schema)
         self.use_model(options.model or self.settings.model)
         self.new()
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
-        return load_tools(self.options.tools, self.emit)
+        every = (*load_tools(self.options.tools, self.emit), *self.options.functions)
+        return tuple({tool.spec.name: tool for tool in every}.values())
 
     @property
     def stores(self) -> bool:
@@ -78,30 +98,45 @@ class Coordinator:
     def messages(self) -> list[Message]:
         return self._conversation.current()
 
-    def answer(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
+    def answer(self, text: str, attached: Sequence[str | Attachment] = (), origin: Origin = "user") -> Answer:
         """Store the message, gather context, run the loop, and queue what follows.
 
-        `attached` holds paths or URLs, or material that has been read already.
+        `attached` holds paths or URLs, or material that has been read already. Text that the user did not type has
+        the origin "outside": it may be the request, but it teaches nothing and approves nothing.
         """
         self.listen_to(text)
         spent = self.model.usage
         if not self.messages:
             self.model.preload()
-        with self.turn() as opening:
-            turn = structs.replace(opening, message_id=self._store_message(opening, text, attached))
-            contexts = [hooks.context(turn, self.messages) for hooks in every_hook()]
-            outcome = self._converse(turn, self._briefed(turn, contexts))
+        with self.turn() as turn:
+            turn.message_id = self._store(turn, Message("user", text, origin), attached)
+            gathered = self._gather(turn)
+            outcome = self._converse(turn, self.request(turn, gathered), self.keep)
             self._follow_up(turn, outcome)
-        self.last = Answer(
-            outcome.answer,
-            outcome.calls,
-            [label for each in contexts for label in each.memories],
-            [label for each in contexts for label in each.lessons],
-            self.model.usage - spent,
-            outcome.interrupted,
-            turn.message_id,
-        )
-        return self.last
+        return self._report(turn, gathered, outcome, spent)
+
+    def retry(self, comment: str = "") -> Answer:
+        """Answer the last message again. The old answer stays until there is a new one, and so do side effects."""
+        retry, spent = Retry(self._conversation, self.tools), self.model.usage
+        if retry.notice:
+            self.emit(Notice(retry.notice))
+        with self.turn() as turn:
+            turn.message_id, turn.tools = retry.asked.id, retry.tools
+            gathered = self._gather(turn, comment)
+            request = self.request(turn, gathered, leaving_out=retry.replaced)
+            try:
+                outcome = self._converse(turn, request, retry.new.append, retry.done)
+            except BaseException:
+                retry.fail()
+                raise
+            if outcome.interrupted or not outcome.answer:
+                retry.fail()
+            else:
+                for hooks in every_hook() if self.stores else ():
+                    hooks.retried(turn.message_id, self.emit)
+                retry.succeed()
+                self._follow_up(turn, outcome, queued=retry.was_answered)
+        return self._report(turn, gathered, outcome, spent)
 
     @contextmanager
     def turn(self, typed: str = "") -> Iterator[Turn]:
@@ -128,11 +163,22 @@ class Coordinator:
                 turn.cancel.cancel()
                 raise
 
-    def request(self, turn: Turn) -> Request:
-        """What the model would be sent now."""
+    def offered(self, turn: Turn) -> list[Tool]:
+        withheld = {name for hooks in every_hook() for name in hooks.withheld(turn)}
+        return [tool for tool in turn.tools if tool.spec.name not in withheld]
+
+    def request(self, turn: Turn, gathered: Sequence[Context] = (), *, leaving_out: int = 0) -> Request:
+        """What the model would be sent now, but for the last `leaving_out` messages."""
         further = filter(None, (*(hooks.instructions(turn) for hooks in every_hook()), self.options.system))
-        system = context.instructions(self.model.profile, self.settings.now(), "\n\n".join(further))
-        return Request(system, list(self.messages), context.offered(self.tools, self.messages, self.model.profile))
+        messages = self._conversation.briefed()
+        del messages[len(messages) - leaving_out :]
+        return Request(
+            context.instructions(self.model.profile, self.settings.now(), "\n\n".join(further)),
+            messages,
+            context.offered(self.offered(turn), messages, self.model.profile),
+            schema=self.options.schema,
+            examples=tuple(example for each in gathered for example in each.examples),
+        )
 
     def warm_up(self) -> None:
         """Start loading the model and the tools while the user types. Any fault will show again at the first turn."""
@@ -154,6 +200,11 @@ class Coordinator:
         if self.options.dry_run:
             return notices
         return notices + [line for hooks in every_hook() for line in hooks.news(self.settings)]
+
+    def finish_jobs(self) -> None:
+        """Before the process ends. With no host, the jobs would die with it."""
+        if not uses_host():
+            background.wait(_LONGEST_WAIT_SECONDS)
 
     def listen_to(self, text: str) -> None:
         follow_language(text, self.settings.language)
@@ -186,8 +237,12 @@ class Coordinator:
 
     def rewind(self) -> Message:
         """Take back the last exchange, and give the message that began it."""
+        exchange = self._conversation.last_exchange()
+        for hooks in every_hook() if self.stores else ():
+            hooks.taken_back(exchange[0].id, self.emit)
+        self._conversation.replace_end(len(exchange))
         self.last = None
-        return self._conversation.take_back(self.emit)
+        return exchange[0]
 
     def _open(self, conversation: Conversation) -> None:
         self._conversation = conversation
@@ -201,38 +256,64 @@ class Coordinator:
         follow_language("", settings.language)
         return settings
 
-    def _store_message(self, turn: Turn, text: str, attached: Sequence[str | Attachment]) -> int:
-        message = from_user(text)
+    def _store(self, turn: Turn, message: Message, attached: Sequence[str | Attachment]) -> int:
+        turn.sources.tainted |= message.untrusted
         for hooks in every_hook():
             message = hooks.prepare(turn, message, attached)
         follow_language(message.text, turn.settings.language)
         self.keep(message)
         return message.id
 
-    def _briefed(self, turn: Turn, contexts: Sequence[Context]) -> Request:
-        self.messages[-1].briefing = context.briefing(turn, contexts)
-        examples = tuple(example for each in contexts for example in each.examples)
-        return structs.replace(self.request(turn), examples=examples)
+    def _gather(self, turn: Turn, comment: str = "") -> list[Context]:
+        *earlier, (asked, *_) = exchanges(self.messages)
+        messages = [*chain.from_iterable(earlier), asked]
+        gathered = [hooks.context(turn, messages) for hooks in every_hook()]
+        if comment:
+            gathered.append(Context(prompt("retry", comment=comment)))
+        self._conversation.brief(context.briefing(turn, gathered))
+        return gathered
 
-    def _converse(self, turn: Turn, request: Request) -> Outcome:
-        try:
-            return run_loop(turn, request, self._keep_with_footnotes)
-        except Failure as failure:
-            so_far = structs.replace(request, messages=list(self.messages))
-            for hooks in every_hook():
-                if another := hooks.recover(turn, so_far, failure):
-                    return run_loop(turn, another, self._keep_with_footnotes)
-            raise
+    def _converse(
+        self, turn: Turn, request: Request, keep: Callable[[Message], object], done: Sequence[ToolCall] = ()
+    ) -> Outcome:
+        so_far = list(request.messages)
 
-    def _keep_with_footnotes(self, message: Message) -> None:
-        if message.role == "assistant" and not message.calls:
-            exchange = exchanges(self.messages)[-1]
-            for line in filter(None, (hooks.footnote(message.text, exchange) for hooks in every_hook())):
-                self.emit(Notice(line))
-        self.keep(message)
+        def record(message: Message) -> None:
+            if message.role == "assistant" and not message.calls:
+                exchange = exchanges(so_far)[-1]
+                for line in filter(None, (hooks.footnote(message.text, exchange) for hooks in every_hook())):
+                    self.emit(Notice(line))
+            so_far.append(message)
+            keep(message)
 
-    def _follow_up(self, turn: Turn, outcome: Outcome) -> None:
-        if self.stores:
+        def work() -> Outcome:
+            try:
+                return run_loop(turn, request, record, done=done)
+            except Failure as failure:
+                for hooks in every_hook():
+                    if another := hooks.recover(turn, structs.replace(request, messages=list(so_far)), failure):
+                        return run_loop(turn, another, record, done=done)
+                raise
+
+        return self.options.unattended.hold_to(turn, work) if self.options.unattended else work()
+
+    def _follow_up(self, turn: Turn, outcome: Outcome, *, queued: bool = False) -> None:
+        if self.stores and not self.options.unattended:
             for hooks in every_hook():
                 hooks.after(turn, outcome)
-            background.queue_jobs(turn.message_id, self.model.name)
+            if not queued:
+                background.queue_jobs(turn.message_id, self.model.name)
+
+    def _report(self, turn: Turn, gathered: list[Context], outcome: Outcome, spent_before: Usage) -> Answer:
+        self.last = Answer(
+            outcome.answer,
+            outcome.calls,
+            [label for each in gathered for label in each.memories],
+            [label for each in gathered for label in each.lessons],
+            self.model.usage - spent_before,
+            outcome.interrupted,
+            turn.message_id,
+            outcome.limit,
+            frozenset(outcome.corrected),
+        )
+        return self.last

@@ -47,5 +47,9 @@ class ImagesRefused(Failure):
     """The model will not take the newest message's pictures, so they must be put into words."""
 
 
+class Unfinished(Exception):
+    """The work stopped at a limit, and the user has been told which."""
+
+
 class Cancelled(Exception):
     """The user stopped the work. Not a `Failure`, so that no recovery swallows it."""

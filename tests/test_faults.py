@@ -27,7 +27,7 @@ MOMENTS = 200
 
 # Forking after the imports puts every kill inside the turn, and not inside Python's start-up.
 FORKING_CLIENT = """
-import os, sys, assistant.cli.ask, assistant.cli.failures
+import os, sys, assistant.cli.ask
 from assistant.cli import main
 from assistant.conversation.toolbox import load_tools
 load_tools("", print)

@@ -5,11 +5,14 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from assistant import __version__
+from assistant.errors import Cancelled, Failure, Unfinished
 from assistant.feature_table import FEATURES
 
 # Command: (its module, which holds a Typer `app`; its line in --help).
@@ -26,6 +29,7 @@ COMMANDS = {
     "config": ("cli.config", "Read and change settings."),
     "host": ("cli.host", "The background process that keeps models warm."),
 }
+_UNFINISHED, _INTERRUPTED = 3, 130
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 _EXAMPLES = """\b
 Examples:
@@ -46,9 +50,7 @@ def main() -> None:
     if arguments[0] in _OWN_OPTIONS and "_ASSISTANT_COMPLETE" not in os.environ:
         build_app([])(arguments, prog_name="assistant")
         return
-    from assistant.cli.failures import explained
-
-    with explained():
+    with _explained():
         # Bytes that are not valid text arrive as lone surrogates, which nothing can store or send.
         arguments = [
             each if os.path.lexists(each) else os.fsencode(each).decode(errors="replace") for each in arguments
@@ -73,6 +75,26 @@ def build_app(wanted: list[str]) -> typer.Typer:
     for module in modules:
         app.add_typer(importlib.import_module(f"assistant.{module}").app)
     return app
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """The one place where a command's failure becomes a line and an exit status."""
+    try:
+        yield
+    except (KeyboardInterrupt, Cancelled):
+        sys.exit(_INTERRUPTED)
+    except Unfinished:
+        sys.exit(_UNFINISHED)
+    except Exception as error:
+        import traceback
+
+        from assistant.terminal.output import explain, print_notice
+
+        print_notice(explain(error))
+        if os.environ.get("ASSISTANT_DEBUG"):
+            print_notice(traceback.format_exc())
+        sys.exit(error.exit_status if isinstance(error, Failure) else 1)
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,18 +3,22 @@
 import os
 import select
 import sys
+from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
-from assistant.cli.options import Continue, DryRun, Json, ModelName, Private, Resume, Tools, Yes
-from assistant.cli.tools import call_as_json
+from assistant.cli.options import Continue, DryRun, Json, ModelName, Private, Resume, System, Tools, Yes
 from assistant.cli.wiring import coordinated
 from assistant.coordinator import Answer, Options
+from assistant.core.approval import User
 from assistant.core.events import Notice, Text
 from assistant.core.messages import Attachment
-from assistant.errors import Cancelled, Misuse
+from assistant.core.model import Schema
+from assistant.errors import Cancelled, Misuse, Unfinished
 from assistant.phrases import say
+from assistant.scripting import Response
 from assistant.terminal.output import print_json, print_notice
 
 _FIRST_BYTE_SECONDS = 3
@@ -35,7 +39,10 @@ def ask(
     resume: Resume = "",
     model: ModelName = "",
     tools: Tools = "",
-    system: Annotated[str, typer.Option(metavar="TEXT", help="Further instructions for the model.")] = "",
+    system: System = "",
+    schema: Annotated[
+        str | None, typer.Option(metavar="FILE|JSON", help="Print only JSON that fits this JSON Schema.")
+    ] = None,
     stdin: Annotated[
         bool | None, typer.Option("--stdin/--no-stdin", help="Wait for piped input however long, or ignore it.")
     ] = None,
@@ -51,6 +58,7 @@ def ask(
       assistant ask "What time is it in Tokyo?"
       assistant ask "When does the lease end?" -f lease.pdf
       git diff | assistant ask "Write a commit message"
+      assistant ask /translate < letter.txt
     """
     text = " ".join(prompt or ()).strip()
     piped = "" if stdin is False else _piped_input(patient=stdin or not (text or files))
@@ -63,29 +71,54 @@ def ask(
         attached.append(Attachment("stdin", piped))
     if not (text or piped or attached):
         raise Misuse(say("cli.empty_prompt"))
-    with coordinated(Options(model, tools, system, yes, private, dry_run), json=json) as (coordinator, screen):
+    options = Options(model, tools, system, yes, private, dry_run, None if schema is None else _read_schema(schema))
+    with coordinated(options, json=json or (schema is not None and not dry_run)) as (coordinator, screen):
+        if text.startswith("/"):
+            text = _expanded(text, coordinator.user, attached=bool(piped or files))
         if latest or resume:
             coordinator.resume(resume)
         screen.wait()
-        answer = coordinator.answer(text or piped, attached)
+        answer = coordinator.answer(text or piped, attached, "outside" if piped and not text else "user")
         if dry_run:
             screen.emit(Text(_planned(answer)))
         screen.finish()
         for line in coordinator.news():
             screen.emit(Notice(line))
         if json:
-            print_json(
-                {
-                    "answer": answer.text,
-                    "conversation": coordinator.conversation,
-                    "model": coordinator.model.name,
-                    "memories_used": answer.memories,
-                    "tool_calls": [call_as_json(*each) for each in answer.calls],
-                    "usage": answer.usage,
-                }
-            )
+            print_json(Response.of(answer, coordinator))
+        elif schema is not None and answer.text and not dry_run:
+            print_json(msgspec.Raw(answer.text))
     if answer.interrupted:
         raise Cancelled
+    if answer.limit:
+        raise Unfinished
+
+
+def _expanded(text: str, user: User, *, attached: bool) -> str:
+    """The saved prompt that the text names. A question may also start with a path."""
+    from assistant.terminal.saved_prompts import COMMAND, filled, saved_prompts
+
+    if not (command := COMMAND.fullmatch(text)):
+        return text
+    if file := saved_prompts().get(command[1].lower()):
+        return filled(file, command[2] or "", user.ask, attached)
+    if os.path.lexists(f"/{command[1]}"):
+        return text
+    raise Misuse(say("cli.no_saved_prompt", name=command[1], names=", ".join(saved_prompts()) or "-"))
+
+
+def _read_schema(given: str) -> Schema:
+    if not given.lstrip().startswith("{"):
+        from assistant.text.documents.text import decoded
+
+        try:
+            given = decoded(given, Path(given).expanduser().read_bytes())
+        except OSError as error:
+            raise Misuse(say("cli.no_schema", path=given, reason=error.strerror)) from None
+    try:
+        return msgspec.json.decode(given, type=Schema)
+    except msgspec.DecodeError as error:
+        raise Misuse(say("turn.bad_schema", problem=error)) from None
 
 
 def _planned(answer: Answer) -> str:

@@ -11,11 +11,12 @@ from assistant.cli.options import Json, Yes
 from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Notice, Text
-from assistant.core.messages import Result, ToolCall
+from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from assistant.core.recovery import execute
 from assistant.errors import Cancelled, Failure, MissingSetup, Misuse
 from assistant.phrases import say
+from assistant.scripting import Call
 from assistant.terminal.output import print_json, print_table
 
 app = typer.Typer()
@@ -26,8 +27,8 @@ app.add_typer(tools, name="tools")
 @tools.command("list")
 def list_tools(json: Json = False) -> None:
     """List the tools on offer."""
-    with coordinated(Options(), json=json) as (coordinator, _):
-        specs = [tool.spec for tool in coordinator.tools]
+    with coordinated(Options(), json=json) as (coordinator, _), coordinator.turn() as turn:
+        specs = [tool.spec for tool in coordinator.offered(turn)]
     if json:
         print_json(
             [{"id": s.name, "name": s.name, "description": s.description, "parameters": s.parameters} for s in specs]
@@ -62,15 +63,11 @@ def run(
             if result.credit and result.credit not in result.text:
                 screen.emit(Notice(result.credit))
     if json:
-        print_json(call_as_json(call, result))
+        print_json(Call.of(call, result))
     if result.status == "cancelled":
         raise Cancelled
     if result.status != "ok":
         raise (MissingSetup if result.failure == "missing_setup" else Failure)(result.text.partition("\n")[0])
-
-
-def call_as_json(call: ToolCall, result: Result) -> dict[str, object]:
-    return {"name": call.name, "arguments": call.arguments, "status": result.status, "result": result.text}
 
 
 def _arguments(pairs: list[str], spec: ToolSpec) -> dict[str, Any]:

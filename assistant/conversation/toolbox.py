@@ -17,17 +17,23 @@ from assistant.phrases import say
 
 
 def load_tools(patterns: str, emit: Emit) -> tuple[Tool, ...]:
-    """The tools whose names match any of the comma-separated globs; all for "", and none for "none"."""
+    """The tools that match any of the comma-separated globs and no `!glob`; all for "", and none for "none"."""
     if patterns == "none":
         return ()
+    globs = [glob.strip() for glob in patterns.split(",") if glob.strip()]
+    wanted = [glob for glob in globs if not glob.startswith("!")]
+    unwanted = [glob[1:] for glob in globs if glob.startswith("!")]
     built_in = [tool for module in parts("tools") for tool in _tools_in(module)]
-    found = [tool for hooks in every_hook() for tool in hooks.tools(emit, patterns)]
+    found = [tool for hooks in every_hook() for tool in hooks.tools(emit, ",".join(wanted))]
     by_name = {tool.spec.name: tool for tool in (*built_in, *_users_own(emit), *found)}
-    globs = [glob.strip() for glob in patterns.split(",") if glob.strip()] or ["*"]
-    chosen = tuple(tool for name, tool in by_name.items() if any(fnmatchcase(name, glob) for glob in globs))
+    chosen = [name for name in by_name if _matches(name, wanted or ["*"]) and not _matches(name, unwanted)]
     if not chosen:
         raise Misuse(say("cli.no_tool_matches", patterns=patterns))
-    return chosen
+    return tuple(by_name[name] for name in chosen)
+
+
+def _matches(name: str, globs: list[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
 
 
 def _users_own(emit: Emit) -> Iterator[Tool]:

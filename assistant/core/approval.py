@@ -68,6 +68,8 @@ class Sources:
     """Where the text in a conversation came from."""
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
+        self.messages: list[Message] = []
+        """The conversation so far."""
         self.typed: list[str] = []
         """The user's own words, oldest first."""
         self.links: set[str] = set()
@@ -80,6 +82,7 @@ class Sources:
             self.add(message)
 
     def add(self, message: Message) -> None:
+        self.messages.append(message)
         self.tainted |= message.untrusted
         self.attached.update(each.source for each in message.attachments if each.source)
         if message.origin == "user":

@@ -1,6 +1,6 @@
 """The one interface through which a feature takes part in a turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from msgspec import Struct
@@ -10,8 +10,7 @@ from assistant.core.events import Emit
 from assistant.core.loop import Outcome
 from assistant.core.messages import Attachment, Message
 from assistant.core.model import Example, Request
-from assistant.core.tool import Tool
-from assistant.core.turn import Turn
+from assistant.core.turn import Tool, Turn
 from assistant.errors import Failure
 from assistant.feature_table import parts
 
@@ -38,6 +37,10 @@ class Hooks:
 
     def tools(self, emit: Emit, patterns: str) -> Sequence[Tool]:
         """Tools that are known only at run time."""
+        return ()
+
+    def withheld(self, turn: Turn) -> Collection[str]:
+        """The names of its tools that are of no use in this turn, and are not to be offered."""
         return ()
 
     def settings(self, settings: Settings) -> Settings:
@@ -68,7 +71,13 @@ class Hooks:
         """After a stored turn. The user is waiting, so it asks no model."""
 
     def taken_back(self, message_id: int, emit: Emit) -> None:
-        """Before a stored exchange is removed by /retry or /rewind."""
+        """Before /rewind removes a stored message with all that answered it."""
+
+    def retried(self, message_id: int, emit: Emit) -> None:
+        """Before /retry replaces the answer to a stored message. The message stays, and `after` follows."""
+
+    def scheduled(self, settings: Settings) -> None:
+        """Once a minute, from the system's scheduler. Nobody is at the keyboard."""
 
     def news(self, settings: Settings) -> Sequence[str]:
         """Lines for the user between turns. Each is given once."""

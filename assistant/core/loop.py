@@ -1,16 +1,18 @@
 """The one loop: ask the model, run its calls, feed the results back, until it answers."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Literal
 
 from msgspec import Struct, structs
 
 from assistant.core.budget import fit
 from assistant.core.cancellation import together
 from assistant.core.events import Notice, Text, ToolFinished, ToolStarted
-from assistant.core.messages import Message, Result, ToolCall, from_model, from_tool, paired
+from assistant.core.json_answer import conforming
+from assistant.core.messages import Message, Result, ToolCall, from_model, from_tool, from_user, paired
 from assistant.core.model import Reply, Request
 from assistant.core.recovery import cancelled, execute
 from assistant.core.turn import Turn
@@ -18,14 +20,20 @@ from assistant.errors import Cancelled, Failure, Passing
 from assistant.phrases import say
 from assistant.prompts import prompt
 
-_MOST_FAILED_ROUNDS = 4
-_MOST_REPEATS = 2
+Limit = Literal["steps", "failures", "repeats", "time", "tokens"]
+
+_MOST_FAILED_ROUNDS = 6
+_MOST_REPEATED_ROUNDS = 3
 
 
 class Outcome(Struct):
     answer: str = ""
     calls: list[tuple[ToolCall, Result]] = []
+    corrected: set[str] = set()
+    """The ids of the calls that failed, and whose tool then worked at another try."""
     interrupted: bool = False
+    limit: Limit | None = None
+    """What ended the work while the model still had calls to make."""
     seconds: float = 0
 
 
@@ -33,21 +41,29 @@ def run_loop(
     turn: Turn,
     request: Request,
     record: Callable[[Message], object] = lambda message: None,
+    *,
+    done: Sequence[ToolCall] = (),
 ) -> Outcome:
-    """Answer the request's last message with the tools that it offers. `record` gets each finished message."""
-    return _Loop(turn, request, record).run()
+    """Answer the request's last message with the tools that it offers. `record` gets each finished message.
+
+    `done` holds calls that have had their effect already. With a schema in the request, the answer is JSON that fits.
+    """
+    return _Loop(turn, request, record, done).run()
 
 
 class _Loop:
-    def __init__(self, turn: Turn, request: Request, record: Callable[[Message], object]) -> None:
+    def __init__(
+        self, turn: Turn, request: Request, record: Callable[[Message], object], done: Sequence[ToolCall]
+    ) -> None:
         self._turn = turn
         self._request = request
         self._record = record
         self._messages = paired(request.messages)
         self._outcome = Outcome()
-        self._last_round: list[ToolCall] = []
-        self._repeats = 0
-        self._failed_rounds = 0
+        self._done = done
+        self._just_made: Sequence[ToolCall] = ()
+        self._last_round: list[tuple[ToolCall, Result]] = []
+        self._steps = self._failed_rounds = self._repeated_rounds = 0
 
     def run(self) -> Outcome:
         started = time.monotonic()
@@ -60,86 +76,142 @@ class _Loop:
         return self._outcome
 
     def _converse(self) -> None:
-        for _ in range(self._turn.settings.max_steps):
-            calls = self._ask(self._request).calls
-            if self._turn.dry_run:
-                self._outcome.calls = [(call, Result("", status="planned")) for call in calls]
-                return
-            if not calls:
-                return
-            self._run_round(calls)
-            if self._repeats >= _MOST_REPEATS or self._failed_rounds >= _MOST_FAILED_ROUNDS:
-                break
-        self._turn.emit(Notice(say("turn.stopped_calling"), warning=True))
-        closing = f"{self._request.system}\n\n{prompt('no_more_tools')}"
-        if not self._ask(structs.replace(self._request, system=closing, tools=()), calls_allowed=False).text.strip():
-            raise Failure(say("turn.no_answer"))
+        message = self._ask(self._request)
+        if self._turn.dry_run:
+            self._keep(message)
+            self._outcome.calls = [(call, Result("", status="planned")) for call in message.calls]
+            return
+        while message.calls and self._may_go_on():
+            self._keep(message)
+            self._run_round(message.calls)
+            message = self._ask(self._request)
+        if message.calls:
+            closing = f"{self._request.system}\n\n{prompt('no_more_tools')}"
+            message = from_model(self._ask(structs.replace(self._request, system=closing, tools=())).text)
+        self._conclude(message)
 
-    def _ask(self, request: Request, *, calls_allowed: bool = True) -> Message:
+    def _ask(self, request: Request, *aside: Message) -> Message:
+        """The model's next message. The messages in `aside` are shown to it this once."""
         turn, profile = self._turn, self._turn.model.profile
-        request = structs.replace(request, messages=self._messages, calls_only=turn.dry_run)
+        request = structs.replace(request, messages=[*self._messages, *aside], calls_only=turn.dry_run)
+        request = fit(request, profile.window, reads_schemas=profile.reads_schemas)
         said: list[str] = []
         reply = None
         try:
-            for piece in turn.model.respond(fit(request, profile.window, guided=profile.small), turn.cancel):
+            for piece in turn.model.respond(request, turn.cancel):
                 if isinstance(piece, Reply):
                     reply = piece
-                else:
+                elif request.schema is None:
                     said.append(piece)
                     turn.emit(Text(piece))
             if reply is None:
                 raise Passing(say("turn.ended_early"))
         except BaseException:
-            if said:
-                self._keep(Message("assistant", "".join(said), "model", interrupted=True))
+            self._keep(Message("assistant", "".join(said), "model", interrupted=True))
             raise
         for notice in (*reply.notices, *([say("turn.truncated")] if reply.truncated else [])):
             turn.emit(Notice(notice, warning=True))
-        message = reply.message if calls_allowed else from_model(reply.message.text)
-        if message.text or message.calls:
-            self._keep(message)
-        elif calls_allowed and not (turn.dry_run or self._outcome.calls):
-            raise Failure(say("turn.no_answer"))
-        if said and message.calls:
+        if said and reply.message.calls:
             turn.emit(Text("\n\n"))
-        return message
+        return reply.message
+
+    def _may_go_on(self) -> bool:
+        """Within the limits it may, and at one of them the user decides."""
+        limit: Limit
+        if self._repeated_rounds >= _MOST_REPEATED_ROUNDS:
+            limit, count = "repeats", self._repeated_rounds
+        elif self._failed_rounds >= _MOST_FAILED_ROUNDS:
+            limit, count = "failures", self._failed_rounds
+        elif self._steps >= self._turn.settings.max_steps:
+            limit, count = "steps", self._steps
+        else:
+            return True
+        reason, go_on = say(f"turn.limit_{limit}", count=count), say("turn.go_on")
+        if self._turn.user.ask(say("turn.ask_to_go_on", reason=reason), (go_on, say("turn.stop"))) == go_on:
+            self._steps = self._failed_rounds = self._repeated_rounds = 0
+            return True
+        self._outcome.limit = limit
+        self._turn.emit(Notice(say("turn.stopped", reason=reason), warning=True))
+        return False
 
     def _run_round(self, calls: tuple[ToolCall, ...]) -> None:
         """Calls without side effects run together. Each call gets exactly one result, even after Ctrl-C."""
-        finished: dict[str, Result] = {}
+        results: dict[str, Result] = {}
+        finished: list[tuple[ToolCall, Result]] = []
 
-        def run(call: ToolCall, earlier: list[ToolCall]) -> None:
+        def run(call: ToolCall) -> None:
             self._turn.emit(ToolStarted(call))
-            if any((call.name, call.arguments) == (each.name, each.arguments) for each in earlier):
-                self._repeats += 1
-                finished[call.id] = Result(prompt("repeated_call"), say("turn.repeated"), status="error")
-            else:
-                finished[call.id] = execute(self._turn, call)
+            if any(map(call.repeats, (*self._done, *self._just_made))):
+                results[call.id] = Result(prompt("repeated_call"), say("turn.repeated"), status="denied")
+                return
+            results[call.id] = execute(self._turn, call)
+            if self._changes(call) and results[call.id].may_have_acted:
+                self._done = self._just_made = ()  # Now any call is worth repeating, such as the tests after a fix.
+
+        def finish(batch: Sequence[ToolCall]) -> None:
+            for call in batch:
+                finished.append((call, result := results.get(call.id) or cancelled()))
+                self._keep(from_tool(call, result))
+                self._turn.emit(ToolFinished(call, result))
 
         try:
-            for changes, batch in groupby(calls, key=self._changes):
-                tasks = [partial(run, call, self._last_round) for call in batch]
-                for group in [[task] for task in tasks] if changes else [tasks]:
-                    together(group, self._turn.cancel)
+            for changes, group in groupby(calls, key=self._changes):
+                for batch in [[call] for call in group] if changes else [list(group)]:
+                    together([partial(run, call) for call in batch], self._turn.cancel)
+                    finish(batch)
         finally:
-            results = [finished.get(call.id) or cancelled() for call in calls]
-            for call, result in zip(calls, results, strict=True):
-                self._keep(from_tool(call, result))
-                self._outcome.calls.append((call, result))
-                self._turn.emit(ToolFinished(call, result, answers=result.final and self._turn.model.profile.relays))
+            finish(calls[len(finished) :])
+            self._take_stock(finished)
         self._turn.cancel.check()
-        # A change may make any earlier call worth repeating, such as running the tests again after a fix.
-        last_change = max((index for index, call in enumerate(calls) if self._changes(call)), default=0)
-        self._last_round = list(calls[last_change:])
-        self._failed_rounds = 0 if any(result.status == "ok" for result in results) else self._failed_rounds + 1
+
+    def _take_stock(self, finished: list[tuple[ToolCall, Result]]) -> None:
+        worked = {call.name for call, result in finished if result.status == "ok"}
+        failed = (call for call, result in self._outcome.calls if result.status == "error")
+        self._outcome.corrected.update(call.id for call in failed if call.name in worked)
+        self._outcome.calls += finished
+        nothing_new = all(self._is_stale(call, result) for call, result in finished)
+        self._steps += 1
+        self._failed_rounds = 0 if worked else self._failed_rounds + 1
+        self._repeated_rounds = self._repeated_rounds + 1 if nothing_new else 0
+        self._last_round = finished
+        self._just_made = [call for call, _ in finished if self._changes(call)]
+
+    def _is_stale(self, call: ToolCall, result: Result) -> bool:
+        earlier = [was.text for last, was in self._last_round if call.repeats(last)]
+        return bool(earlier) and (result.status != "ok" or result.text in earlier)
+
+    def _conclude(self, answer: Message) -> None:
+        if self._request.schema is not None:
+            answer = from_model(self._conforming(answer.text))
+            self._turn.emit(Text(answer.text))
+        elif not (answer.text.strip() or self._outcome.calls):
+            raise Failure(say("turn.no_answer"))
+        self._keep(answer)
+        # These were shown as awaiting a second try, and the answer may well claim that they worked.
+        if failed := dict.fromkeys(call.name for call, result in self._last_round if result.invites_another_try):
+            self._turn.emit(Notice(say("turn.never_worked", tools=", ".join(failed)), warning=True))
+
+    def _conforming(self, text: str) -> str:
+        """The second try has no tools, since only then will every server enforce the schema."""
+        schema = self._request.schema or {}
+        try:
+            return conforming(text, schema)
+        except ValueError as problem:
+            repair = from_model(text or "{}"), from_user(prompt("repair", problem=problem))
+        try:
+            return conforming(self._ask(structs.replace(self._request, tools=()), *repair).text, schema)
+        except ValueError as problem:
+            raise Failure(say("turn.malformed_answer", problem=problem)) from None
 
     def _changes(self, call: ToolCall) -> bool:
         tool = self._turn.tool(call.name)
         return tool is not None and tool.changes
 
     def _keep(self, message: Message) -> None:
+        if message.role == "assistant" and not message.calls:
+            if not message.text:
+                return
+            self._outcome.answer = message.text
         self._messages.append(message)
         self._turn.sources.add(message)
         self._record(message)
-        if message.role == "assistant" and not message.calls:
-            self._outcome.answer = message.text

@@ -27,6 +27,9 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     """How the call came about, for /why."""
 
+    def repeats(self, other: "ToolCall") -> bool:
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
     def __str__(self) -> str:
         arguments = ", ".join(f"{name}={json.encode(value).decode()}" for name, value in self.arguments.items())
         return f"{self.name}({arguments})"
@@ -61,6 +64,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     """The data's source, which must be shown beside it."""
     images: tuple[Attachment, ...] = ()
     """Pictures that go with the text, for a model that sees."""
+    lasting: bool = False
+    """It holds instructions for the rest of the work, so it is not shortened as it ages."""
     status: Status = "ok"
     failure: Kind | None = None
     seconds: float = 0
@@ -68,6 +73,16 @@ class Result(Struct, frozen=True, omit_defaults=True):
     @property
     def shown(self) -> str:
         return self.display or self.text
+
+    @property
+    def may_have_acted(self) -> bool:
+        """The tool got as far as its work, even if that then failed or was stopped."""
+        return self.status not in ("denied", "planned") and self.failure not in ("bad_arguments", "missing_setup")
+
+    @property
+    def invites_another_try(self) -> bool:
+        """The call was at fault, and the model is told how to put it right."""
+        return self.failure == "bad_arguments" and not self.final
 
 
 class Replay(Struct, frozen=True):
@@ -127,6 +142,12 @@ def exchanges(messages: list[Message]) -> list[list[Message]]:
             groups.append([])
         groups[-1].append(message)
     return groups
+
+
+def calls_in(messages: list[Message]) -> list[tuple[ToolCall, Result]]:
+    whole = paired(messages)
+    calls = [call for message in whole for call in message.calls]
+    return list(zip(calls, (message.result for message in whole if message.result), strict=False))
 
 
 def paired(messages: list[Message]) -> list[Message]:

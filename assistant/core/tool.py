@@ -3,16 +3,18 @@
 import inspect
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, Protocol, get_args, get_origin, get_type_hints, overload
+from typing import Annotated, Any, get_args, get_origin, get_type_hints, overload
 
 import msgspec
 
 from assistant.core.messages import Result
 from assistant.core.model import ToolSpec
 from assistant.core.structured import schema_of
-from assistant.core.turn import Turn
+from assistant.core.turn import Tool, Turn
 from assistant.errors import BadArguments
 from assistant.phrases import say
+
+__all__ = ["FunctionTool", "Result", "Stated", "Tool", "Turn", "tool"]
 
 
 class Stated(str):
@@ -23,18 +25,6 @@ class Stated(str):
 
     # `Annotated` caches by equality, and would otherwise hand back a plain string with the same text.
     __hash__ = object.__hash__
-
-
-class Tool(Protocol):
-    @property
-    def spec(self) -> ToolSpec: ...
-
-    @property
-    def changes(self) -> bool:
-        """It has side effects, so it runs in its turn and is never retried blindly."""
-
-    def run(self, turn: Turn, arguments: dict[str, Any]) -> Result:
-        """Raises a `Failure` of the fitting kind where it cannot do its job."""
 
 
 class FunctionTool:
@@ -73,6 +63,10 @@ class FunctionTool:
             names = ", ".join(self._parameters) or "-"
             raise BadArguments(say("turn.bad_arguments", tool=self.spec.name, problem=error, names=names)) from None
         outcome = self.function(turn=turn, **values) if self._wants_turn else self.function(**values)
+        if inspect.iscoroutine(outcome):
+            import asyncio
+
+            outcome = asyncio.run(outcome)
         if isinstance(outcome, Result):
             return outcome
         return Result(outcome if isinstance(outcome, str) else msgspec.json.encode(outcome, enc_hook=str).decode())

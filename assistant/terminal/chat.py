@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from assistant import __version__
@@ -12,16 +12,14 @@ from assistant.core.events import Emit, Event, Notice
 from assistant.core.messages import Attachment
 from assistant.errors import Cancelled, Failure, Misuse
 from assistant.phrases import say
-from assistant.terminal.command_table import command_table
-from assistant.terminal.commands import Leaving, Line
+from assistant.terminal.commands import Leaving, Line, command_table
 from assistant.terminal.device import echoing
-from assistant.terminal.output import print_notice, print_quietly
-from assistant.terminal.problems import explain
+from assistant.terminal.output import explain, print_notice, print_quietly
 from assistant.terminal.prompt import Prompt
 from assistant.terminal.safety import one_line
+from assistant.terminal.saved_prompts import COMMAND
 from assistant.terminal.screen import Screen
 
-_COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
 _SHELL = re.compile(r"!(?![!\[])(.*)")  # One line, so that pasted text is never run.
 _PLAIN_WORDS = {"exit": "/exit", "quit": "/exit", "/quit": "/exit", "退出": "/exit", "工具": "/tools", "/?": "/help"}
 
@@ -50,17 +48,27 @@ class TerminalChat:
 
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         before, self.undelivered = self.coordinator.messages[-1:], None
-        self.screen.wait()
         try:
-            answer = self.coordinator.answer(text, attached)
+            answer = self._shown(lambda: self.coordinator.answer(text, attached))
         except BaseException:
             if self.coordinator.messages[-1:] == before:
                 self.undelivered = Line(text, attached)
             raise
-        finally:
-            self.screen.finish()
         if answer.message_id:
             self._prompt.history.leave_to_store(text)
+        return answer
+
+    def retry(self, comment: str = "") -> Answer:
+        if line := self.undelivered:
+            return self.send(line.text, line.attached)
+        return self._shown(lambda: self.coordinator.retry(comment))
+
+    def _shown(self, take_turn: Callable[[], Answer]) -> Answer:
+        self.screen.wait()
+        try:
+            answer = take_turn()
+        finally:
+            self.screen.finish()
         if answer.interrupted:
             self.screen.emit(Notice(say("chat.stopped")))
         return answer
@@ -101,7 +109,7 @@ class TerminalChat:
         if plain := _PLAIN_WORDS.get(line.lower()):
             self.coordinator.listen_to("" if line.isascii() else line)
             line = plain
-        if command := _COMMAND.fullmatch(line):
+        if command := COMMAND.fullmatch(line):
             self._run_command(command[1], command[2] or "", line)
         elif shell := _SHELL.fullmatch(line):
             from assistant.terminal.own_shell import run_in_own_shell

@@ -1,10 +1,16 @@
-"""What the terminal is, and its echo."""
+"""The terminal itself: what it can do, its echo and keys, and lending it to an editor."""
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
+
+from assistant.errors import Failure, MissingSetup
+from assistant.phrases import say
+
+_USUAL_EDITORS = ("editor", "nano", "vim", "vi", "notepad")
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -45,3 +51,51 @@ def _in_foreground() -> bool:
         return is_terminal(sys.stdin) and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
     except OSError:
         return False
+
+
+@contextmanager
+def watching_keys() -> Iterator[Callable[[], bool]]:
+    """Gives a function that tells whether a key has been pressed, and swallows it. Ctrl-C works as ever."""
+    if not is_terminal(sys.stdin):
+        yield lambda: False
+    elif sys.platform == "win32":
+        import msvcrt
+
+        yield lambda: bool(msvcrt.kbhit() and msvcrt.getwch())
+    else:
+        import select
+        import termios
+        import tty
+
+        before = termios.tcgetattr(sys.stdin)
+        tty.setcbreak(sys.stdin)
+        try:
+            yield lambda: bool(select.select([sys.stdin], [], [], 0)[0] and os.read(sys.stdin.fileno(), 1024))
+        finally:
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
+
+
+def edit(text: str, suffix: str) -> str:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, f"edit{suffix}")
+        file.write_text(text, encoding="utf-8")
+        edit_file(file)
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def edit_file(file: Path) -> None:
+    import shlex
+    import shutil
+    import subprocess
+
+    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or next(filter(shutil.which, _USUAL_EDITORS), "")
+    command = shlex.split(chosen, posix=os.name == "posix")
+    if not command or not shutil.which(command[0]):
+        raise MissingSetup(say("terminal.no_editor"))
+    with echoing(True):
+        # Standard output may be a pipe that is meant for the answer.
+        status = subprocess.call([*command, str(file)], stdout=sys.stderr)
+    if status:
+        raise Failure(say("terminal.editor_failed", editor=command[0], status=status))

@@ -11,7 +11,7 @@ from msgspec import structs
 from assistant.core.approval import Action, Verdict
 from assistant.errors import Failure
 from assistant.phrases import say
-from assistant.terminal.output import print_notice
+from assistant.terminal.device import edit
 
 _YES = ("y", "yes", "是", "好", "可以")
 _ALWAYS = ("a", "always", "总是")
@@ -45,7 +45,10 @@ class Keyboard:
                 if refusal := _NO.fullmatch(answer):
                     return Verdict("declined", refusal[1] or "")
                 if action.editable and answer.lower() in _EDIT:
-                    shown = _edited(shown)
+                    try:
+                        shown = _edited(shown)
+                    except Failure as failure:
+                        questions.show_problem(str(failure))
                     questions.show_action(shown)
 
     def ask(self, question: str, choices: Sequence[str] = ()) -> str:
@@ -56,13 +59,11 @@ class Keyboard:
             while (answer := questions.read_answer()) and choices:
                 if chosen := _choice(answer, choices):
                     return chosen
-                print_notice(say("terminal.choose", last=len(choices)))
+                questions.show_problem(say("terminal.choose", last=len(choices)))
             return answer
 
     def edit(self, text: str, suffix: str) -> str:
         with self._attention():
-            from assistant.terminal.editor import edit
-
             return edit(text, suffix)
 
     @contextmanager
@@ -92,13 +93,7 @@ def _choice(answer: str, choices: Sequence[str]) -> str:
 
 
 def _edited(action: Action) -> Action:
-    from assistant.terminal.editor import edit
-
-    try:
-        detail = edit(action.detail, _SUFFIXES.get(action.syntax, ".txt"))
-    except Failure as failure:
-        print_notice(str(failure))
-        return action
+    detail = edit(action.detail, _SUFFIXES.get(action.syntax, ".txt"))
     return action if detail.rstrip("\n") == action.detail.rstrip("\n") else structs.replace(action, detail=detail)
 
 

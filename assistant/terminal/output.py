@@ -7,15 +7,14 @@ from pathlib import Path
 
 import msgspec
 
-from assistant.config.keys import redact
-from assistant.errors import Misuse
+from assistant.errors import Failure, Misuse
 from assistant.phrases import say
 from assistant.terminal.device import has_keyboard, is_capable
-from assistant.terminal.safety import printable
+from assistant.terminal.safety import inert_json, printable
 
 
 def print_json(value: object) -> None:
-    print(redact(msgspec.json.encode(value).decode()))
+    print(inert_json(msgspec.json.encode(value).decode()))
 
 
 def print_text(text: str) -> None:
@@ -38,8 +37,8 @@ def print_markdown(text: str) -> None:
         return print_text(text)
     from rich.console import Console
 
-    from assistant.terminal.markdown.stream import render
-    from assistant.terminal.painting import paint
+    from assistant.terminal.layout import paint
+    from assistant.terminal.markdown import render
 
     console = Console()
     return print(paint(console, render(text, console.width)), end="", flush=True)
@@ -50,7 +49,7 @@ def write_new_file(file: Path, text: str) -> None:
     try:
         file.touch(mode=0o600, exist_ok=False)
     except FileExistsError:
-        raise Misuse(say("history.file_exists", path=file)) from None
+        raise Misuse(say("terminal.file_exists", path=file)) from None
     file.write_text(text, encoding="utf-8", newline="")
 
 
@@ -75,9 +74,18 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, em
     from rich.console import Console
     from rich.text import Text
 
-    from assistant.terminal.columns import Columns
-    from assistant.terminal.painting import paint
+    from assistant.terminal.layout import Columns, paint
 
     console = Console()
     heading, *body = [[Text(cell) for cell in row] for row in (headings, *cells)]
     return print(paint(console, Columns(heading, body, console.width).table(body)), end="", flush=True)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, Failure):
+        line = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        line = say("cli.system_error", reason=error.strerror, path=error.filename or "-")
+    else:
+        line = say("cli.unexpected", reason=f"{type(error).__name__}: {error}")
+    return " ".join(line.split())

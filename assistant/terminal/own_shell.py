@@ -18,7 +18,7 @@ _LINGER_SECONDS = 0.5  # A job left in the background holds the pipe open.
 
 def run_in_own_shell(chat: Chat, command: str) -> None:
     if not command.strip():
-        raise Misuse(say("code.no_command"))
+        raise Misuse(say("terminal.shell_needs_command"))
     chat.screen.finish()
     most = chat.coordinator.settings.code.output_kb * 1024
     kept = bytearray()
@@ -28,7 +28,7 @@ def run_in_own_shell(chat: Chat, command: str) -> None:
     echo = threading.Thread(target=_echo, args=(process.stdout, kept, most), daemon=True)
     echo.start()
     try:
-        ending = say("code.exit_status", status=process.returncode) if process.wait() else ""
+        ending = say("terminal.shell_status", status=process.returncode) if process.wait() else ""
     except KeyboardInterrupt:
         process.kill()
         process.wait()
@@ -39,9 +39,11 @@ def run_in_own_shell(chat: Chat, command: str) -> None:
         print()
     if ending:
         chat.screen.emit(Notice(ending))
-    cut = say("code.only_the_end") if len(kept) == most else ""
+    cut = say("terminal.shell_only_the_end") if len(kept) == most else ""
     text = "\n".join(filter(None, (cut, printable(kept.decode(errors="replace")).rstrip(), ending)))
-    chat.coordinator.keep(from_user(f"!{command}", (Attachment(say("code.output"), text or say("code.no_output")),)))
+    chat.coordinator.keep(
+        from_user(f"!{command}", (Attachment(say("terminal.shell_output"), text or say("terminal.shell_no_output")),))
+    )
 
 
 def _echo(pipe: IO[bytes], kept: bytearray, most: int) -> None:

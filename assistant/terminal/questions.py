@@ -12,11 +12,10 @@ from rich.text import Text
 
 from assistant.core.approval import Action
 from assistant.phrases import say
+from assistant.terminal.layout import beside, fold, hanging, paint, wrap
 from assistant.terminal.line_input import as_text, new_session
-from assistant.terminal.markdown.code import highlight
-from assistant.terminal.painting import paint
+from assistant.terminal.markup import highlight
 from assistant.terminal.safety import printable, revealed
-from assistant.terminal.wrapping import beside, fold, hanging, wrap
 
 _PAUSE_IN_TYPING_SECONDS = 0.6
 
@@ -62,6 +61,10 @@ def show_question(question: str, choices: Sequence[str]) -> None:
         lines += hanging(Text(f"  {number} ", "cyan"), Text(" ".join(printable(choice).split())), console.width)
     _discard_typed_ahead()
     _print(console, lines)
+
+
+def show_problem(text: str) -> None:
+    _print(Console(stderr=True), [Text(printable(text), "yellow")])
 
 
 def read_answer() -> str:

@@ -6,7 +6,8 @@ from assistant.config.keys import known_keys, redact
 
 # A sequence that is split between two pieces of a stream still loses its ESC, which makes the rest inert.
 _SEQUENCES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
-_UNSAFE = re.compile(_SEQUENCES + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNSAFE = re.compile(f"{_SEQUENCES}|{_CONTROLS}")
 _UNFINISHED_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,40}|\][^\x07\x1b\n]{0,2000}\x1b?)?\Z")
 _SUSPECT = re.compile(r"[^\t\n -~]")
 # Unicode calls these printable, yet they leave no mark: joiners, fillers, the empty Braille cell, variation selectors.
@@ -19,6 +20,11 @@ _LONGEST_LINE = 10_000
 def printable(text: str) -> str:
     """The text without escape sequences, control characters or keys."""
     return redact(_UNSAFE.sub("", text))
+
+
+def inert_json(encoded: str) -> str:
+    """The same values without keys, and with escapes for the controls that JSON leaves bare, such as U+009B."""
+    return re.sub(_CONTROLS, lambda match: f"\\u{ord(match[0]):04x}", redact(encoded))
 
 
 def split_unsettled(text: str) -> tuple[str, str]:

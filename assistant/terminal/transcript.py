@@ -6,12 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from assistant.config.keys import redact
 from assistant.core.messages import Message
 from assistant.phrases import say
 from assistant.store.conversations import title_of
 from assistant.terminal.output import write_new_file
-from assistant.terminal.safety import printable
+from assistant.terminal.safety import inert_json, printable
 from assistant.terminal.tool_lines import outcome_of
 from assistant.text.markdown import escaped
 
@@ -34,7 +33,7 @@ def as_json(conversation: str, messages: Sequence[Message]) -> dict[str, object]
 def save(file: Path, conversation: str, messages: Sequence[Message], *, json: bool = False) -> None:
     """As JSON if asked for or named so, and otherwise as Markdown. It never replaces a file."""
     if json or file.suffix.lower() == ".json":
-        text = redact(msgspec.json.format(msgspec.json.encode(as_json(conversation, messages)).decode()))
+        text = inert_json(msgspec.json.format(msgspec.json.encode(as_json(conversation, messages)).decode()))
     else:
         text = as_markdown(messages)
     write_new_file(file, f"{text}\n")
@@ -43,7 +42,7 @@ def save(file: Path, conversation: str, messages: Sequence[Message], *, json: bo
 def _paragraphs(messages: Sequence[Message]) -> Iterator[str]:
     speaker = ""
     for message in messages:
-        name = say("history.you") if message.role == "user" else say("history.assistant")
+        name = say("terminal.you") if message.role == "user" else say("terminal.assistant")
         if name != speaker or message.role == "user":
             yield f"## {(speaker := name)}"
         if message.result:

@@ -38,7 +38,7 @@ def test_json_has_the_documented_shape(assistant, chat_server):
         "conversation": conversations.recent(1)[0].id,
         "model": "scripted",
         "memories_used": [],
-        "usage": {"input_tokens": 20, "output_tokens": 10},
+        "usage": {"input_tokens": 20, "output_tokens": 10, "cached_tokens": 0, "cost": None},
     }
 
 

@@ -3,6 +3,7 @@ import threading
 import pytest
 from msgspec import structs
 
+from assistant.config.file import save_settings
 from assistant.core.budget import fixed_tokens, message_tokens
 from assistant.core.events import Notice
 from assistant.core.loop import run_loop
@@ -10,7 +11,8 @@ from assistant.core.messages import ToolCall, from_model, from_user
 from assistant.core.model import Request
 from assistant.core.tool import tool
 from assistant.errors import Failure, Misuse, Passing
-from tests.fakes.model import ScriptedModel
+from assistant.phrases import say
+from tests.fakes.model import ScriptedModel, ScriptedUser
 
 
 @tool
@@ -74,7 +76,7 @@ def test_a_repeated_call_has_its_effect_once_and_ends_in_an_answer_without_tools
 
     model = ScriptedModel(*[lambda request: ToolCall("send", {}) if request.tools else "enough"] * 20)
     outcome, _ = converse(model, send)
-    assert (sent, outcome.answer, len(model.requests)) == ([1], "enough", 4)
+    assert (sent, outcome.answer, len(model.requests)) == ([1], "enough", 6)
     assert any(isinstance(event, Notice) and event.warning for event in events)
 
 
@@ -89,12 +91,64 @@ def test_a_call_may_be_repeated_after_a_change(converse):
     assert [result.status for _, result in outcome.calls] == ["ok"] * 3
 
 
-def test_steps_are_limited(converse):
-    def endless(request):
-        return ToolCall("echo", {"text": str(len(request.messages))}) if request.tools else "stopping"
+def endless(request):
+    return ToolCall("echo", {"text": str(len(request.messages))}) if request.tools else "stopping"
 
-    outcome, _ = converse(ScriptedModel(*[endless] * 51), echo)
-    assert (len(outcome.calls), outcome.answer) == (50, "stopping")
+
+def test_at_the_step_limit_with_no_terminal_it_says_which_and_answers(converse, events):
+    outcome, _ = converse(ScriptedModel(*[endless] * 52), echo)
+    assert (len(outcome.calls), outcome.answer, outcome.limit) == (50, "stopping", "steps")
+    assert any(isinstance(event, Notice) and "max_steps" in event.text for event in events)
+
+
+def test_at_a_limit_the_user_decides(converse):
+    save_settings({"max_steps": 2})
+    user = ScriptedUser(say("turn.go_on"), "")
+    outcome, _ = converse(ScriptedModel(*[endless] * 6), echo, user=user)
+    assert (len(outcome.calls), outcome.limit, len(user.asked)) == (4, "steps", 2)
+
+
+def test_work_that_ends_just_at_the_limit_is_finished(converse):
+    save_settings({"max_steps": 2})
+    outcome, _ = converse(ScriptedModel(endless, endless, "done"), echo, user=ScriptedUser())
+    assert (outcome.answer, outcome.limit) == ("done", None)
+
+
+def test_only_failures_in_a_row_are_a_limit(converse):
+    wrong = [ToolCall("echo", {"word": number}) for number in range(7)]
+    assert converse(ScriptedModel(*wrong, "I cannot"), echo)[0].limit == "failures"
+    assert converse(ScriptedModel(*wrong[:5], endless, *wrong[:5], "done"), echo)[0].limit is None
+
+
+@pytest.mark.parametrize(("outputs", "limit"), [("abcde", None), ("aabbc", None), ("aaaaa", "repeats")])
+def test_looking_again_is_a_repeat_only_while_it_shows_nothing_new(converse, outputs, limit):
+    left = list(outputs)
+
+    @tool
+    def look() -> str:
+        return left.pop(0)
+
+    assert converse(ScriptedModel(*[ToolCall("look", {}) for _ in outputs], "done"), look)[0].limit == limit
+
+
+def test_a_round_of_changes_sent_twice_has_its_effects_once(converse):
+    sent = []
+
+    @tool(changes=True)
+    def send(to: str) -> None:
+        sent.append(to)
+
+    rounds = [tuple(ToolCall("send", {"to": each}) for each in "ab") for _ in range(2)]
+    converse(ScriptedModel(*rounds, "done"), send)
+    assert sent == ["a", "b"]
+
+
+def test_a_slip_that_is_put_right_is_no_failure_and_one_that_is_not_is_said(converse, events):
+    slip = ToolCall("echo", {})
+    outcome, _ = converse(ScriptedModel(slip, endless, "done"), echo)
+    assert (outcome.corrected, [each for each in events if isinstance(each, Notice)]) == ({slip.id}, [])
+    outcome, _ = converse(ScriptedModel((slip, ToolCall("echo", {"text": "a"})), "All done!"), echo)
+    assert (outcome.corrected, events[-1]) == (set(), Notice("Not done: the last call to echo failed.", warning=True))
 
 
 def test_ctrl_c_gives_every_call_one_result_and_runs_nothing_late(converse):

@@ -13,8 +13,8 @@ from assistant.core.messages import ToolCall
 from assistant.errors import MissingSetup, Misuse
 from assistant.phrases import say
 from assistant.store import conversations
-from assistant.terminal.command_table import command_table
-from assistant.terminal.plain_screen import PlainScreen
+from assistant.terminal.commands import command_table
+from assistant.terminal.screen import PlainScreen
 from tests.fakes.model import ScriptedUser
 
 
@@ -26,6 +26,7 @@ class PipedChat:
         self.user = ScriptedUser()
         self.coordinator = Coordinator(Options(), self.user, self.screen.emit)
         self.send = self.coordinator.answer
+        self.retry = self.coordinator.retry
 
     @property
     def said(self):
@@ -96,13 +97,6 @@ def test_why_gives_memories_and_lessons(chat, run):
     assert run("why") == "## Memories it was given\n- Likes tea\n\n## Lessons it was given\n- Be brief\n"
 
 
-def test_usage_counts_this_chat_and_each_purpose(chat, run):
-    chat.send("Hello")
-    shown = run("usage")
-    assert "This chat" in shown
-    assert "|scripted|chat|1|10|5|" in shown
-
-
 def test_a_model_that_cannot_be_had_leaves_the_old_one(chat, run):
     with pytest.raises(MissingSetup):
         run("model", "deepseek")
@@ -153,11 +147,24 @@ def test_a_saved_prompt_is_a_command(chat, run, home, template, arguments, sent)
     assert chat.said[0] == sent
 
 
-def test_a_saved_prompt_that_is_not_utf8_is_named(run, home):
+def test_a_saved_prompt_is_read_as_windows_saves_it_and_an_empty_one_is_named(chat, run, home):
     (home / "prompts").mkdir()
-    (home / "prompts" / "odd.md").write_text("Hello", encoding="utf-16")
+    (home / "prompts" / "wide.md").write_text("Grüße", encoding="utf-16")
+    (home / "prompts" / "odd.md").write_text("\n")
+    run("wide")
+    assert chat.said[0] == "Grüße"
     with pytest.raises(Misuse, match=r"odd\.md"):
         run("odd")
+
+
+def test_context_shows_what_fills_the_window_and_compact_empties_it(chat, chat_server, run):
+    assert "nothing older" in run("compact")
+    for number in range(3):
+        chat.send(f"Question {number} " * 50)
+    assert "Recent exchanges: 3" in run("context")
+    chat_server.replies = ["They asked three questions."]
+    assert "Summarised 2 older" in run("compact")
+    assert "Recent exchanges: 1" in run("context")
 
 
 @pytest.mark.parametrize("name", ["rewind", "retry", "fork", "resume", "why", "copy", "export"])

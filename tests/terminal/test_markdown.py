@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from assistant.terminal.markdown.stream import MarkdownStream, render
+from assistant.terminal.markdown import MarkdownStream, render
 
 PIECES = [
     *("word ", "数据库", "，", "\n", "\n\n", "# ", "- ", "  ", "1. ", "> ", "**", "*", "`", "---\n", "\t", "\r\n"),

@@ -1,9 +1,11 @@
+import json
 import os
 
 import pytest
 
-from assistant.core.events import Checklist, Notice, Progress, Text, ToolFinished
+from assistant.core.events import Checklist, Notice, Output, Progress, Text, ToolFinished
 from assistant.core.messages import Result, ToolCall
+from assistant.terminal.output import print_json
 from assistant.terminal.screen import open_screen
 
 
@@ -19,10 +21,11 @@ def test_only_the_answer_reaches_standard_output(capsys):
     out, err = capsys.readouterr()
     assert out == "**Cold**\n"
     assert err.splitlines() == [
-        *("Note", "✓ weather Oslo → 3 °C", "Data: Example"),
+        *("Note", "✓ weather Oslo → 3 °C"),
         *(f"Loading {tenth * 10}%" for tenth in range(10)),
         "○ Pack",
         "✓ Pack",
+        "Data: Example",
     ]
     assert not user.present
 
@@ -51,3 +54,18 @@ def test_a_key_or_a_sequence_split_between_pieces_never_shows(capsys, monkeypatc
         for start in range(0, len(text), size):
             screen.emit(Text(text[start : start + size]))
     assert capsys.readouterr().out == "It is [key] or so it says\n"
+
+
+def test_a_commands_output_goes_to_standard_error_in_whole_lines(capsys):
+    with open_screen() as (screen, _):
+        for piece in ("one\r\n10%\r10", "0%\n\x1b[3", "1mlast"):
+            screen.emit(Output(piece))
+        screen.emit(ToolFinished(ToolCall("run", {"command": "x"}), Result("done")))
+    assert capsys.readouterr() == ("", "  one\n  100%\n  last\n✓ run x → done\n")
+
+
+def test_json_holds_no_bare_control_and_loses_none(capsys):
+    value = {"a": "\x9b2J \x7f \x85 \u202e \x1b 中\\\x9d"}
+    print_json(value)
+    out = capsys.readouterr().out
+    assert (json.loads(out), out.rstrip("\n").isprintable(), "中" in out) == (value, True, True)

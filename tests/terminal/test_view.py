@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from assistant.core.events import Checklist, Notice, Progress, Text, ToolFinished, ToolStarted
+from assistant.core.events import Checklist, Notice, Output, Progress, Text, ToolFinished, ToolStarted
 from assistant.core.messages import Result, ToolCall
 from assistant.terminal.view import View
 
@@ -68,3 +68,28 @@ def test_live_rows_always_fit_the_window(view):
     rows = view.live(0).splitlines()
     assert len(rows) < 10
     assert max(map(cell_len, rows)) <= 40
+
+
+def test_a_commands_last_lines_are_live_until_it_ends(view):
+    view.show(ToolStarted(CALL))
+    view.show(Output("".join(f"line {number}\n" for number in range(100)) + "open"))
+    assert view.live(0).splitlines()[-2:] == ["  line 99", "  open"]
+    assert "line" not in view.show(ToolFinished(CALL, Result("3 °C"))) + view.live(0)
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [("It is 3 °C.", "✓ weather Oslo\nIt is 3 °C.\n"), ("Warm.", "✓ weather Oslo → It is 3 °C.\nWarm.\n")],
+)
+def test_a_result_is_on_screen_exactly_once(view, answer, shown):
+    finished = view.show(ToolFinished(CALL, Result("It is 3 °C.", final=True)))
+    assert "3 °C" in view.live(0)
+    assert finished + view.show(Text(answer)) + view.finish() == shown
+
+
+def test_a_call_that_goes_back_for_a_second_try_is_not_marked_as_failed(view):
+    marks = [
+        view.show(ToolFinished(CALL, Result("No", status="error", failure=kind)))[0]
+        for kind in ("bad_arguments", "permanent")
+    ]
+    assert marks == ["↻", "✗"]

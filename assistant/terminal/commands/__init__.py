@@ -6,7 +6,8 @@ That table drives dispatch, completion and /help.
 import importlib
 import pkgutil
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ from assistant.core.messages import Attachment, Message, ToolCall, from_user
 from assistant.core.recovery import execute
 from assistant.errors import Failure
 from assistant.feature_table import parts
+from assistant.terminal.saved_prompts import filled, saved_prompts
 from assistant.terminal.screen import Screen
 
 
@@ -40,6 +42,9 @@ class Chat(Protocol):
     def send(self, text: str, attached: Sequence[str | Attachment] = ()) -> Answer:
         """Take a turn as if the user had typed the text."""
 
+    def retry(self, comment: str = "") -> Answer:
+        """Answer the last message again. The model is shown the comment this once."""
+
 
 class Leaving(Exception):
     """A command raises this to end the chat."""
@@ -54,8 +59,21 @@ class Command(Struct, frozen=True):
     run: Callable[[Chat, str], None]
 
 
+def command_table() -> dict[str, Command]:
+    """A saved prompt works as soon as its file is there, and cannot take a built-in command's name."""
+    saved = [
+        Command(name, "[TEXT]", "chat.saved_prompt", partial(_send_saved, file))
+        for name, file in saved_prompts().items()
+    ]
+    return {command.name: command for command in (*saved, *_built_in_commands())}
+
+
+def _send_saved(file: Path, chat: Chat, arguments: str) -> None:
+    chat.send(filled(file, arguments, chat.coordinator.user.ask))
+
+
 @cache
-def built_in_commands() -> tuple[Command, ...]:
+def _built_in_commands() -> tuple[Command, ...]:
     modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
     return tuple(command for module in (*modules, *parts("slash")) for command in module.COMMANDS)
 

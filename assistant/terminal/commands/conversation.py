@@ -6,7 +6,7 @@ from assistant.core.events import Notice
 from assistant.errors import Misuse
 from assistant.phrases import say
 from assistant.store import conversations
-from assistant.terminal.commands import Chat, Command, Leaving, Line
+from assistant.terminal.commands import Chat, Command, Leaving
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_markdown, print_quietly
 from assistant.terminal.safety import one_line
@@ -30,15 +30,16 @@ def clear(chat: Chat, arguments: str) -> None:
 
 def rewind(chat: Chat, arguments: str) -> None:
     _take_no(arguments, "rewind")
-    chat.draft = _take_back(chat).text
+    if chat.undelivered:  # Then the exchange before it is not the one meant.
+        chat.draft, chat.undelivered = chat.undelivered.text, None
+    elif (message := chat.coordinator.rewind()).origin == "user":
+        chat.draft = message.text
     chat.screen.emit(Notice(say("chat.rewound")))
 
 
 def retry(chat: Chat, arguments: str) -> None:
     _take_no(arguments, "retry")
-    _ = chat.coordinator.model.profile  # With no model to ask again, the old answer must stay.
-    line = _take_back(chat)
-    chat.send(line.text, line.attached)
+    chat.retry()
 
 
 def fork(chat: Chat, arguments: str) -> None:
@@ -80,15 +81,6 @@ def private(chat: Chat, arguments: str) -> None:
 
 def leave(chat: Chat, arguments: str) -> None:
     raise Leaving
-
-
-def _take_back(chat: Chat) -> Line:
-    """After a line that never arrived, the exchange before it is not the one meant."""
-    if line := chat.undelivered:
-        chat.undelivered = None
-        return line
-    message = chat.coordinator.rewind()
-    return Line(message.text, message.attachments)
 
 
 def _pick(chat: Chat) -> str:

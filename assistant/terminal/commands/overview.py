@@ -1,21 +1,19 @@
-"""What is on offer, and what an answer rested on and cost."""
+"""What is on offer, what an answer rested on, and what fills the window."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
 
-from assistant.core.events import Notice
-from assistant.core.messages import Result, ToolCall, exchanges, paired
+from assistant.conversation import compaction
+from assistant.core.budget import fixed_tokens, message_tokens, reply_room
+from assistant.core.events import Notice, Progress
+from assistant.core.messages import Result, ToolCall, calls_in, exchanges
 from assistant.errors import Misuse
 from assistant.phrases import say
-from assistant.store import usage as usage_store
-from assistant.terminal.command_table import command_table
-from assistant.terminal.commands import Chat, Command
-from assistant.terminal.output import print_markdown, print_table, print_text
+from assistant.terminal.commands import Chat, Command, command_table
+from assistant.terminal.output import print_markdown, print_quietly, print_table, print_text
 from assistant.terminal.safety import one_line
-from assistant.terminal.tool_lines import MARKS, outcome_of
+from assistant.terminal.tool_lines import mark_of, outcome_of
 from assistant.text.markdown import escaped
 
-_USAGE_DAYS = 30
 _LONGEST_CALL = 2000
 
 
@@ -27,7 +25,8 @@ def show_help(chat: Chat, arguments: str) -> None:
 
 
 def show_tools(chat: Chat, arguments: str) -> None:
-    rows = [(tool.spec.name, one_line(tool.spec.description, 200)) for tool in chat.coordinator.tools]
+    with chat.coordinator.turn() as turn:
+        rows = [(tool.spec.name, one_line(tool.spec.description, 200)) for tool in chat.coordinator.offered(turn)]
     chat.screen.finish()
     print_table((say("cli.tool"), say("cli.what_it_does")), rows, empty=say("chat.no_tools"))
 
@@ -36,8 +35,9 @@ def why(chat: Chat, arguments: str) -> None:
     if not chat.coordinator.messages:
         raise Misuse(say("cli.nothing_to_rewind"))
     last = chat.coordinator.last
+    calls = calls_in(exchanges(chat.coordinator.messages)[-1])  # A resumed conversation has these too.
     sections = {
-        say("chat.calls"): [line for call, result in _last_calls(chat) for line in _explained(call, result)],
+        say("chat.calls"): [line for call, result in calls for line in _explained(call, result)],
         say("chat.memories"): [f"- {escaped(one_line(each, 500))}" for each in (last.memories if last else ())],
         say("chat.lessons"): [f"- {escaped(one_line(each, 500))}" for each in (last.lessons if last else ())],
     }
@@ -45,16 +45,36 @@ def why(chat: Chat, arguments: str) -> None:
     print_markdown("\n\n".join(shown) or (say("chat.model_alone") if last else say("chat.no_calls")))
 
 
-def usage(chat: Chat, arguments: str) -> None:
-    spent = chat.coordinator.model.usage
-    print_markdown(say("chat.spent_here", input=spent.input_tokens, output=spent.output_tokens))
-    if spending := usage_store.since(date.today() - timedelta(_USAGE_DAYS - 1)):
-        rows = (
-            f"|{escaped(each.model)}|{each.purpose}|{each.requests:,}|{each.input_tokens:,}|{each.output_tokens:,}|"
-            for each in spending
-        )
-        print_text("")
-        print_markdown("\n".join([say("chat.spent_lately", days=_USAGE_DAYS), "|-|-|-:|-:|-:|", *rows]))
+def context(chat: Chat, arguments: str) -> None:
+    coordinator = chat.coordinator
+    window = coordinator.model.profile.window
+    with coordinator.turn() as turn:
+        request = coordinator.request(turn)
+    summary = [each for each in request.messages if coordinator.stores and not each.id]
+    recent = request.messages[len(summary) :]
+    parts = {
+        say("chat.instructions"): fixed_tokens(request, reads_schemas=coordinator.model.profile.reads_schemas),
+        say("chat.summary"): sum(map(message_tokens, summary)),
+        say("chat.exchanges", count=len(exchanges(recent))): sum(map(message_tokens, recent)),
+        say("chat.reply"): reply_room(window),
+    }
+    parts[say("chat.free", window=window)] = max(window - sum(parts.values()), 0)
+    chat.screen.finish()
+    rows = [(name, f"{count:,}", f"{count / window:.0%}") for name, count in parts.items()]
+    print_table((say("chat.part"), say("chat.estimated_tokens"), ""), rows, empty="")
+    if coordinator.stores:
+        print_quietly(say("chat.summarised_at", tokens=compaction.threshold(coordinator.model.profile, recent)))
+
+
+def compact(chat: Chat, arguments: str) -> None:
+    before = sum(map(message_tokens, chat.coordinator.messages))
+    with chat.coordinator.turn() as turn:
+        turn.require_storage()
+        turn.emit(Progress(say("chat.summarising")))
+        count = compaction.compact(turn)
+        turn.emit(Progress(""))
+    done = say("chat.compacted", count=count, before=before, after=sum(map(message_tokens, chat.coordinator.messages)))
+    chat.screen.emit(Notice(done if count else say("chat.nothing_to_compact")))
 
 
 def model(chat: Chat, name: str) -> None:
@@ -76,24 +96,18 @@ def model(chat: Chat, name: str) -> None:
     return None
 
 
-def _last_calls(chat: Chat) -> list[tuple[ToolCall, Result]]:
-    """They are read from the messages, so that a resumed conversation has them too."""
-    exchange = paired(exchanges(chat.coordinator.messages)[-1])
-    calls = [call for message in exchange for call in message.calls]
-    return list(zip(calls, (message.result for message in exchange if message.result), strict=False))
-
-
 def _explained(call: ToolCall, result: Result) -> Iterator[str]:
     yield f"- {escaped(one_line(str(call), _LONGEST_CALL))}"
     if call.reason:
         yield f"  {escaped(one_line(call.reason, _LONGEST_CALL))}"
-    yield f"  {MARKS[result.status]} {escaped(outcome_of(result))} ({result.seconds:.2f} s)"
+    yield f"  {mark_of(result)} {escaped(outcome_of(result))} ({result.seconds:.2f} s)"
 
 
 COMMANDS = [
     Command("help", "", "chat.help_help", show_help),
     Command("tools", "", "chat.help_tools", show_tools),
     Command("why", "", "chat.help_why", why),
-    Command("usage", "", "chat.help_usage", usage),
+    Command("context", "", "chat.help_context", context),
+    Command("compact", "", "chat.help_compact", compact),
     Command("model", "[NAME]", "chat.help_model", model),
 ]

@@ -42,7 +42,7 @@ def export(chat: Chat, arguments: str) -> None:
     if file.is_dir():
         file /= f"conversation-{coordinator.conversation}-{len(messages)}.md"
     transcript.save(file, coordinator.conversation, messages)
-    chat.screen.emit(Notice(say("history.saved", path=file)))
+    chat.screen.emit(Notice(say("terminal.saved", path=file)))
 
 
 def _last_code(answer: str) -> str:

@@ -1,4 +1,8 @@
-"""Pieces of Markdown in, final lines out. How the text was cut into pieces makes no difference."""
+"""Markdown as lines of Rich text, made while it streams. Where the text was cut makes no difference.
+
+A parser of whole documents cannot say when a line is final, so blocks are told apart here, a line at a time, and
+markdown-it reads what is inside each line.
+"""
 
 import re
 from copy import copy
@@ -6,11 +10,9 @@ from copy import copy
 from msgspec import Struct
 from rich.text import Text
 
-from assistant.terminal.markdown.code import CodeBlock
-from assistant.terminal.markdown.inline import inline
-from assistant.terminal.markdown.table import TableBlock
+from assistant.terminal.layout import beside, wrap
+from assistant.terminal.markup import CodeBlock, TableBlock, inline
 from assistant.terminal.safety import printable
-from assistant.terminal.wrapping import beside, wrap
 
 _LONGEST_PIECE = 1500
 _LINE = re.compile(r"(?P<quote>(?: *> ?)*)(?P<indent> *)(?P<marker>(?:[-*+]|\d{1,9}[.)]) +)?(?P<body>.*)")
