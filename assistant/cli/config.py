@@ -58,7 +58,7 @@ def set_setting(key: str, value: str) -> None:
 @config.command()
 def edit() -> None:
     """Open config.toml in your editor, and check it afterwards."""
-    from assistant.terminal.editor import edit_file
+    from assistant.terminal.device import edit_file
 
     private(config_file().parent)
     config_file().touch(mode=0o600)

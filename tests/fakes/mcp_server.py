@@ -1,6 +1,7 @@
 """A bare MCP server whose tools are listed in a JSON file: `python mcp_server.py TOOLS.json`, or `serve(over_http)`.
 
-A tool echoes its name and arguments, except for those named `fail`, `crash`, `hang`, `environment` and `pid`.
+A tool echoes its name and arguments, except for those named `fail`, `crash`, `hang`, `environment`, `pid` and
+`reply`, whose arguments are its result.
 """
 
 import json
@@ -29,6 +30,8 @@ def reply_to(request, tools):
             result = {"tools": tools[start : start + _PAGE]} | more
         case "tools/call" if parameters["name"] == "crash":
             sys.exit("out of cheese")
+        case "tools/call" if parameters["name"] == "reply":
+            result = parameters["arguments"]
         case "tools/call" if parameters["name"] != "hang":
             name = parameters["name"]
             said = {"environment": dict(os.environ), "pid": os.getpid()}.get(name, [name, parameters.get("arguments")])

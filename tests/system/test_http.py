@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.errors import Failure, MissingSetup, Passing
-from assistant.system.http import Rejected, get_json, post_json
+from assistant.system.http import RateLimited, Rejected, get_json, post_json
 from tests.fakes.server import Response
 
 
@@ -17,7 +17,7 @@ def test_sends_parameters_a_body_and_its_own_name(serve):
 @pytest.mark.parametrize(
     ("response", "kind", "words"),
     [
-        (Response({"error": True, "reason": "Too many"}, 429), Passing, "Too many"),
+        (Response({"error": True, "reason": "Too many"}, 429), RateLimited, "Too many"),
         (Response("<html>", 503), Passing, "503"),
         (Response({}, 401), MissingSetup, "key"),
         (Response({"error": {"detail": "No such place"}}, 400), Rejected, "No such place"),

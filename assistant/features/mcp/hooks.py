@@ -11,12 +11,11 @@ from assistant.core.tool import Tool
 class _Mcp(Hooks):
     def tools(self, emit: Emit, patterns: str) -> Sequence[Tool]:
         """Those of every server that one of the comma-separated globs could match. A broken server is only reported."""
-        file = config_folder() / "mcp.json"
-        if not file.exists():
+        if not (config_folder() / "mcp.json").exists():
             return []
         from assistant.features.mcp.offering import offered
 
-        return offered(file, patterns, emit)
+        return offered(patterns, emit)
 
 
 HOOKS = _Mcp()

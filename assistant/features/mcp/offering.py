@@ -4,10 +4,8 @@ import hashlib
 import json
 import re
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct, structs
 
 from assistant.core.approval import Action
@@ -18,17 +16,12 @@ from assistant.core.model import ToolSpec
 from assistant.core.tool import Tool
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.mcp import listings
-from assistant.features.mcp.listings import Listing
-from assistant.features.mcp.servers import Server, read_servers
-from assistant.features.web.addresses import addresses_in_arguments, supplied
-from assistant.models.in_use import profile_in_use
+from assistant.features.mcp.servers import Listing, Server, keep_listing, read_servers, recall_listing
 from assistant.phrases import say
-from assistant.text.markdown import fenced
+from assistant.system.addresses import addresses_in_arguments, supplied
 
 _LONGEST_NAME = 64
 _LONGEST_PREFIX = 32
-_MOST_SHOWN_LINES = 40
 
 
 class ServerTool(Struct, frozen=True):
@@ -40,11 +33,9 @@ class ServerTool(Struct, frozen=True):
 
     def run(self, turn: Turn, arguments: dict[str, Any]) -> Result:
         turn.gate.approve(self._action(turn, arguments))
-        from assistant.features.mcp.connection import connected
+        from assistant.features.mcp.connection import call_tool
 
-        result = connected(self.server, turn.cancel).call(self.own_name, arguments, turn.cancel)
-        profile = profile_in_use(turn.model)
-        return _laid_out(result) if profile and profile.small else result
+        return call_tool(self.server, self.own_name, arguments, turn.cancel)
 
     def _action(self, turn: Turn, arguments: dict[str, Any]) -> Action:
         addresses = addresses_in_arguments(arguments) if turn.sources.tainted else []
@@ -54,16 +45,16 @@ class ServerTool(Struct, frozen=True):
             say("mcp.call", tool=self.own_name, server=self.server.name),
             json.dumps(arguments, ensure_ascii=False, indent=2),
             "json",
-            warnings=(say("web.strange_address", address=", ".join(strange)),) if strange else (),
+            warnings=(say("addresses.strange", address=", ".join(strange)),) if strange else (),
             keyboard_only=bool(strange),
         )
 
 
-def offered(file: Path, patterns: str, emit: Emit) -> list[Tool]:
+def offered(patterns: str, emit: Emit) -> list[Tool]:
     globs = [glob.strip() for glob in patterns.split(",") if glob.strip()] or ["*"]
-    servers = [each for each in read_servers(file, emit) if any(_could_match(glob, _prefix(each)) for glob in globs)]
+    servers = [each for each in read_servers(emit) if any(_could_match(glob, _prefix(each)) for glob in globs)]
     tools: dict[str, Tool] = {}
-    for server, listing in zip(servers, _listings(servers, emit), strict=True):
+    for server, listing in zip(servers, listings(servers, emit), strict=True):
         if listing.problem:
             emit(Notice(listing.problem, warning=True))
         # A name that is safe as it stands comes first, so that no cleaned name takes its place.
@@ -76,8 +67,8 @@ def offered(file: Path, patterns: str, emit: Emit) -> list[Tool]:
     return list(tools.values())
 
 
-def _listings(servers: list[Server], emit: Emit) -> list[Listing]:
-    known = {server.name: listings.recall(server) for server in servers}
+def listings(servers: list[Server], emit: Emit) -> list[Listing]:
+    known = {server.name: recall_listing(server) for server in servers}
     if unknown := [server for server in servers if not known[server.name]]:
         emit(Progress(say("mcp.listing", servers=", ".join(server.name for server in unknown))))
         cancel = Cancellation()
@@ -93,19 +84,8 @@ def _ask(server: Server, cancel: Cancellation) -> Listing:
     try:
         return connected(server, cancel).listing
     except Failure as failure:
-        listings.keep(server, listing := Listing(problem=str(failure)))
+        keep_listing(server, listing := Listing(problem=str(failure)))
         return listing
-
-
-def _laid_out(result: Result) -> Result:
-    """A small model misquotes JSON, so a short piece of it is shown as it is."""
-    try:
-        laid_out = msgspec.json.format(result.text)
-    except (msgspec.DecodeError, RecursionError):
-        return result
-    if laid_out.count("\n") >= _MOST_SHOWN_LINES or not laid_out.startswith(("{", "[")):
-        return result
-    return structs.replace(result, display=fenced(laid_out, "json"), final=True)
 
 
 def _prefix(server: Server) -> str:

@@ -1,18 +1,32 @@
-"""Reading `mcp.json`."""
+"""What is on disk about each server: its entry in `mcp.json`, and its tools, so that it starts only when called."""
 
+import hashlib
 import json
 import os
 import re
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
+from assistant.config.paths import config_folder, data_folder, private
 from assistant.core.events import Emit, Notice
+from assistant.core.model import ToolSpec
+from assistant.errors import Misuse
 from assistant.phrases import say
+from assistant.system.atomic import write_atomically
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_SHORTEST_LIFE = 60
+_LONGEST_LIFE = 24 * 3600
+_MOST_NEIGHBOURS = 500
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".json", ".jsonl", ".toml", ".yaml", ".yml")
 
 
 class Server(Struct, frozen=True):
@@ -28,41 +42,113 @@ class Server(Struct, frozen=True):
     """Seconds allowed for starting, and for each call."""
 
 
-def read_servers(file: Path, emit: Emit) -> list[Server]:
+class Listing(Struct, frozen=True):
+    tools: tuple[ToolSpec, ...] = ()
+    """Under the server's own names."""
+    problem: str = ""
+    """Why the server did not start. Remembering it spares each command the same wait."""
+
+
+class _Record(Struct, frozen=True):
+    listing: Listing
+    fingerprint: str
+    first_seen: float
+    last_seen: float
+
+
+def read_servers(emit: Emit) -> list[Server]:
     """The servers that are switched on. A faulty entry is reported, and does not affect the others."""
     try:
-        entries = _entries(file)
-    except (OSError, ValueError, RecursionError) as error:
-        emit(Notice(say("mcp.invalid_file", path=file, reason=error), warning=True))
+        entries = read_entries()
+    except Misuse as error:
+        emit(Notice(str(error), warning=True))
         return []
     servers = []
     for name, entry in entries.items():
         try:
-            fields = msgspec.convert(entry, dict[str, Any])
-            if not fields.get("disabled"):
-                servers.append(_server(name, fields))
-        except (ValueError, RecursionError) as error:
-            emit(Notice(say("mcp.invalid_entry", server=name, path=file, reason=error), warning=True))
+            if not is_disabled(entry):
+                servers.append(server_of(name, entry))
+        except Misuse as error:
+            emit(Notice(str(error), warning=True))
     return servers
 
 
-def _entries(file: Path) -> dict[str, object]:
-    data = file.read_bytes()
-    document = json.loads(data) if data.strip() else {}
-    if document == {}:
-        return {}
-    entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
-    if not isinstance(entries, dict):
-        raise ValueError(say("mcp.no_servers_key"))
-    return entries
+def read_entries() -> dict[str, Any]:
+    """As they were written, with no variable filled in."""
+    return _document()[1]
 
 
-def _server(name: str, fields: dict[str, Any]) -> Server:
-    known = {key: _expanded(fields[key]) for key in Server.__struct_fields__ if fields.get(key) is not None}
-    server = msgspec.convert(known | {"name": name}, Server, strict=False)
-    if not (server.command or server.url):
-        raise ValueError(say("mcp.no_target"))
+@contextmanager
+def changing_entries() -> Iterator[dict[str, Any]]:
+    """The entries, to be changed in place. The rest of the file is kept."""
+    from filelock import FileLock
+
+    file = _entries_file().resolve()
+    with FileLock(private(config_folder()) / "config.lock"):
+        document, entries = _document()
+        yield entries
+        file.touch(mode=0o600)
+        write_atomically(file, f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode())
+
+
+def is_disabled(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(entry.get("disabled"))
+
+
+def server_of(name: str, entry: object) -> Server:
+    try:
+        fields = msgspec.convert(entry, dict[str, Any])
+        known = {key: _expanded(fields[key]) for key in Server.__struct_fields__ if fields.get(key) is not None}
+        server = msgspec.convert(known | {"name": name}, Server, strict=False)
+        if not (server.command or server.url):
+            raise ValueError(say("mcp.no_target"))
+    except (ValueError, RecursionError) as error:
+        raise Misuse(say("mcp.invalid_entry", server=name, path=_entries_file(), reason=error)) from None
     return server
+
+
+def recall_listing(server: Server) -> Listing | None:
+    """The list, unless the server may have changed since.
+
+    As with HTTP's heuristic freshness, a list is trusted for half as long as it has been seen not to change.
+    """
+    record = _record(server)
+    if not record or record.fingerprint != _fingerprint(server):
+        return None
+    earned = 0 if record.listing.problem else min((record.last_seen - record.first_seen) / 2, _LONGEST_LIFE)
+    # No file betrays a change in a remote server, so it gets no trust in advance.
+    life = max(earned, _SHORTEST_LIFE if server.command else 0)
+    return record.listing if 0 <= time.time() - record.last_seen < life else None
+
+
+def keep_listing(server: Server, listing: Listing) -> None:
+    now, fingerprint, old = time.time(), _fingerprint(server), _record(server)
+    first_seen = old.first_seen if old and (old.listing, old.fingerprint) == (listing, fingerprint) else now
+    with suppress(OSError):  # A torn or missing record only means that the server is asked again.
+        _record_file(server).write_bytes(msgspec.json.encode(_Record(listing, fingerprint, first_seen, now)))
+
+
+def state_folder() -> Path:
+    return private(data_folder() / "mcp")
+
+
+def _entries_file() -> Path:
+    return config_folder() / "mcp.json"
+
+
+def _document() -> tuple[object, dict[str, Any]]:
+    """The whole file, and the entries within it."""
+    file = _entries_file()
+    try:
+        data = file.read_bytes() if file.exists() else b""
+        document = json.loads(data) if data.strip() else {}
+        document = {"mcpServers": {}} if document == {} else document
+        entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
+        if not isinstance(entries, dict):
+            raise ValueError(say("mcp.no_servers_key"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise Misuse(say("mcp.invalid_file", path=file, reason=error)) from None
+    return document, entries
 
 
 def _expanded(value: object) -> object:
@@ -84,3 +170,33 @@ def _variable(found: re.Match[str]) -> str:
     if value is None:
         raise ValueError(say("mcp.unset_variable", name=name))
     return value
+
+
+def _record_file(server: Server) -> Path:
+    return state_folder() / f"{hashlib.sha256(server.name.encode()).hexdigest()[:16]}.tools"
+
+
+def _record(server: Server) -> _Record | None:
+    try:
+        return msgspec.json.decode(_record_file(server).read_bytes(), type=_Record)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _fingerprint(server: Server) -> str:
+    """It covers the entry, its program, the files that it names, and the code and data beside those."""
+    words = [word.rpartition("=")[2] for word in (*server.args, *server.env.values())]
+    named = [path for word in words if os.path.isfile(path := Path(server.cwd, word).absolute())]  # noqa: PTH113
+    folders = {path.parent for path in named} | ({Path(server.cwd)} if server.cwd else set())
+    files = {shutil.which(server.command) or "", *map(str, named)}
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as entries:
+            files.update(
+                each.path for each in islice(entries, _MOST_NEIGHBOURS) if each.name.endswith(_SOURCE_SUFFIXES)
+            )
+    digest = hashlib.sha256(msgspec.json.encode(server))
+    for file in sorted(filter(None, files)):
+        with suppress(OSError):
+            status = Path(file).stat()
+            digest.update(repr((file, status.st_mtime_ns, status.st_size)).encode())
+    return digest.hexdigest()

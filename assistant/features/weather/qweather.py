@@ -157,6 +157,7 @@ def _token(account: Weather) -> str:
     if account.qweather_developer:
         claims["iss"] = account.qweather_developer
     try:
-        return jwt.encode(claims, file.read_bytes(), "EdDSA", {"kid": account.qweather_credential, "typ": None})
+        key = jwt.Key.load(file.read_bytes(), "EdDSA")
+        return jwt.encode(claims, key, "EdDSA", {"kid": account.qweather_credential, "typ": None})
     except (OSError, ValueError, TypeError, AttributeError, jwt.PyJWTError):
         raise MissingSetup(say("weather.qweather_bad_key", path=file)) from None

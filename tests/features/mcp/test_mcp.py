@@ -10,46 +10,12 @@ import pytest
 
 from assistant.core.approval import Verdict
 from assistant.core.events import Notice
-from assistant.core.messages import ToolCall
-from assistant.core.recovery import execute
+from assistant.core.messages import new_id
 from assistant.features.mcp.connection import disconnect
-from assistant.features.mcp.hooks import HOOKS
 from tests.fakes import mcp_server
 from tests.fakes.mcp_server import described, over_http
-from tests.fakes.model import ScriptedModel, ScriptedUser
-
-
-@pytest.fixture(autouse=True)
-def stop_servers():
-    yield
-    disconnect()
-
-
-@pytest.fixture
-def configure(home):
-    def write(**servers):
-        (home / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
-
-    return write
-
-
-@pytest.fixture
-def offered(events):
-    """The tools, as a new command would find them."""
-
-    def load(patterns=""):
-        disconnect()
-        return {tool.spec.name: tool for tool in HOOKS.tools(events.append, patterns)}
-
-    return load
-
-
-@pytest.fixture
-def call(make_turn, events):
-    def run(name, turn=None, **arguments):
-        return execute(turn or make_turn(tools=HOOKS.tools(events.append, ""), yes=True), ToolCall(name, arguments))
-
-    return run
+from tests.fakes.model import ScriptedUser
+from tests.fakes.server import Response
 
 
 def stdio(*tools, **entry):
@@ -196,12 +162,61 @@ def test_a_server_gets_no_keys_but_its_own(configure, call, monkeypatch):
     assert "OPENAI_API_KEY" not in variables
 
 
-@pytest.mark.parametrize("small", [True, False])
-def test_json_is_shown_as_it_is_rather_than_retold_by_a_small_model(configure, offered, call, make_turn, small):
-    configure(one=stdio("echo"))
-    result = call("one__echo", make_turn(ScriptedModel(small=small), tools=offered().values(), yes=True), at="15:00")
-    assert result.final == result.shown.startswith("```json") == small
-    assert '"at": "15:00"' in result.shown
+def text(words):
+    return {"type": "text", "text": words}
+
+
+@pytest.mark.parametrize(
+    ("content", "data", "expected"),
+    [
+        ([text("Found 2 items.")], {"items": ["a", "北"]}, 'Found 2 items.\n{"items": ["a", "北"]}'),
+        ([text("12 rows")], {"rows": [1, 2]}, '12 rows\n{"rows": [1, 2]}'),
+        ([], {"items": []}, '{"items": []}'),
+        ([text('{ "a": 1, "b": 2 }')], {"b": 2, "a": 1}, '{ "a": 1, "b": 2 }'),
+        ([text("Hello")], {"result": "Hello"}, "Hello"),
+        ([text("1"), text("2")], {"result": [1, 2]}, "1\n2"),
+        (
+            [{"type": "image", "data": "AAAA", "mimeType": "image/png"}],
+            None,
+            "[image, which cannot be read]",
+        ),
+    ],
+)
+def test_structured_data_reaches_the_model_once(configure, call, serve, content, data, expected):
+    configure(one={"url": serve(over_http([described("reply")])).url})
+    assert call("one__reply", content=content, structuredContent=data).text == expected
+
+
+@pytest.mark.parametrize("status", [404, 400])
+def test_a_lost_session_is_begun_again_and_the_call_runs_once(configure, offered, call, make_turn, serve, status):
+    sessions, ran, plain = [], [], over_http([described("echo")])
+
+    def handle(received):
+        if received.method == "POST" and received.json["method"] == "initialize":
+            sessions.append(new_id())
+            return Response(plain(received), headers={"Mcp-Session-Id": sessions[-1]})
+        if received.headers.get("mcp-session-id") not in sessions:
+            return Response(status=status)
+        ran.append(b"tools/call" in received.body)
+        return plain(received)
+
+    configure(one={"url": serve(handle).url})
+    turn = make_turn(tools=offered().values(), yes=True)
+    sessions.clear()
+    assert (call("one__echo", turn).status, sum(ran)) == ("ok", 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "failure", "said"),
+    [(401, "missing_setup", "headers"), (403, "missing_setup", "403"), (502, "passing", "502")],
+)
+def test_a_refused_call_is_not_blamed_on_its_arguments(configure, call, serve, status, failure, said):
+    plain = over_http([described("echo")])
+    server = serve(lambda received: Response(status=status) if b"tools/call" in received.body else plain(received))
+    configure(one={"url": server.url, "headers": {"Authorization": "Bearer old"}})
+    result = call("one__echo")
+    assert (result.failure, said in result.text) == (failure, True)
+    assert sum(b"tools/call" in each.body for each in server.received) == 1
 
 
 def test_a_servers_error_is_outside_text(configure, call):

@@ -159,7 +159,7 @@ def signing(home):
     (home / "public.pem").write_bytes(key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
     names = {"private_key": "qw.pem", "credential": "CRED1", "project": "PROJ1"}
     save_settings({f"weather.qweather_{name}": value for name, value in names.items()})
-    return key.public_key()
+    return jwt.Key.load((home / "public.pem").read_bytes(), "EdDSA")
 
 
 def test_qweather_gets_a_signed_token_in_place_of_the_key(ask, keyed, signing):
