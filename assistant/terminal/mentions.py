@@ -12,7 +12,8 @@ _ROOT = r"""["']?(?:/|~/|file://|[A-Za-z]:\\)"""
 _MENTION = re.compile(rf"(?<![\w@./:~\\-])(?:(@)|(?={_ROOT}))({_WORD})", re.ASCII)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _ATTACHABLE = re.compile(
-    r"\.(pdf|docx?|pptx?|xlsx?|[ct]sv|txt|md|html?|png|jpe?g|gif|webp|hei[cf]|avif|bmp|tiff?|wav|mp3|m4a|flac|ogg)$",
+    r"\.(pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|epub|eml|msg|ics|[ct]sv|txt|md|html?"
+    r"|png|jpe?g|gif|webp|hei[cf]|avif|bmp|tiff?|wav|mp3|m4a|flac|ogg)$",
     re.IGNORECASE,
 )
 _MOST_MENTIONS = 50

@@ -23,3 +23,8 @@ def is_picture(head: bytes) -> bool:
 def is_audio(head: bytes) -> bool:
     """Videos count too, for their sound."""
     return bool(_AUDIO.match(head)) and not is_picture(head)
+
+
+def is_document(head: bytes) -> bool:
+    """It is neither, so it is for the readers of documents to try."""
+    return not (_PICTURE.match(head) or _AUDIO.match(head))

@@ -17,6 +17,23 @@ def pdf(path, pages, password=None):
     return Path(path)
 
 
+def scanned_pdf(path, typed, scanned):
+    """A typed page, then one that is only a picture."""
+    from fpdf import FPDF
+    from PIL import Image, ImageDraw
+
+    picture = Image.new("RGB", (900, 200), "white")
+    ImageDraw.Draw(picture).text((40, 70), scanned, "black", font_size=44)
+    document = FPDF(format=(210, 50))
+    document.set_font("Helvetica", size=11)
+    document.add_page()
+    document.text(10, 20, typed)
+    document.add_page()
+    document.image(picture, 0, 0, 210)
+    document.output(str(path))
+    return Path(path)
+
+
 def workbook(path, **sheets):
     import openpyxl
 

@@ -1,14 +1,15 @@
 import zipfile
-from datetime import date
+from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
 
 from assistant.errors import Failure
-from assistant.text.documents import office, sheets
 from assistant.text.documents import pdf as pdf_reader
-from assistant.text.documents.reading import LARGEST_FILE, read_document
-from tests.fakes.documents import pdf, workbook
+from assistant.text.documents import retouching
+from assistant.text.documents.document import Table
+from assistant.text.documents.reading import LARGEST_FILE, parse_document, read_document
+from tests.fakes.documents import pdf
 
 TABLE = 'name,note\nJosé,"tea, café"\nZoë,crème brûlée'
 
@@ -52,48 +53,6 @@ def test_pdf_pages_keep_their_numbers_whatever_the_file_is_called():
     assert read_document(pdf("scan.txt", ["One.", "", "Three."])).text == "[page 1]\nOne.\n\n[page 3]\nThree."
 
 
-def test_word_with_a_table_and_tracked_changes():
-    import docx
-    from docx.oxml import OxmlElement
-
-    document = docx.Document()
-    document.add_heading("Rent", 1)
-    paragraph = document.add_paragraph("It is ")
-    for tag, text in (("w:del", "900"), ("w:ins", "950")):
-        change = OxmlElement(tag)
-        change.append(paragraph.add_run(text)._r)
-        paragraph._p.append(change)
-    cells = document.add_table(1, 2).rows[0].cells
-    cells[0].text, cells[1].text = "Due", "Monthly"
-    document.add_paragraph("Keys", "List Bullet")
-    document.save("a.docx")
-    assert read_document(Path("a.docx")).text == "[section “Rent”]\n# Rent\nIt is 950\nDue,Monthly\n- Keys"
-
-
-def test_powerpoint_with_groups_tables_and_notes():
-    import pptx
-
-    deck = pptx.Presentation()
-    deck.slides.add_slide(deck.slide_layouts[6])
-    slide = deck.slides.add_slide(deck.slide_layouts[5])
-    slide.shapes.title.text = "Goals"
-    slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Grouped"
-    slide.shapes.add_table(1, 1, 0, 0, 9, 9).table.cell(0, 0).text = "Cell"
-    slide.notes_slide.notes_text_frame.text = "Smile"
-    deck.save("a.pptx")
-    assert read_document(Path("a.pptx")).text == "[slide 2]\nGoals\nGrouped\nCell\nNotes: Smile"
-
-
-def test_excel_values_read_as_they_are_shown():
-    import openpyxl
-
-    rows = [[], [None, "day", "sum", "rate", "zip"], [None, date(2026, 3, 4), 0.1 + 0.2, 0.075, 501], [None, "=1+1"]]
-    book = openpyxl.load_workbook(workbook("a.xlsx", Costs=rows, Empty=[]))
-    book["Costs"]["D3"].number_format, book["Costs"]["E3"].number_format = "0.0%", "00000"
-    book.save("a.xlsx")
-    assert read_document(Path("a.xlsx")).text == "[sheet “Costs”]\nday,sum,rate,zip\n2026-03-04,0.3,7.5%,00501\n=1+1"
-
-
 @pytest.mark.parametrize(
     "html",
     [
@@ -114,7 +73,7 @@ def test_html_is_read_as_its_text(html):
         ("a.pdf", b"%PDF-1.7 cut short", "damaged"),
         ("a.docx", b"PK\x03\x04 cut short", "damaged"),
         ("a.pdf", b"Not found", "not really a .pdf"),
-        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "old Office"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "not a kind of file"),
         ("a.txt", bytes(range(256)) * 9, "not a kind of file"),
     ],
 )
@@ -123,28 +82,93 @@ def test_unreadable_files_name_the_cause(name, data, cause):
         saved(name, data)
 
 
-def test_locked_and_scanned_pdfs_say_so():
+def test_a_locked_pdf_says_so():
     with pytest.raises(Failure, match="password"):
         read_document(pdf("a.pdf", ["Hidden"], password="x"))
-    with pytest.raises(Failure, match="scan"):
-        read_document(pdf("b.pdf", [""]))
 
 
 def test_limits(monkeypatch):
     monkeypatch.setattr(pdf_reader, "MOST_PAGES", 2)
-    monkeypatch.setattr(sheets, "MOST_CELLS", 5)
-    monkeypatch.setattr(office, "LARGEST_XML", 100_000)
+    monkeypatch.setattr(retouching, "LARGEST_XML", 100_000)
     with Path("huge.txt").open("wb") as file:
         file.truncate(LARGEST_FILE + 1)
     with zipfile.ZipFile("bomb.docx", "w", zipfile.ZIP_DEFLATED) as bomb:
         bomb.writestr("word/document.xml", " " * 200_000)
     pdf("long.pdf", "abc")
-    workbook("wide.xlsx", a=[[1] * 6])
     for name, cause in {
         "huge.txt": "100 MB",
         "bomb.docx": "unpack",
         "long.pdf": "2 pages",
-        "wide.xlsx": "cells",
     }.items():
         with pytest.raises(Failure, match=cause):
             read_document(Path(name))
+
+
+def test_a_log_reads_without_its_colours():
+    lines = "".join(f"\x1b[1;32mINFO\x1b[0m copied {number}\x1b[K\n" for number in range(50))
+    assert saved("a.log", lines).text.splitlines()[-1] == "INFO copied 49"
+
+
+@pytest.mark.parametrize("opening", ["<font size=2>", "<div><b>", "<ul><li>"])
+@pytest.mark.parametrize("name", ["a.html", "https://site.test/a"])
+def test_deep_html_is_read_to_its_end(opening, name):
+    source = "".join(f"{opening}Entry {number} of the parish register. " for number in range(3000))
+    assert "Entry 2999 " in parse_document(name, source.encode(), ".html").text
+
+
+def test_html_tables_keep_their_columns_and_hidden_text_stays_out():
+    document = saved(
+        "a.html",
+        "<p>Fee <s>90</s> 95<span style='display: none'>0</span></p><table><tr><th>Room<th>Paid<th>Owed"
+        "<tr><td rowspan=2>Bath<td>1<td>a|b<tr><td>3<td>4<tr><td colspan=2>Total<td>6</table>",
+    )
+    assert document.text.startswith("Fee ~~90~~ 95\n")
+    assert document.tables[0].rows[1:] == [["Bath", "1", "a|b"], ["", "3", "4"], ["Total", "", "6"]]
+
+
+def test_a_pdf_keeps_its_columns_and_what_was_written_on_it():
+    from fpdf import FPDF
+
+    document = FPDF()
+    document.set_font("Helvetica", size=11)
+    document.add_page()
+    rows = [["Date", "Details", "Out", "In"], ["2 Jan", "Shop", "120.00", ""], ["3 Jan", "Wage", "", "450.00"]]
+    with document.table(rows):
+        pass
+    document.text(100, 285, "42")
+    document.text_annotation(50, 150, "Query this")
+    document.output("a.pdf")
+    read = read_document(Path("a.pdf"))
+    assert read.tables == (Table("page 1", rows),)
+    assert read.text.endswith("42\n\nComment: Query this")
+
+
+def test_a_filled_form_gives_its_values():
+    form = """%PDF-1.4
+    1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R 5 0 R]>>>> endobj
+    2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+    3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Annots[4 0 R 5 0 R]>> endobj
+    4 0 obj <</Type/Annot/Subtype/Widget/FT/Tx/T(f1)/TU(Amount claimed)/V(1840.50)/Rect[0 0 90 20]>> endobj
+    5 0 obj <</Type/Annot/Subtype/Widget/FT/Tx/T(Unfilled)/Rect[0 30 90 50]>> endobj
+    trailer <</Root 1 0 R>>"""
+    assert saved("a.pdf", form).text == "[page 1]\nAmount claimed: 1840.50"
+
+
+def test_mail_with_headers_and_attachments():
+    earlier = EmailMessage()
+    earlier["Subject"] = "Earlier"
+    earlier.set_content("房间已订好。", charset="gb2312", cte="base64")
+    message = EmailMessage()
+    message["From"], message["Subject"] = "desk@hotel.example", "Café booking"
+    message.set_content("See this in a browser.")
+    message.add_alternative("<p>The total is €1,250.</p>", subtype="html", cte="base64")
+    message.add_attachment(pdf("b.pdf", ["Due in March."]).read_bytes(), "application", "pdf", filename="bill.pdf")
+    message.add_attachment(b"%PDF-1.7 cut short", "application", "pdf", filename="torn.pdf")
+    message.add_attachment(earlier)
+    text = saved("a.eml", message.as_bytes()).text
+    assert text.startswith(
+        "[message “Café booking”]\nFrom: desk@hotel.example\nSubject: Café booking\n\nThe total is €1,250."
+    )
+    assert "[attachment “bill.pdf”, page 1]\nDue in March." in text
+    assert "torn.pdf seems damaged" in text
+    assert text.endswith("房间已订好。")

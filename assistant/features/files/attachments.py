@@ -13,7 +13,15 @@ from assistant.errors import BadArguments, Failure, Misuse
 from assistant.features.files.access import readable, target_of
 from assistant.features.files.finding import listing
 from assistant.features.files.passages import fitted, found_for, room_for
-from assistant.features.files.reading import Contents, Transcript, described, describer, file_contents, piped_contents
+from assistant.features.files.reading import (
+    Contents,
+    Transcript,
+    described,
+    describer,
+    file_contents,
+    name_omissions,
+    piped_contents,
+)
 from assistant.phrases import say
 from assistant.system.typed_paths import real_path
 from assistant.text.documents.document import Document
@@ -85,6 +93,7 @@ def _attachment(turn: Turn, source: str, held: Contents, question: str, room: in
         return held
     if not held.parts:
         return Attachment(held.name, say("documents.empty", name=held.name))
+    name_omissions(turn, held)
     if tokens(held.text) > room:
         turn.emit(Notice(say("documents.was_cut", name=held.name)))
     again = type(held) is Document and tokens(held.text) > min(room, _lasting_room(turn))

@@ -129,9 +129,9 @@ def _sources(exchange: Sequence[Message]) -> Iterator[_Source]:
 def _in_document(name: str, text: str) -> Iterator[_Source]:
     """The text under each label. A label from a search of many files starts with its file's name."""
     blanks = dict.fromkeys(("number", "title", "first", "last"), "\0")
-    kinds = ("page", "slide", "sheet", "section", "line", "lines", "opening", "attachment")
+    kinds = ("page", "slide", "sheet", "section", "line", "lines", "opening", "margins", "message", "attachment")
     labels = "|".join(re.escape(say(f"documents.{kind}", **blanks)).replace("\0", r"[^\n\]]+") for kind in kinds)
-    opening, *pieces = re.split(rf"^\[(?:(.+): )??({labels})\]$", text, flags=re.MULTILINE)
+    opening, *pieces = re.split(rf"^\[(?:(.+) › )?((?(1).+|(?:{labels}).*))\]$", text, flags=re.MULTILINE)
     is_link = name.startswith(("http://", "https://"))
     if name:
         yield _Source(name, link(name, name), opening) if is_link else _Source("", name, opening)

@@ -71,12 +71,12 @@ def shortened(text: str, question: str, room: int) -> str:
 
 
 def split(document: Document) -> list[Passage]:
-    passages = []
+    passages, line = [], 1
     for part in document.parts:
-        line = 1
         for text in _pieces(part):
             passages.append(Passage(part, text, line, line + text.rstrip().count("\n")))
             line += text.count("\n")
+        line += 2
     return passages
 
 

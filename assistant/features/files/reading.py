@@ -2,27 +2,31 @@
 
 import io
 import re
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 
 from msgspec import structs
 
 from assistant.core.budget import clip, tokens
+from assistant.core.events import Notice, Progress
 from assistant.core.messages import Attachment, Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.feature_table import parts
-from assistant.features.files.access import readable
+from assistant.features.files.access import Target, readable
 from assistant.features.files.finding import listing
 from assistant.features.files.passages import fitted, lines_place, room_for
 from assistant.phrases import say
-from assistant.text.documents.document import Document, Part
+from assistant.text.documents.document import Document, Part, Scan, gathered
 from assistant.text.documents.reading import parse_document, read_bytes
-from assistant.text.formats import is_audio, is_picture
+from assistant.text.documents.text import as_shown
+from assistant.text.formats import is_audio, is_document, is_picture
 
 Contents = Document | Attachment
 """A picture, or a file that another feature describes, comes as a finished attachment."""
 
+_MOST_SCANS = 40  # Each takes a second or more.
 _RANGE = re.compile(r"\s*(\d{1,9})\s*(?:([-–:,])\s*(\d{1,9})?)?\s*")
 
 
@@ -34,10 +38,10 @@ def file_result(turn: Turn, typed: str, question: str, lines: str) -> Result:
     target = readable(turn, "read_file", typed)
     if target.real.is_dir():
         return listing(turn, target.real, "*")
-    description = None if lines else described(turn, target.real, target.shown)
+    if lines and is_document(read_bytes(target.real, first=32)):
+        return Result(_asked_part(turn, target, lines), outside=True)
+    description = described(turn, target.real, target.shown)
     held = description or file_contents(turn, target.real, target.shown, question)
-    if lines and isinstance(held, Document):
-        return Result(_asked_part(held, lines, room_for(turn.model)), outside=True)
     result = contents_result(turn, held, question)
     if (description or (type(held) is Document and result.text != held.text)) and not target.guarded:
         turn.sources.attached.add(str(target.real))  # Follow-up questions then reach it too.
@@ -49,6 +53,7 @@ def contents_result(turn: Turn, held: Contents, question: str) -> Result:
         return Result(held.text or held.name, images=(held,) if held.image else (), outside=True)
     if not held.parts:
         return Result(say("documents.empty", name=held.name), final=True)
+    name_omissions(turn, held)
     return Result(fitted(held, question, room_for(turn.model)), outside=True)
 
 
@@ -67,7 +72,7 @@ def piped_contents(turn: Turn, piped: Attachment) -> Contents:
     for module in parts("describing"):
         if hasattr(module, "describe_piped") and (text := module.describe_piped(turn, piped.name, piped.text)):
             return structs.replace(piped, text=text, kind=module.KIND)
-    return Document(piped.name, (Part(piped.text),))
+    return Document(piped.name, (Part(as_shown(piped.text)),))
 
 
 def file_contents(turn: Turn, path: Path, name: str, question: str = "") -> Contents:
@@ -87,21 +92,50 @@ def contents(turn: Turn, name: str, data: bytes, question: str, suffix: str, cha
         from assistant.features.voice.listening import passages
 
         return Transcript(name, (Part("\n".join(passages(turn, io.BytesIO(data), name))),))
-    return parse_document(name, data, suffix, charset)
+    return with_scans_read(turn, parse_document(name, data, suffix, charset))
 
 
-def _asked_part(document: Document, asked: str, room: int) -> str:
-    """Those pages or slides, or else those lines, as far as the room goes."""
+def with_scans_read(turn: Turn, document: Document) -> Document:
+    if not (scanned := [at for at, part in enumerate(document.parts) if part.scan][:_MOST_SCANS]):
+        return document
+    read = list(document.parts)
+    try:
+        for done, at in enumerate(scanned):
+            turn.cancel.check()
+            turn.emit(Progress(say("documents.reading_scan", name=document.name), done, len(scanned)))
+            text = _text_of(read[at].scan)
+            read[at] = structs.replace(read[at], text=text or read[at].text, scan=None, omission=not text)
+    finally:
+        turn.emit(Progress(""))
+    return gathered(document.name, read)
+
+
+def name_omissions(turn: Turn, document: Document) -> None:
+    """The user is told too, since extracts may not hold these lines, nor an answer repeat them."""
+    if omissions := dict.fromkeys(part.text for part in document.parts if part.omission):
+        turn.emit(Notice(f"{document.name}: {' '.join(list(omissions)[:3])}"))
+
+
+@lru_cache(maxsize=_MOST_SCANS)  # Each follow-up question reads a long document again.
+def _text_of(scan: Scan) -> str:
+    from assistant.features.pictures.ocr import text_in
+    from assistant.text.documents.pdf import picture_of
+
+    return text_in(picture_of(scan))
+
+
+def _asked_part(turn: Turn, target: Target, asked: str) -> str:
+    """Those pages or slides, or else those lines, as far as the room goes. Text comes as it is written, to edit."""
     if not (found := _RANGE.fullmatch(asked)):
         raise BadArguments(say("files.bad_range", asked=asked[:50]))
-    paged = any(part.number for part in document.parts)
-    if paged:
-        units = [(part.number, part.labelled) for part in document.parts]
-    else:
-        units = list(enumerate(document.text.removesuffix("\n").split("\n"), 1))
-    end = max(number for number, _ in units)
+    document, room = parse_document(target.shown, read_bytes(target.real), ".txt"), room_for(turn.model)
+    paged = max((part.number for part in document.parts), default=0)
+    lines = [] if paged else document.text.removesuffix("\n").split("\n")
+    end = paged or len(lines)
     first = int(found[1])
     last = int(found[3] or end) if found[2] else first
+    pages = Document(document.name, tuple(part for part in document.parts if paged and first <= part.number <= last))
+    units = [(part.number, part.labelled) for part in with_scans_read(turn, pages).places] or enumerate(lines, 1)
     if not (wanted := [(number, text) for number, text in units if first <= number <= last]):
         raise BadArguments(say("files.past_the_end", asked=asked, name=document.name, last=end))
     texts: list[str] = []

@@ -36,3 +36,16 @@ def write_file(
     from assistant.features.files.writing import written_result
 
     return written_result(turn, path, content)
+
+
+@tool(changes=True)
+def edit_file(
+    turn: Turn,
+    path: Annotated[str, Stated("the file's path")],
+    old: Annotated[str, "exact text that occurs once; empty to add at the end"],
+    new: str,
+) -> Result:
+    """Replace part of a text file, or add to it."""
+    from assistant.features.files.writing import edited_result
+
+    return edited_result(turn, path, old, new)

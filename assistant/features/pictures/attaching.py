@@ -8,7 +8,6 @@ from assistant.core.messages import Attachment
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.pictures import ocr, vision
-from assistant.features.pictures.reading_order import in_reading_order
 from assistant.phrases import language_of, say
 from assistant.prompts import prompt
 from assistant.text.pixels import encoded, page_count, upright
@@ -44,7 +43,7 @@ def in_words(turn: Turn, attachment: Attachment, question: str = "") -> Attachme
 def _words_for(turn: Turn, name: str, picture: Image.Image, question: str) -> str:
     try:
         turn.emit(Progress(say("pictures.looking", name=name)))
-        text = in_reading_order(ocr.read_text(encoded(picture, side=ocr.LONGEST_SIDE)[0]))
+        text = ocr.text_in(picture)
         parts = [prompt("pictures.text", text=text)] if text else []
         try:
             parts.insert(0, prompt("pictures.seen", description=_description(turn, name, picture, text, question)))

@@ -11,7 +11,7 @@ from assistant.terminal.commands import Chat, Command
 
 def voice(chat: Chat, arguments: str) -> None:
     from assistant.features.voice.spoken_turns import VoiceChat
-    from assistant.terminal.keypress import watching_keys
+    from assistant.terminal.device import watching_keys
 
     if arguments.lower() == "off":
         return chat.screen.emit(Notice(say("voice.ended")))

@@ -3,24 +3,32 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+from msgspec import structs
 
 from assistant.errors import BadArguments, Failure
 from assistant.phrases import say
-from assistant.text.documents.document import Document, Part, gathered
-from assistant.text.documents.text import decoded, html_parts, table_parts
+from assistant.text.documents.document import MOST_CHARACTERS, Document, Part, TooMuchText, gathered, label
+from assistant.text.documents.text import as_shown, csv_part, decoded
+
+if TYPE_CHECKING:
+    from assistant.text.documents.mail import Mail
 
 LARGEST_FILE = 100_000_000
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
-_HTML = re.compile(r"\s*(<!doctype html|<html)", re.IGNORECASE)
-_BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx")
+_OFFICE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+_HTML = re.compile(r"\s*(<!doctype html|<html|<table)", re.IGNORECASE)
+_BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".odt", ".odp", ".ods")
+_DEEPEST_ATTACHMENT = 5
 
 
 def read_document(path: Path) -> Document:
+    """Scanned pages are named, but not read."""
     return parse_document(path.name, read_bytes(path), path.suffix.lower())
 
 
@@ -39,30 +47,50 @@ def read_bytes(path: Path, *, first: int | None = None) -> bytes:
 
 
 @lru_cache(maxsize=4)  # Each follow-up question reads a long document again.
-def parse_document(name: str, data: bytes, suffix: str, charset: str = "") -> Document:
-    """Content decides the kind. The suffix only tells kinds of text apart."""
+def parse_document(name: str, data: bytes, suffix: str, charset: str = "", depth: int = 0) -> Document:
+    """Content decides the kind. The suffix only tells kinds of text, and mail, apart."""
     try:
-        return gathered(name, _parts(name, data, suffix, charset))
+        return gathered(name, _parts(name, data, suffix, charset, depth))
     except Failure:
         raise
     except Exception as error:  # Each library has its own errors for a damaged file, and lets others through too.
         raise Failure(say("documents.damaged", name=name, reason=type(error).__name__)) from error
 
 
-def _parts(name: str, data: bytes, suffix: str, charset: str) -> Iterable[Part]:
+def _parts(name: str, data: bytes, suffix: str, charset: str, depth: int) -> Iterable[Part]:
     if _PDF.match(data):
         from assistant.text.documents.pdf import pdf_parts
 
         return pdf_parts(name, data)
-    if data.startswith(b"PK\x03\x04"):
+    if suffix in (".eml", ".mbox", ".mht", ".mhtml") or (suffix == ".msg" and data.startswith(_OFFICE)):
+        from assistant.text.documents.mail import mails
+
+        return (part for mail in mails(name, data) for part in _mail_parts(mail, depth))
+    if data.startswith(_OFFICE):
         from assistant.text.documents.office import office_parts
 
         return office_parts(name, data)
-    if data.startswith(_OLD_OFFICE):
-        raise Failure(say("documents.old_office", name=name))
+    if len(data) > MOST_CHARACTERS * 2:
+        raise TooMuchText(name)
     text = decoded(name, data, charset)
     if suffix in (".html", ".htm", ".xhtml") or (suffix in ("", ".xls", ".doc") and _HTML.match(text)):
-        return html_parts(text)
+        from assistant.text.documents.html import html_parts
+
+        return html_parts(text, main_only=name.startswith(("http://", "https://")))
     if suffix in _BINARY_SUFFIXES:
         raise Failure(say("documents.not_as_named", name=name, suffix=suffix))
-    return table_parts(text) if suffix in (".csv", ".tsv") else [Part(text)]
+    return [csv_part(text) if suffix in (".csv", ".tsv") else Part(as_shown(text))]
+
+
+def _mail_parts(mail: "Mail", depth: int) -> Iterator[Part]:
+    yield from mail.parts
+    for name, data in mail.attachments:
+        place = say("documents.attachment", title=label(name))
+        parts: Iterable[Part] = [Part(say("documents.attachment_not_read"), omission=True)]
+        try:
+            if depth < _DEEPEST_ATTACHMENT:
+                parts = parse_document(name, data, PurePath(name).suffix.lower(), depth=depth + 1).parts
+        except Failure as failure:
+            parts = [Part(f"{say('documents.attachment_not_read')} {failure}", omission=True)]
+        for part in parts:
+            yield structs.replace(part, place=", ".join(filter(None, (place, part.place))), number=0)

@@ -10,7 +10,7 @@ from assistant.core.events import Notice
 from assistant.core.messages import Attachment, from_user
 from assistant.errors import Misuse, Refused
 from assistant.features.files.attachments import attach
-from tests.fakes.documents import long_pages, pdf
+from tests.fakes.documents import long_pages, pdf, scanned_pdf
 from tests.fakes.model import ScriptedModel
 
 FACTS = {7: "The deposit is 950 euros.", 31: "Dogs are welcome in the garden."}
@@ -106,3 +106,19 @@ def test_the_command_cites_the_page_of_a_long_pdf(assistant, chat_server):
     assert (first.stdout, "Source: lease.pdf, page 7" in first.stderr) == ("It is 950 euros.\n", True)
     assert "Source: lease.pdf, page 31" in second.stderr
     assert all(len(json.dumps(body)) < 40_000 for body in chat_server.bodies)
+
+
+def test_scanned_pages_among_typed_ones_are_read(turn):
+    scanned_pdf("pack.pdf", "The terms follow.", "The deposit is 950 euros")
+    _, [pack] = attach(turn, "What is the deposit?", ["pack.pdf"])
+    assert pack.text == "[page 1]\nThe terms follow.\n\n[page 2]\nThe deposit is 950 euros"
+
+
+def test_the_user_is_told_what_was_left_out(turn, events):
+    Path("a.eml").write_text("Content-Type: image/png; name=map.png\nContent-Transfer-Encoding: base64\n\nAAAAAAAA")
+    attach(turn, "Where is it?", ["a.eml"])
+    assert any(isinstance(event, Notice) and "map.png" in event.text for event in events)
+
+
+def test_piped_text_loses_its_colours(turn):
+    assert attach(turn, "Why?", [Attachment("stdin", "\x1b[31mdisk full\x1b[0m")])[1][0].text == "disk full"

@@ -100,5 +100,5 @@ def test_a_figure_may_come_from_a_tool():
 
 
 def test_passages_from_many_files_are_cited_by_file():
-    found = Result("[a.md: line 3]\nBuy milk.\n\n[car/b.md: lines 7–8]\nThe repair number is 88213.", outside=True)
+    found = Result("[a.md › line 3]\nBuy milk.\n\n[car/b.md › lines 7–8]\nThe repair number is 88213.", outside=True)
     assert citation("It is 88213.", called("search_files", found, query="repair")) == "Source: car/b.md, lines 7–8"

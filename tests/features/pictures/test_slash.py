@@ -8,7 +8,7 @@ from rich.console import Console
 
 from assistant.errors import Misuse
 from assistant.features.pictures.slash import split_sources
-from assistant.terminal.preview import preview
+from assistant.terminal.view import preview
 from tests.fakes.pictures import opened, saved, two_colours
 from tests.fakes.terminal import Terminal
 
