@@ -21,11 +21,11 @@ from assistant.core.events import Emit, Notice
 from assistant.core.hooks import Context, every_hook
 from assistant.core.json_answer import check_schema
 from assistant.core.loop import Limit, Outcome, run_loop
-from assistant.core.messages import Attachment, Message, Origin, Result, ToolCall, exchanges, from_user
+from assistant.core.messages import Attachment, Message, Origin, Result, ToolCall, exchanges
 from assistant.core.model import Request, Schema, Usage
 from assistant.core.turn import Tool, Turn
 from assistant.errors import Failure
-from assistant.models.choice import ChosenModel, warm_up
+from assistant.models.choice import ChosenModel
 from assistant.models.host.resident import uses_host
 from assistant.phrases import follow_language, say
 from assistant.prompts import prompt
@@ -106,8 +106,6 @@ class Coordinator:
         """
         self.listen_to(text)
         spent = self.model.usage
-        if not self.messages:
-            self.model.preload()
         with self.turn() as turn:
             turn.message_id = self._store(turn, Message("user", text, origin), attached)
             gathered = self._gather(turn)
@@ -185,8 +183,8 @@ class Coordinator:
 
         def load() -> None:
             with suppress(Exception):
-                specs = tuple(tool.spec for tool in self.tools)
-                warm_up(self.model.endpoint, Request("", [from_user("")], specs))
+                _ = self.tools
+                self.model.warm_up()
 
         threading.Thread(target=load, daemon=True).start()
 

@@ -10,35 +10,30 @@ from assistant.core.messages import Message
 from assistant.core.model import Profile, ToolSpec
 from assistant.core.tool import FunctionTool, Tool
 from assistant.core.turn import Turn
-from assistant.phrases import language
 from assistant.prompts import prompt
 
 _MOST_SERVER_TOOLS = 12
 
 
 def instructions(profile: Profile, now: datetime, further: str) -> str:
-    """The same bytes all day, so that they stay cached."""
-    system = prompt("system_small", today=f"{now:%A %d %B %Y}") if profile.small else prompt("system")
-    if profile.small and language() == "zh":  # Told to follow the user's language, it pleads that it cannot.
-        system += f" {prompt('in_chinese')}"
-    return f"{system}\n\n{further}".strip()
+    """The same bytes from turn to turn, so that they stay cached."""
+    return f"{prompt('system')}\n\n{further}".strip()
 
 
 def briefing(turn: Turn, contexts: Sequence[Context]) -> str:
-    """A small model is not told the time: it would recite it, and its tools work out dates."""
-    now = "" if turn.model.profile.small else f"[Now: {turn.now():%a %Y-%m-%d %H:%M %z}]"
+    now = prompt("now", now=f"{turn.now():%a %Y-%m-%d %H:%M %z}")
     return "\n".join(filter(None, (now, *(each.briefing for each in contexts))))
 
 
 def offered(tools: Sequence[Tool], messages: Sequence[Message], profile: Profile) -> tuple[ToolSpec, ...]:
     """Every tool, except that of many servers' tools only those that fit the request, or were just used, are kept."""
-    specs = [tool.spec if profile.small else _terse(tool) for tool in tools]
+    specs = [_terse(tool) for tool in tools]
     from_servers = [spec for spec in specs if "__" in spec.name]
     if len(from_servers) <= _MOST_SERVER_TOOLS:
         return tuple(specs)
     from assistant.conversation.shortlist import shortlist
 
-    asked = " ".join([message.text for message in messages if message.origin == "user"][-2:])
+    asked = " ".join([message.text for message in messages if message.role == "user"][-2:])
     kept = {spec.name for spec in shortlist(from_servers, asked, _MOST_SERVER_TOOLS)}
     kept |= {call.name for message in messages[-8:] for call in message.calls}
     return tuple(spec for spec in specs if "__" not in spec.name or spec.name in kept)

@@ -112,11 +112,6 @@ class Profile(Struct, frozen=True):
         return min(self.window // 3, _SMALL_MODEL_ROOM) if self.small else self.window // 3
 
     @property
-    def relays(self) -> bool:
-        """It gives a `final` result as its answer, word for word."""
-        return self.small
-
-    @property
     def reads_schemas(self) -> bool:
         """Whether the schemas of a request's tools take up its window."""
         return not self.small

@@ -3,18 +3,20 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from assistant import __version__
 from assistant.config.file import save_settings
 from assistant.config.keys import find_key
 from assistant.config.settings import Settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.model import Engine, Piece, Profile, Reading, Reply, Request, Usage
-from assistant.errors import Failure, Misuse
-from assistant.models.endpoint import PROVIDERS, Endpoint, hosted_endpoint, is_embedded
-from assistant.models.host.resident import resident, uses_host
+from assistant.errors import Misuse
+from assistant.models.endpoint import PROVIDERS, Endpoint, is_embedded
+from assistant.models.host.resident import resident
+from assistant.models.providers.discovery import chat_endpoint
 from assistant.phrases import say
 from assistant.store import usage as usage_store
 
@@ -54,22 +56,14 @@ class ChosenModel:
     def profile(self) -> Profile:
         return self.endpoint.profile
 
-    def preload(self) -> None:
-        """Have a new host import the client while memories are recalled. Any fault will show again at the request."""
-
-        def load() -> None:
-            with suppress(Failure):
-                warm_up(self.endpoint, Request("", []))
-
-        if uses_host() and self.endpoint.api != "embedded":
-            threading.Thread(target=load, daemon=True).start()
+    def warm_up(self) -> None:
+        """Load what the first question will need."""
+        list(_warm_up(self.endpoint, Cancellation()))
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         for piece in respond(self.endpoint, request, cancel):
             if isinstance(piece, Reading):
-                self._emit(
-                    Progress(say("embedded.reading") if piece.done < piece.total else "", piece.done, piece.total)
-                )
+                self._emit(_progress(piece))
                 continue
             if isinstance(piece, Reply):
                 self.usage += piece.usage
@@ -96,8 +90,18 @@ def find_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
     if is_embedded(name):
         from assistant.models.embedded.catalogue import embedded_endpoint
 
-        return embedded_endpoint(name, settings, emit)
-    return hosted_endpoint(name, settings)
+        endpoint = embedded_endpoint(name, settings, emit)
+        if not (taught := Path(endpoint.model, f"taught-{__version__}")).exists():
+            emit(Notice(say("embedded.teaching")))
+            for reading in _warm_up(endpoint, Cancellation()):
+                emit(_progress(reading))
+            taught.touch()
+        return endpoint
+    return chat_endpoint(name, settings, emit)
+
+
+def _progress(reading: Reading) -> Progress:
+    return Progress(say("embedded.reading") if reading.done < reading.total else "", reading.done, reading.total)
 
 
 @resident
@@ -106,11 +110,10 @@ def respond(endpoint: Endpoint, request: Request, cancel: Cancellation) -> Itera
 
 
 @resident
-def warm_up(endpoint: Endpoint, request: Request) -> None:
-    """Load what the first question will need."""
+def _warm_up(endpoint: Endpoint, cancel: Cancellation) -> Iterator[Reading]:
     model = _model_at(endpoint)
     if endpoint.api == "embedded":
-        cast("GuidedModel", model).warm_up(request, Cancellation())
+        yield from cast("GuidedModel", model).warm_up(cancel)
 
 
 def _model_at(endpoint: Endpoint) -> Engine:
@@ -126,5 +129,5 @@ def _model_at(endpoint: Endpoint) -> Engine:
     if endpoint.profile.small:
         from assistant.models.guided.model import GuidedModel
 
-        return GuidedModel(model, lark=endpoint.api == "embedded")
+        return GuidedModel(model)
     return model

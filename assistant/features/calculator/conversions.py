@@ -34,8 +34,8 @@ def sides_of(question: str) -> tuple[str, str] | None:
     return None
 
 
-def converted(source: str, target: str) -> str | None:
-    """The answer as a sentence, or None if these are not amounts and units."""
+def converted(source: str, target: str) -> tuple[str, Number] | None:
+    """The answer as a sentence and as a number, or None if these are not amounts and units."""
     source = re.sub(r"(\d)['′]\s*(?:([\d.]+)(?:\"|′′|'')?)?", lambda m: f"{m[1]} ft {m[2] or 0} in", source)
     source = re.sub(r"(?i)(\d ?(?:ft|foot|feet) [\d.]+)$", r"\1 in", re.sub(r'(?<=\d)"', " in", source))
     pieces = list(_TERM.finditer(source))
@@ -65,4 +65,4 @@ def converted(source: str, target: str) -> str | None:
     )
     value = Fraction(result.amount)
     outcome = Number(value, exact=10**8 % value.denominator == 0 and all(amount.exact for amount in amounts))
-    return f"{left[2:]} {outcome.sign} {outcome.figures(_SIGNIFICANT)} {target_name}"
+    return f"{left[2:]} {outcome.sign} {outcome.figures(_SIGNIFICANT)} {target_name}", outcome

@@ -1,15 +1,18 @@
-"""Telling which kind of question the calculator was asked. Each kind loads its own libraries."""
+"""Working out a question, or the named steps of some working. Each kind of question loads its own libraries."""
 
 import re
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
 
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.calculator.arithmetic import NotArithmetic, evaluate
 from assistant.features.calculator.notation import in_symbols, with_plain_numbers
-from assistant.features.calculator.numbers import ON_ANGLES, number
+from assistant.features.calculator.numbers import ON_ANGLES, Number, number
 from assistant.phrases import say
 
 _LONGEST = 1000
@@ -19,23 +22,81 @@ _PLEASANTRIES = re.compile(
 )
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _DATE_IN_FIGURES = re.compile(r"\b(?:(?:19|20)\d\d([-/])[01]?\d\1[0-3]?\d|[0-3]?\d/[0-3]?\d/(?:19|20)\d\d)\b")
+_STEP = re.compile(r"\s*([^\W\d]\w*)\s*=(?!\s*\?)\s*(\S.*)")
+_STEP_FIGURES = 6
+
+
+class _Worked(NamedTuple):
+    sentence: str
+    value: Number | None = None
+    """None for a date."""
+    symbols: str = ""
+    """The sum, if it is plain arithmetic."""
+    credit: str = ""
 
 
 def answer(expression: str, turn: Turn) -> Result:
     if len(expression) > _LONGEST:
         raise BadArguments(say("calculator.too_long", characters=_LONGEST))
+    lines = [line for line in re.split("[\n;]", expression) if line.strip()]
+    if any(map(_STEP.fullmatch, lines)):
+        return _working(lines, turn)
+    worked = _worked_out(expression, turn)
+    return _final(worked.sentence, worked.credit)
+
+
+def _working(lines: list[str], turn: Turn) -> Result:
+    """Later steps get the exact values of earlier ones, and show them rounded."""
+    known: dict[str, Number] = {}
+    shown, credit = [], ""
+    for line in lines:
+        name, question = step.groups() if (step := _STEP.fullmatch(line)) else (say("calculator.result"), line)
+        worked = _worked_out(_filled(question, known, _exactly), turn)
+        sentence, credit = worked.sentence, credit or worked.credit
+        if worked.value:
+            used = [known[each] for each in re.findall(r"\w+", question) if each in known]
+            value = number(worked.value.value, worked.value, *used)
+            if worked.symbols:
+                sum_, figure = _filled(question, known, _rounded) if used else worked.symbols, _rounded(value)
+                sentence = figure if sum_ == figure else f"{sum_} {value.sign} {figure}"
+            known[name] = value
+        label = name.replace("_", " ").strip()
+        shown.append(say("calculator.step", name=label[:1].upper() + label[1:], working=sentence))
+    return _final("\n".join(f"- {line}" for line in shown) if len(shown) > 1 else shown[0], credit)
+
+
+def _filled(question: str, known: dict[str, Number], written: Callable[[Number], str]) -> str:
+    """A word straight after a figure, or after "to", is a unit, though a step may have the same name."""
+    return re.sub(
+        r"(?<!\d )(?<!to )\b\w+", lambda word: written(known[word[0]]) if word[0] in known else word[0], question
+    )
+
+
+def _exactly(value: Number) -> str:
+    return str(value) if value.fits and value.value >= 0 else f"({value.value})"
+
+
+def _rounded(value: Number) -> str:
+    return value.figures(_STEP_FIGURES)
+
+
+def _worked_out(expression: str, turn: Turn) -> _Worked:
     question = _tidied(expression)
     # After a numeral, 两 is the weight and not the number two.
     plain = with_plain_numbers(re.sub(r"(?<=[\d一二三四五六七八九十几少])两", " liang", question))
     if not _DATE_IN_FIGURES.search(question):
         with suppress(NotArithmetic):
-            return _final(_worked_out(in_symbols(plain)))
-        if result := _conversion(plain, turn):
-            return result
+            return _sum(in_symbols(plain))
+        if worked := _conversion(plain, turn):
+            return worked
     from assistant.features.calculator.calendar import about_dates
 
     if sentence := about_dates(question, turn.now()):
-        return _final(sentence)
+        return _Worked(sentence)
+    from assistant.features.calculator.units import without_labels
+
+    with suppress(NotArithmetic):
+        return _sum(in_symbols(without_labels(plain)))
     raise BadArguments(say("calculator.unreadable", expression=question[:80]))
 
 
@@ -45,30 +106,33 @@ def _tidied(expression: str) -> str:
     return _PLEASANTRIES.sub("", " ".join(unicodedata.normalize("NFKC", text).split()))
 
 
-def _worked_out(symbols: str) -> str:
+def _sum(symbols: str) -> _Worked:
     sum_, as_percentage, _ = symbols.partition(" in %")
     result = evaluate(symbols.removesuffix(" in %"))
     if as_percentage:
         result = number(100 * result.value, result)
-    sentence = f"{sum_} {result.sign} {result}{'%' if as_percentage else ''}"
-    in_radians = re.search(rf"\b(?:{'|'.join(ON_ANGLES)})\b", symbols) and not re.search("°|degrees|radians", symbols)
-    return say("calculator.in_radians", sum=sentence) if in_radians else sentence
+        return _Worked(f"{sum_} {result.sign} {result}%", result)
+    sentence = f"{sum_} {result.sign} {result}"
+    if re.search(rf"\b(?:{'|'.join(ON_ANGLES)})\b", symbols) and not re.search("°|degrees|radians", symbols):
+        return _Worked(say("calculator.in_radians", sum=sentence), result)
+    return _Worked(sentence, result, symbols)
 
 
-def _conversion(question: str, turn: Turn) -> Result | None:
+def _conversion(question: str, turn: Turn) -> _Worked | None:
     from assistant.features.calculator.conversions import converted, sides_of
 
     if not (sides := sides_of(question)):
         return None
-    if sentence := converted(*sides):
-        return _final(sentence)
+    if found := converted(*sides):
+        return _Worked(*found)
     from assistant.features.currency.exchange import exchanged
     from assistant.features.currency.names import UnknownCurrency
 
     with suppress(UnknownCurrency):
-        return exchanged(turn.settings, *sides, amount=1)
+        result, amount = exchanged(turn.settings, *sides, amount=1)
+        return _Worked(result.text, number(Fraction(amount)), credit=result.credit)
     return None
 
 
-def _final(sentence: str) -> Result:
-    return Result(sentence.replace("*", "×"), final=True)  # Markdown would take 2*3*4 for emphasis.
+def _final(text: str, credit: str) -> Result:
+    return Result(text.replace("*", "×"), final=True, credit=credit)  # Markdown would take 2*3*4 for emphasis.

@@ -8,8 +8,8 @@ from assistant.core.turn import Turn
 
 
 @tool
-def calculate(turn: Turn, expression: Annotated[str, "the sum, conversion or date question"]) -> Result:
-    """Exact arithmetic, percentages, unit conversion and date arithmetic."""
+def calculate(turn: Turn, expression: Annotated[str, "what to work out"]) -> Result:
+    """Exact arithmetic, unit conversion and dates. For several steps, give lines of `name = expression`."""
     from assistant.features.calculator.questions import answer
 
     return answer(expression, turn)

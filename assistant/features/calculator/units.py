@@ -18,6 +18,7 @@ _FILE = Path(__file__).with_name("units.toml")
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NAME = r"[A-Za-zµμΩ°_]+(?:\^-?\d)?"
 _UNIT = re.compile(rf"{_NAME}(?: ?[ /*] ?{_NAME}){{0,4}}")
+_LABEL = re.compile(r"(?<=\d) [^\W\d]+(?:(?:/| per )[^\W\d]+)?(?= ?(?:[-+*/)]|$))")
 
 
 class Term(Struct, frozen=True):
@@ -57,6 +58,15 @@ def convert(terms: list[Term], target: str) -> Converted | None:
         raise BadArguments(say("calculator.incompatible", source=source, target=_name(units[-1], 2))) from None
     amounts = [*(Fraction(term.amount) for term in terms), amount]
     return Converted(str(amount), [_name(unit, count) for unit, count in zip(units, amounts, strict=True)])
+
+
+@resident
+def without_labels(sum_: str) -> str:
+    """The sum without the words after its figures, as in "300 g / 4 people", unless one would change the result."""
+    labels = {word for found in _LABEL.findall(sum_) for word in re.split("/| per ", found.strip())}
+    units = {unit for unit in map(_unit, labels) if unit is not None}
+    scales = any(unit.dimensionless for unit in units) or len({unit.dimensionality for unit in units}) < len(units)
+    return sum_ if scales or not re.search("[-+*/] ?[\\d(]", sum_) else _LABEL.sub("", sum_)
 
 
 def _unit(words: str) -> Any:

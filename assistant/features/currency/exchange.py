@@ -19,8 +19,8 @@ from assistant.text.places.countries import country_of_zone
 _LARGEST = 1e18
 
 
-def exchanged(settings: Settings, source: str, target: str, amount: float) -> Result:
-    """`source` may hold the amount, as in "$100"."""
+def exchanged(settings: Settings, source: str, target: str, amount: float) -> tuple[Result, str]:
+    """The sentence, and the figure in it. `source` may hold the amount, as in "$100"."""
     source = with_plain_numbers(source)
     if figures := re.findall(r"\d+(?:\.\d+)?", source):
         if amount not in (1, float(figures[-1])):
@@ -37,15 +37,16 @@ def exchanged(settings: Settings, source: str, target: str, amount: float) -> Re
         base, quote = currency_code(source), currency_code(target)
     found = exchange_rate(settings, base, quote)
     given, rate = Decimal(str(amount)), Decimal(str(found.rate))
+    got = _rounded(given * rate, quote)
     sentence = say(
         "currency.exchanged",
         given=_money(f"{given.normalize():f}", base),
-        got=_money(_rounded(given * rate, quote), quote),
+        got=_money(got, quote),
         rate=f"1 {base} = {rate.normalize():f} {quote}",
         day=spell_day(found.date),
         credit=CREDIT,
     )
-    return Result(sentence, final=True, credit=CREDIT)
+    return Result(sentence, final=True, credit=CREDIT), got
 
 
 def own_currency(settings: Settings) -> str:

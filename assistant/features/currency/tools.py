@@ -17,4 +17,4 @@ def currency(
     """Convert money at the latest exchange rate."""
     from assistant.features.currency.exchange import exchanged
 
-    return exchanged(turn.settings, source, target, amount)
+    return exchanged(turn.settings, source, target, amount)[0]

@@ -15,7 +15,7 @@ from assistant.core.model import Profile
 from assistant.errors import Failure, Misuse
 from assistant.models.embedder import prepare_embedder
 from assistant.models.endpoint import Endpoint
-from assistant.models.hub import NotServed, download, prepared, prepared_folder
+from assistant.models.hub import NotServed, download, keep, prepared, prepared_folder
 from assistant.phrases import say
 
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
@@ -28,6 +28,7 @@ _LEAST_MEMORY = 7e9
 _WINDOW = 4096
 _FILES = ("*[qQ]4_[kK]_[mM].gguf", "model*.safetensors*", "*config.json", "tokenizer.json", "chat_template.jinja")
 _MANIFEST = "manifest.json"
+_WEIGHTS = "model.gguf"
 _TOLD = "told-of-default"
 
 
@@ -84,15 +85,18 @@ def _usual_choice(settings: Settings, emit: Emit) -> str:
 
 
 def _prepare(source: str, settings: Settings, emit: Emit, folder: Path) -> None:
-    found = Path(source) if Path(source).is_absolute() else _downloaded(source, emit)
+    is_own = Path(source).is_absolute()
+    found = Path(source) if is_own else _downloaded(source, emit)
     found = min(found.glob("*.gguf"), default=found)
     if found.is_dir():
         from assistant.models.embedded.conversion import convert
 
         emit(Notice(say("embedded.quantising")))
-        convert(found, folder / "model.gguf", emit)
-        found = Path("model.gguf")
-    (folder / _MANIFEST).write_bytes(msgspec.json.encode(_manifest_of(folder, found)))
+        convert(found, folder / _WEIGHTS, emit)
+    elif not is_own:
+        keep(found, folder / _WEIGHTS)
+    weights = found if is_own and found.is_file() else Path(_WEIGHTS)
+    (folder / _MANIFEST).write_bytes(msgspec.json.encode(_manifest_of(folder, weights)))
     for superseded in folder.glob("*.uqff"):
         superseded.unlink()
     if settings.memory.embeddings:

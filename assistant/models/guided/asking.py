@@ -1,57 +1,47 @@
-"""Putting one choice to the model."""
+"""The several small requests that make one guided reply."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from typing import TypeVar
 
-from assistant.core.budget import fixed_tokens, message_tokens, tokens
+from msgspec import structs
+
 from assistant.core.cancellation import Cancellation
-from assistant.core.messages import Message, ToolCall, from_model, from_user
-from assistant.core.model import Example, Model, Reply, Request, Usage, complete
-from assistant.models.guided.notation import Compact, Json, Menu, Notation
+from assistant.core.messages import from_model, from_user
+from assistant.core.model import Engine, Piece, Reading, Reply, Request, Usage
 
-_MOST_TOKENS = 600
+T = TypeVar("T")
+Asking = Generator[Reading, None, T]
+"""Work that may wait for the model. It reports long reads as it goes, and returns a `T`."""
+
+_MOST_TOKENS = 700
 
 
 class Asker:
-    """The model, for the several small requests that make one guided reply."""
-
-    def __init__(self, model: Model, cancel: Cancellation, *, lark: bool) -> None:
+    def __init__(self, model: Engine, cancel: Cancellation) -> None:
+        self.profile = model.profile
+        self.usage = Usage()
         self._model = model
         self._cancel = cancel
-        self._lark = lark
-        self.usage = Usage()
 
-    def notation(self, *, keywords: bool) -> Notation:
-        return Compact(keywords=keywords) if self._lark else Json()
+    def stream(self, request: Request) -> Iterator[Piece]:
+        """Its `Reply` counts the tokens of all that was asked before it, too."""
+        for piece in self._model.respond(request, self._cancel):
+            if isinstance(piece, Reply):
+                self.usage += piece.usage
+                piece = structs.replace(piece, usage=self.usage)
+            yield piece
 
-    def text(self, request: Request) -> str:
-        reply = complete(self._model, request, self._cancel)
-        self.usage += reply.usage
-        return reply.message.text
-
-    def choose(self, request: Request, notation: Notation, menu: Menu) -> Generator[ToolCall, None, None]:
-        """Each call as soon as the model has written it. Closing the generator stops the model."""
-        written, given, usage = "", 0, None
-        try:
-            for piece in self._model.respond(notation.constrain(request, menu), self._cancel):
-                if isinstance(piece, Reply):
-                    usage = piece.usage
-                    continue
-                written += piece
-                calls = notation.read(written, menu)
-                yield from calls[given:]
-                given = max(given, len(calls))
-        finally:
-            read = fixed_tokens(request) + sum(map(message_tokens, request.messages))
-            self.usage += usage or Usage(read, tokens(written))
+    def text(self, request: Request) -> Asking[str]:
+        said = ""
+        for piece in self.stream(request):
+            if isinstance(piece, Reading):
+                yield piece
+            elif isinstance(piece, Reply):
+                said = piece.message.text
+        return said
 
 
-def by_example(
-    system: str, notation: Notation, fixed: Sequence[Example], passing: Sequence[Example], text: str
-) -> Request:
-    """A request that teaches by example. The fixed examples come first, where they stay cached."""
-    messages: list[Message] = []
-    for example in (*fixed, *passing):
-        messages += [from_user(example.request), from_model(notation.write(example.calls))]
-    return Request(
-        system, [*messages, from_user(text)], max_tokens=_MOST_TOKENS, purpose="routing", taught=2 * len(fixed)
-    )
+def by_example(system: str, examples: Sequence[str], turns: Sequence[str], purpose: str, grammar: str = "") -> Request:
+    """Both `examples` and `turns` alternate between the user and the model."""
+    messages = [from_model(text) if at % 2 else from_user(text) for at, text in enumerate((*examples, *turns))]
+    return Request(system, messages, grammar=grammar, max_tokens=_MOST_TOKENS, purpose=purpose, taught=len(examples))

@@ -1,121 +1,127 @@
-"""How calls are written for a small model, and read back. All notations give the same `ToolCall`."""
+"""Calls as a small model reads and writes them, in Python's notation, and the Lark grammar that holds it to that."""
 
+import ast
 import json
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, Protocol
-
-from msgspec import Struct, structs
+from keyword import iskeyword
+from typing import Any
 
 from assistant.core.messages import ToolCall
-from assistant.core.model import Request, ToolSpec
-from assistant.models.guided import grammar
+from assistant.core.model import Schema, ToolSpec
 from assistant.models.guided.routes import REPLY
-from assistant.models.guided.tracing import Evidence
 
-_SEPARATOR = "; "
-_DECLINING = f"{REPLY}()"
+MORE = "..."
+"""Ends a list of calls whose results are needed for further calls."""
 
-
-class Menu(Struct, frozen=True):
-    """What the model may answer."""
-
-    specs: Sequence[ToolSpec]
-    may_decline: bool
-    most_calls: int
-    """Under a Lark grammar it writes this many, unless it is stopped."""
-    evidence: Evidence
-
-
-class Notation(Protocol):
-    def write(self, calls: Sequence[ToolCall]) -> str: ...
-
-    def constrain(self, request: Request, menu: Menu) -> Request: ...
-
-    def read(self, text: str, menu: Menu) -> list[ToolCall]:
-        """The calls that are complete so far."""
+_DEEPEST = 4
+_MOST_CALLS = 8
+_ANY = "(TEXT | NUMBER | BOOLEAN)"
+_TERMINALS = r"""
+TEXT: /"([^"\\\x00-\x1f]|\\["\\nt]){0,400}"/
+INTEGER: /-?(0|[1-9][0-9]{0,17})/
+NUMBER: INTEGER /(\.[0-9]{1,17})?([eE][-+]?[0-9]{1,3})?/
+BOOLEAN: "True" | "False"
+"""
 
 
-class Compact:
-    """`weather("Oslo")`, or with keywords `area(base=10)`: the fewest tokens. It needs a Lark grammar."""
-
-    def __init__(self, *, keywords: bool) -> None:
-        self._keywords = keywords
-
-    def write(self, calls: Sequence[ToolCall]) -> str:
-        return _SEPARATOR.join(f"{call.name}({self._arguments(call)})" for call in calls) or _DECLINING
-
-    def constrain(self, request: Request, menu: Menu) -> Request:
-        """With a single choice, its name is written for the model: reading is much quicker than writing."""
-        opening = menu.specs[0].name if len(menu.specs) == 1 and not menu.may_decline else ""
-        rules = [f'arguments_{n}: "(" {self._rule(spec, menu)} ")"' for n, spec in enumerate(menu.specs)]
-        call = " | ".join(f"{grammar.literal(spec.name)} arguments_{n}" for n, spec in enumerate(menu.specs))
-        start = ("arguments_0" if opening else "call") + f' "{_SEPARATOR}" call' * (menu.most_calls - 1)
-        start += f' | "{_DECLINING}"' * menu.may_decline
-        return structs.replace(
-            request,
-            grammar="\n".join([f"start: {start}", f"call: {call}", *rules, grammar.terminals(menu.evidence)]),
-        )
-
-    def read(self, text: str, menu: Menu) -> list[ToolCall]:
-        rest, calls = text, []
-        with suppress(ValueError):
-            while True:
-                name, _, rest = rest.removeprefix(_SEPARATOR).partition("(")
-                positions = iter(_named(name, menu).parameters.get("properties", ()))
-                arguments = {}
-                while not rest.startswith(")"):
-                    rest = rest.removeprefix(", ")
-                    key, _, rest = rest.partition("=") if self._keywords else (next(positions, ""), "", rest)
-                    arguments[key], end = json.JSONDecoder().raw_decode(rest)
-                    rest = rest[end:]
-                calls.append(ToolCall(name, arguments))
-                rest = rest[1:]
-        return calls
-
-    def _rule(self, spec: ToolSpec, menu: Menu) -> str:
-        return grammar.keyword_arguments(spec) if self._keywords else grammar.positional_arguments(spec, menu.evidence)
-
-    def _arguments(self, call: ToolCall) -> str:
-        return ", ".join(
-            f"{name}=" * self._keywords + json.dumps(value, ensure_ascii=False)
-            for name, value in call.arguments.items()
-        )
+def written(name: str, arguments: dict[str, Any]) -> str:
+    values = (f"{key}={_literal(value)}" for key, value in arguments.items())
+    return f"{_identifier(name)}({', '.join(values)})"
 
 
-class Json:
-    """For a model behind a server, where a JSON schema is the only grammar to be had."""
-
-    def write(self, calls: Sequence[ToolCall]) -> str:
-        written = [{"name": call.name, "arguments": call.arguments} for call in calls]
-        return json.dumps({"calls": written}, ensure_ascii=False)
-
-    def constrain(self, request: Request, menu: Menu) -> Request:
-        choices = [_object(name={"const": spec.name}, arguments=spec.parameters) for spec in menu.specs]
-        calls = {
-            "type": "array",
-            "items": {"anyOf": choices},
-            "minItems": int(not menu.may_decline),
-            "maxItems": menu.most_calls,
-        }
-        definitions = {name: each for spec in menu.specs for name, each in spec.parameters.get("$defs", {}).items()}
-        return structs.replace(request, schema=_object(calls=calls) | ({"$defs": definitions} if definitions else {}))
-
-    def read(self, text: str, menu: Menu) -> list[ToolCall]:
+def read(text: str, specs: Sequence[ToolSpec]) -> list[ToolCall]:
+    """The calls to those tools, each once. A server that enforces no grammar may send other lines, which are not."""
+    by_name, calls = {_identifier(spec.name): spec for spec in specs}, []
+    for line in dict.fromkeys(text.splitlines()):
         try:
-            calls = json.loads(re.sub(r"\A[^{]*|[^}]*\Z", "", text))["calls"]
-            return [ToolCall(_named(each["name"], menu).name, dict(each["arguments"])) for each in calls]
-        except (KeyError, TypeError, ValueError):
-            return []
+            node = ast.parse(line.strip(), mode="eval").body
+            if isinstance(node, ast.Call) and (spec := by_name.get(ast.unparse(node.func))):
+                names = {_identifier(name): name for name in spec.parameters.get("properties", {})}
+                arguments = {names[each.arg or ""]: ast.literal_eval(each.value) for each in node.keywords}
+                calls.append(ToolCall(spec.name, arguments))
+        except (SyntaxError, ValueError, KeyError):
+            continue
+    return calls
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+def signature(spec: ToolSpec) -> str:
+    """A tool that the model has no examples of, with all that its schema says."""
+    required, lines = spec.parameters.get("required", ()), [f"{_identifier(spec.name)}: {spec.description}"]
+    for name, schema in spec.parameters.get("properties", {}).items():
+        about = schema.get("description", "") if isinstance(schema, dict) else ""
+        kind = _type(schema) + ("" if name in required else ", optional")
+        lines.append(f"- {_identifier(name)} ({kind}): {about}".removesuffix(": "))
+    return "\n".join(lines)
 
 
-def _named(name: str, menu: Menu) -> ToolSpec:
-    for spec in menu.specs:
-        if spec.name == name:
-            return spec
-    raise ValueError(name)
+def grammar(specs: Sequence[ToolSpec], *, may_reply: bool) -> str:
+    calls = [f'"{_identifier(spec.name)}(" {_members(spec.parameters, spec.parameters, 0)} ")"' for spec in specs]
+    start = f'call ("\\n" call){{0,{_MOST_CALLS - 1}}} "\\n{MORE}"?' + f' | "{REPLY}()"' * may_reply
+    return f"start: {start}\ncall: {' | '.join(calls)}{_TERMINALS}"
+
+
+def _identifier(name: str) -> str:
+    plain = "".join(each if f"a{each}".isidentifier() else "_" for each in name)
+    return plain if plain.isidentifier() and not iskeyword(plain) else f"_{plain}"
+
+
+def _literal(value: object) -> str:
+    return repr(value) if isinstance(value, bool) or value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _type(schema: Schema) -> str:
+    if not isinstance(schema, dict):
+        return "any"
+    if choices := schema.get("enum"):
+        return " or ".join(map(_literal, choices))
+    if "items" in schema:
+        return f"list of {_type(schema['items'])}"
+    if fields := schema.get("properties"):
+        return "{" + ", ".join(f"{name}: {_type(each)}" for name, each in fields.items()) + "}"
+    return " or ".join(map(_type, schema.get("anyOf", ()))) or str(schema.get("type", "any"))
+
+
+def _value(schema: Schema, root: Schema, depth: int) -> str:
+    if not isinstance(schema, dict) or depth > _DEEPEST:
+        return _ANY
+    if reference := schema.get("$ref"):
+        definitions = root.get("$defs") or root.get("definitions") or {}
+        return _value(definitions.get(reference.rpartition("/")[2], {}), root, depth + 1)
+    if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+        return _either([_literal(_literal(choice)) for choice in choices])
+    kind = schema.get("type")
+    listed = [schema | {"type": each} for each in kind] if isinstance(kind, list) else []
+    variants = schema.get("anyOf") or schema.get("oneOf") or listed
+    if variants := [each for each in variants if each.get("type") != "null"]:
+        return _either([_value(each, root, depth + 1) for each in variants])
+    match kind:
+        case "string":
+            return "TEXT"
+        case "integer" | "number" | "boolean":
+            return str(kind).upper()
+        case "array":
+            item = _value(schema.get("items", {}), root, depth + 1)
+            return f'("[" ({item} (", " {item})*)? "]")'
+        case "object" if schema.get("properties"):
+            return f'("{{" {_members(schema, root, depth + 1)} "}}")'
+        case "object":
+            return f'("{{" (TEXT ": " {_ANY} (", " TEXT ": " {_ANY})*)? "}}")'
+    return _ANY
+
+
+def _members(schema: Schema, root: Schema, depth: int) -> str:
+    """The required ones and then any of the others: as keywords at the top, and as a dictionary's items below it."""
+    properties, required = schema.get("properties", {}), schema.get("required", ())
+    if not (names := sorted(properties, key=lambda name: name not in required)):
+        return ""
+    labels = [f"{_literal(name)}: " if depth else f"{_identifier(name)}=" for name in names]
+    values = [_value(properties[name], root, depth) for name in names]
+    members = [f"{_literal(label)} {value}" for label, value in zip(labels, values, strict=True)]
+    later = [f'(", " {member}){"" if name in required else "?"}' for name, member in zip(names, members, strict=True)]
+    if names[0] in required:
+        return " ".join([members[0], *later[1:]])
+    return _either([" ".join([member, *later[position + 1 :]]) for position, member in enumerate(members)]) + "?"
+
+
+def _either(options: Sequence[str]) -> str:
+    return f"({' | '.join(options)})"

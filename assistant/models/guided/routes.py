@@ -1,78 +1,57 @@
-"""What a small model is taught about the built-in tools."""
+"""What a small model is taught about each built-in tool, from the features' `routing.toml` files and the one here."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
-from assistant import prompts
-from assistant.core.messages import ToolCall
-from assistant.core.model import Example, ToolSpec
+from assistant.feature_table import FEATURES, folder_of
 
 REPLY = "reply"
+CANNOT = "cannot"
 FOLLOW_UP = "follow_up"
 
-_FOLDER = Path(prompts.__file__).with_name("routes")
+
+class Writing(Struct, frozen=True, forbid_unknown_fields=True):
+    """A parameter that a request of its own writes: working, a query or code comes out badly inside a call."""
+
+    parameter: str
+    instructions: str
+    examples: tuple[tuple[str, str], ...] = ()
+    grammar: str = ""
 
 
 class Route(Struct, frozen=True, forbid_unknown_fields=True):
-    """`prompts/routes/calls.toml` explains the fields."""
-
-    examples: list[list[Any]] = field(default_factory=list)
-    always: bool = False
-    copied: tuple[str, ...] = ()
-    figures: tuple[str, ...] = ()
+    use: str = ""
+    """When to call it, in a few words."""
+    parameters: tuple[str, ...] = ()
+    """Those that the model writes in the call."""
     whole: tuple[str, ...] = ()
-    written: dict[str, str] = field(default_factory=dict)
-    carried: tuple[str, ...] = ()
-    beside: tuple[str, str, str] | None = None
-    dated: str = ""
-    reads: bool = False
+    """Those that get the user's whole message."""
+    defaults: dict[str, str] = {}
+    """For required ones that the model may leave out."""
+    written: Writing | None = None
+    attached: str = ""
+    """The kind of attachment that it answers questions about. Its `path`, if it has one, is that attachment."""
+    fetches: bool = False
+    """It looks for material, which is needless when the message brings some."""
+    acts: bool = False
+    """It changes something, so a reply that claims to have done the same is false."""
+    related: tuple[str, ...] = ()
+    """Tools that a follow-up may need next."""
+    examples: tuple[tuple[str, ...], ...] = ()
+    """Each is a short conversation: a message, its calls, the next message, and so on."""
+    requests: tuple[str, ...] = ()
+    """Model-labelled messages, from which the shortlist is learnt."""
 
 
 @cache
 def routes() -> dict[str, Route]:
-    return msgspec.toml.decode((_FOLDER / "calls.toml").read_bytes(), type=dict[str, Route])
-
-
-@cache
-def labelled_requests() -> dict[str, list[str]]:
-    return tomllib.loads((_FOLDER / "requests.toml").read_text(encoding="utf-8"))
-
-
-@cache
-def unfamiliar_examples() -> list[tuple[list[ToolSpec], Example]]:
-    """Made-up tools, with requests for them, that teach how to call one from its description."""
-    return msgspec.json.decode((_FOLDER / "unfamiliar.json").read_bytes(), type=list[tuple[list[ToolSpec], Example]])
+    files = [*(folder_of(feature) / "routing.toml" for feature in FEATURES), Path(__file__).with_name("routing.toml")]
+    tables = (msgspec.toml.decode(file.read_bytes(), type=dict[str, Route]) for file in files if file.exists())
+    return {name: route for table in tables for name, route in table.items()}
 
 
 def route_of(name: str) -> Route:
-    return routes().get(name) or Route()
-
-
-def narrowed(spec: ToolSpec) -> ToolSpec:
-    """The tool with only the parameters that the model fills in as it chooses, and what it must copy marked."""
-    route, required = route_of(spec.name), spec.parameters.get("required", ())
-    copied = (*spec.stated, *route.copied)
-    chosen = [name for name in spec.parameters["properties"] if name not in (*route.whole, *route.written)]
-    shown = max(len(example) - 1 for example in route.examples)
-    properties = {name: spec.parameters["properties"][name] for name in chosen[:shown]}
-    parameters = {
-        "type": "object",
-        "properties": properties,
-        "required": [each for each in required if each in properties],
-    }
-    return ToolSpec(spec.name, spec.description, parameters, copied)
-
-
-def examples_of(spec: ToolSpec | None) -> list[Example]:
-    """For a narrowed tool; for None, the examples of a plain reply."""
-    if spec is None:
-        return [Example(text) for (text,) in route_of(REPLY).examples]
-    return [
-        Example(text, (ToolCall(spec.name, dict(zip(spec.parameters["properties"], values, strict=False))),))
-        for text, *values in route_of(spec.name).examples
-    ]
+    return routes().get(name, Route())

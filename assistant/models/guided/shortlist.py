@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.core.events import ignore
-from assistant.core.model import ToolSpec
+from assistant.core.model import Example
 from assistant.models.embedder import embed, embedder_ready
-from assistant.models.guided.routes import labelled_requests
-from assistant.models.guided.spelling import mended
+from assistant.models.guided.routes import FOLLOW_UP, REPLY, route_of, routes
+from assistant.models.guided.talk import Talk
 from assistant.models.hub import prepared
 from assistant.text.words import words
 
@@ -24,25 +24,51 @@ Floats = NDArray[np.float32]
 _WORD_BUCKETS = 4096
 _RIDGE = 0.3
 _SHARPNESS = 2.0
-_CLEARER = 0.06
+_SURE = 0.6
+_FAINT = 0.12
+"""A choice that scores less than this does not rival one that is sure."""
+_MOST_UNSURE = 5
+_SAME_KIND = 0.6
 
 _fitting = threading.Lock()
 
 
-def route_scores(text: str) -> dict[str, float]:
-    """For each label of the labelled requests, about 1 if the text is of that kind and about 0 if not."""
+def shortlist(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) -> list[str]:
+    """The choices to put to the model, likeliest first. It is one alone only where nothing speaks for another."""
+    scores = _scores(talk, choices, corrected)
+    ranked = sorted(scores, key=lambda name: -scores[name])
+    likely = [name for name in ranked if scores[name] >= _FAINT]
+    if scores[ranked[0]] < _SURE and not talk.now.message.attachments:
+        likely = [*ranked[:_MOST_UNSURE], REPLY]
+    recent = [call.name for each in (*talk.earlier[-2:], talk.now) for call, _ in each.calls]
+    likely += [other for name in recent for other in (name, *route_of(name).related)]
+    likely += [name for name in choices if (kind := route_of(name).attached) and talk.attached(kind)]
+    if talk.earlier or talk.now.calls or not likely:
+        likely.append(REPLY)
+    return [name for name in dict.fromkeys(likely) if name in choices]
+
+
+def _scores(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) -> dict[str, float]:
+    """About 1 for the choice that such requests get, and about 0 for the rest."""
     with _fitting:
         classifier = _classifier(embedder_ready())
-    as_typed = classifier.scores(text)
-    if (second_reading := mended(text)) == text:
-        return as_typed
-    as_mended = classifier.scores(second_reading)
-    return as_mended if max(as_mended.values()) > max(as_typed.values()) + _CLEARER else as_typed
-
-
-def best_route(text: str) -> str:
-    scores = route_scores(text)
-    return max(scores, key=scores.__getitem__)
+    kinds = {each.kind for each in talk.now.message.attachments}
+    about_material = next((name for name in choices if route_of(name).attached in kinds - {""}), REPLY)
+    scores = dict.fromkeys(choices, 0.0)
+    for label, score in classifier.scores(talk.now.text).items():
+        route = route_of(label)
+        if kinds and not route.acts and (route.fetches or about_material != REPLY or score < _SURE / 2):
+            label = about_material
+        elif label == FOLLOW_UP and talk.earlier:
+            continue
+        name = label if label in scores else REPLY
+        scores[name] = max(scores[name], score)
+    for example in corrected:
+        # The user's word settles the same request, and counts for less the further this one is from it.
+        meant = next((call.name for call in example.calls if call.name in scores), REPLY)
+        weight = max(likeness(talk.now.text, example.request) - _SAME_KIND, 0) / (1 - _SAME_KIND)
+        scores = {name: score * (1 - weight) + weight * (name == meant) for name, score in scores.items()}
+    return scores
 
 
 def likeness(text: str, other: str) -> float:
@@ -53,15 +79,11 @@ def likeness(text: str, other: str) -> float:
     return math.sqrt(len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1))
 
 
-def relevance(text: str, spec: ToolSpec) -> float:
-    return likeness(text, f"{' '.join(words(spec.name.partition('__')[2] or spec.name))}: {spec.description}")
-
-
 class _Classifier:
     """Kernel ridge regression, which has a closed form and fits a thousand requests in a blink."""
 
     def __init__(self, by_meaning: bool) -> None:
-        labelled = labelled_requests()
+        labelled = {name: route.requests for name, route in routes().items()}
         texts = [text for each in labelled.values() for text in each]
         self._labels = list(labelled)
         self._frequency = Counter(term for text in texts for term in set(_terms(text)))
