@@ -2,10 +2,10 @@
 
 import time
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
 from assistant.config.settings import Settings
 from assistant.core.events import Emit, Progress
@@ -21,7 +21,7 @@ _WINDOW_FIELDS = ("max_model_len", "context_window", "max_context_length", "cont
 
 
 class Description(Struct, frozen=True):
-    window: int | None = None
+    window: Annotated[int, Meta(gt=0)] | None = None
     sees: bool = True
     elsewhere: bool = False
     """The server passes requests on to another machine."""
