@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from msgspec import Struct, structs
@@ -274,25 +274,19 @@ class Coordinator:
     def _converse(
         self, turn: Turn, request: Request, keep: Callable[[Message], object], done: Sequence[ToolCall] = ()
     ) -> Outcome:
-        so_far = list(request.messages)
+        exchange = exchanges(request.messages)[-1]
 
         def record(message: Message) -> None:
             if message.role == "assistant" and not message.calls:
-                exchange = exchanges(so_far)[-1]
                 for line in filter(None, (hooks.footnote(message.text, exchange) for hooks in every_hook())):
                     self.emit(Notice(line))
-            so_far.append(message)
+            exchange.append(message)
             keep(message)
 
-        def work() -> Outcome:
-            try:
-                return run_loop(turn, request, record, done=done)
-            except Failure as failure:
-                for hooks in every_hook():
-                    if another := hooks.recover(turn, structs.replace(request, messages=list(so_far)), failure):
-                        return run_loop(turn, another, record, done=done)
-                raise
+        def recover(refused: Request, failure: Failure) -> Request | None:
+            return next(filter(None, (hooks.recover(turn, refused, failure) for hooks in every_hook())), None)
 
+        work = partial(run_loop, turn, request, record, done=done, recover=recover)
         return self.options.unattended.hold_to(turn, work) if self.options.unattended else work()
 
     def _follow_up(self, turn: Turn, outcome: Outcome, *, queued: bool = False) -> None:

@@ -21,6 +21,7 @@ from assistant.phrases import say
 from assistant.prompts import prompt
 
 Limit = Literal["steps", "failures", "repeats", "time", "tokens"]
+Recover = Callable[[Request, Failure], Request | None]
 
 _MOST_FAILED_ROUNDS = 6
 _MOST_REPEATED_ROUNDS = 3
@@ -43,21 +44,29 @@ def run_loop(
     record: Callable[[Message], object] = lambda message: None,
     *,
     done: Sequence[ToolCall] = (),
+    recover: Recover = lambda request, failure: None,
 ) -> Outcome:
     """Answer the request's last message with the tools that it offers. `record` gets each finished message.
 
-    `done` holds calls that have had their effect already. With a schema in the request, the answer is JSON that fits.
+    `done` holds calls that have had their effect already. When the model refuses a request, `recover` may give one
+    whose messages it would accept. With a schema in the request, the answer is JSON that fits it.
     """
-    return _Loop(turn, request, record, done).run()
+    return _Loop(turn, request, record, done, recover).run()
 
 
 class _Loop:
     def __init__(
-        self, turn: Turn, request: Request, record: Callable[[Message], object], done: Sequence[ToolCall]
+        self,
+        turn: Turn,
+        request: Request,
+        record: Callable[[Message], object],
+        done: Sequence[ToolCall],
+        recover: Recover,
     ) -> None:
         self._turn = turn
         self._request = request
         self._record = record
+        self._recover = recover
         self._messages = paired(request.messages)
         self._outcome = Outcome()
         self._done = done
@@ -92,6 +101,15 @@ class _Loop:
 
     def _ask(self, request: Request, *aside: Message) -> Message:
         """The model's next message. The messages in `aside` are shown to it this once."""
+        try:
+            return self._stream(request, aside)
+        except Failure as failure:
+            if not (another := self._recover(structs.replace(request, messages=self._messages), failure)):
+                raise
+        self._messages = list(another.messages)
+        return self._stream(request, aside)
+
+    def _stream(self, request: Request, aside: Sequence[Message]) -> Message:
         turn, profile = self._turn, self._turn.model.profile
         request = structs.replace(request, messages=[*self._messages, *aside], calls_only=turn.dry_run)
         request = fit(request, profile.window, reads_schemas=profile.reads_schemas)

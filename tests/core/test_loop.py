@@ -220,3 +220,13 @@ def test_instructions_that_fill_the_window_are_named_as_the_cause(make_turn):
     request = structs.replace(Request("", [from_user("hi")]), system="word " * 2000)
     with pytest.raises(Misuse, match="instructions and tools alone"):
         run_loop(make_turn(ScriptedModel(window=1024)), request)
+
+
+def test_a_refused_request_is_mended_without_losing_the_work_so_far(make_turn):
+    model = ScriptedModel(ToolCall("echo", {"text": "a picture"}), Failure("no pictures"), "done")
+
+    def in_words(request, failure):
+        return structs.replace(request, messages=[structs.replace(each, text="words") for each in request.messages])
+
+    outcome = run_loop(make_turn(model, tools=[echo]), Request("", [from_user("go")]), recover=in_words)
+    assert (outcome.answer, len(outcome.calls), model.requests[-1].messages[-1].text) == ("done", 1, "words")
