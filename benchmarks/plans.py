@@ -10,7 +10,7 @@ from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds, sprea
 from tests.fakes.chat_server import ChatServer
 from tests.fakes.guides import GUIDES
 from tests.fakes.mediawiki import wiki
-from tests.fakes.plans import draft, step
+from tests.fakes.plans import answering, draft, step
 from tests.fakes.server import Server
 
 GOALS = ("trip to Tokyo", "start a podcast about local history")
@@ -18,7 +18,8 @@ GOALS = ("trip to Tokyo", "start a podcast about local history")
 
 def eight_steps() -> None:
     server = ChatServer()
-    server.structured = draft(*(step(n, tool="run_python", code="import time; time.sleep(1)") for n in range(1, 9)))
+    steps = (step(n, tool="run_python", code="import time; time.sleep(1)") for n in range(1, 9))
+    server.structured = answering(finished_when=draft(*steps))
     with scratch_home({"model": "scripted", "base_url": f"{server.url}/v1"}), tempfile.TemporaryDirectory() as folder:
         with chdir(folder):
             times = [seconds(lambda: run(ASSISTANT, "plan", "wait", "--yes")) for _ in range(6)]

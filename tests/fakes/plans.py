@@ -3,6 +3,7 @@
 from assistant.features.plans import store as plans
 from assistant.features.plans.store import Plan, Step
 
+NOTES = {"tips": ["Ring early."]}
 RISKS = [{"risk": "It runs late", "mitigation": "Start early"}]
 
 
@@ -19,6 +20,22 @@ def step(number, description="", tool=None, after=(), manual=False, **arguments)
 
 def draft(*steps):
     return {"steps": list(steps), "risks": RISKS}
+
+
+def goal(kind="other", **fields):
+    return {"aim": "", "kind": kind, "deadline": "", "event": False, "budget": "not needed"} | fields
+
+
+def answering(**replies):
+    """Answers a request for JSON, to a model or a server, by the first field of its schema."""
+    usual = {"aim": goal(), "reason": {}, "tips": NOTES, "price_level": {"price_level": "moderate"}}
+
+    def reply(request):
+        schema = request["response_format"]["json_schema"]["schema"] if isinstance(request, dict) else request.schema
+        found = (usual | replies).get(next(iter(schema["properties"])), {})
+        return found(request) if callable(found) else found
+
+    return reply
 
 
 def stored(*steps, goal="tidy the garage", **fields):

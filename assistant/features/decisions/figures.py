@@ -1,126 +1,92 @@
-"""Reading prices, times and other figures in the user's words."""
+"""Checking, converting and comparing the figures that the model has read."""
 
+import math
+import operator
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Annotated, Literal
 
-from msgspec import Struct, structs
+from msgspec import Meta, Struct
 
-# For each kind of figure: how each unit is written, and its size in the kind's first unit.
-_UNITS: dict[str, dict[str, float]] = {
-    "time": {
-        "minutes?|mins?|分钟": 1,
-        "seconds?|secs?|秒": 1 / 60,
-        "hours?|hrs?|h|个?小时": 60,
-        "days?|天": 1440,
-        "weeks?|周|个?星期": 10_080,
-        "months?|个月": 43_830,
-        "years?|yrs?|年": 525_960,
-    },
-    "distance": {"met(?:er|re)s?|m|米": 1, "kilomet(?:er|re)s?|km|公里|千米": 1000, "miles?|mi|英里": 1609.344},
-    "weight": {"grams?|g|克": 1, "kilo(?:gram)?s?|kg|公斤|千克": 1000, "lbs?|磅": 453.592, "oz": 28.3495, "斤": 500},
-    "area": {r"sq\.? ?m|m2|square met(?:er|re)s?|平方?米|平": 1, r"sq\.? ?ft|ft2|square f[eo]{2}t": 0.092903},
-    "storage": {"mb": 1, "gb": 1000, "tb": 1e6},
-    "percent": {"%|percent": 1},
-    "rating": {"stars?|星": 1},
-    "money USD": {r"us\$|\$|usd|dollars?|bucks|美元|美金": 1},
-    "money EUR": {"€|eur|euros?|欧元": 1},
-    "money GBP": {"£|gbp|pounds?|英镑": 1},
-    "money CNY": {"¥|cny|rmb|yuan|元|块钱?|人民币": 1},
-    "money JPY": {"jpy|yen|日元|円": 1},
-    "money INR": {"₹|inr|rupees?": 1},
-    **{f"money {code}": {code.lower(): 1} for code in ("AUD", "CAD", "CHF", "DKK", "HKD", "NOK", "PLN", "SEK", "SGD")},
-}
-_PERIODS = {
-    "hour|hr|h|小时|时": 2080,
-    "night|day|晚|天|日": 365,
-    "week|wk|周": 52,
-    "month|mo|月": 12,
-    "year|yr|annum|年": 1,
-}
-_MULTIPLES = {"k": 1e3, "千": 1e3, "万": 1e4, "million": 1e6}
+from assistant.config.settings import Settings
+from assistant.errors import BadArguments
+from assistant.features.calculator.units import Term, convert
+from assistant.features.currency.frankfurter import exchange_rate
+from assistant.phrases import say
+from assistant.text.numerals import with_digits
 
-_SPELLINGS = sorted(
-    (each for units in _UNITS.values() for unit in units for each in re.split(r"\|(?![^(]*\))", unit)),
-    key=len,
-    reverse=True,
-)
-_MONEY = "|".join(unit for kind, units in _UNITS.items() if kind.startswith("money") for unit in units)
-_PERIOD = "|".join(_PERIODS)
-_NUMBER = r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+|,\d\d?(?!\d))?|\d{1,3}(?:\.\d{3})+,\d\d?|\d+(?:[.,]\d+)?"
-_SIGN_OF_THE_NEXT = rf" (?:[$€£¥₹]\d|(?:{_MONEY}) ?[\d,.]+ ?$)"  # As in "Pixel 9 $799".
-_MINUTES = r"(?: ?(?P<minutes>[0-5]?\d) ?(?:minutes?|mins?|m|分钟?)(?![a-z])|(?P<bare_minutes>[0-5]\d)(?!\d))"
-_FIGURE = re.compile(
-    rf"(?:每?(?P<each>[月年周时日晚])[薪租费]?)?(?:(?<![a-z])(?P<sign>{_MONEY}) ?|(?<![a-z\d.]))(?P<number>{_NUMBER})"
-    r"(?: ?(?P<multiple>(?:k|million)(?![a-z])|千(?![米克])|万))?"
-    rf"(?:(?!{_SIGN_OF_THE_NEXT})[ -]?(?P<unit>{'|'.join(_SPELLINGS)})(?![a-z]))?"
-    rf"(?:(?:(?<=h)|(?<=hr)|(?<=hour)|(?<=hours)|(?<=时)){_MINUTES})?"
-    rf"(?: ?(?:/|per |an? |每|一)(?P<period>{_PERIOD})(?![a-z])| (?P<ly>hour|night|week|month|year)ly)?"
-)
-_CLAUSE_END = re.compile(r"[;()\n。、]|[,.](?!\d)|(?<!\d),| and | but | with ")
+_CURRENCY_CODE = re.compile("[A-Z]{3}")
+_HOLDS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge, "over": operator.gt}
 
 
 class Figure(Struct, frozen=True):
-    value: float
-    kind: str
-    """Such as "time" or "money EUR"; "" for a bare number. Figures of one kind can be compared."""
-    text: str
-    clause: str
-    """The words around it, which may say what it measures."""
-    times_a_year: int = 0
-    """How often it falls due; 0 if that is not said."""
-
-    @property
-    def family(self) -> str:
-        return self.kind.partition(" ")[0]
-
-    @property
-    def lead(self) -> str:
-        return self.clause.rpartition(self.text)[0]
+    quote: Annotated[str, Meta(max_length=120)]
+    value: Annotated[float, Meta(ge=-1e15, le=1e15)]
+    unit: Annotated[str, Meta(max_length=40)]
+    """A currency's code or a unit, and perhaps "/" and what it is for, as in "USD/month"."""
 
 
-def plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+class Limit(Struct, frozen=True):
+    of: Annotated[str, Meta(max_length=60)]
+    figure: Figure
+    allowed: Literal["at most", "under", "at least", "over"]
 
 
-def figures_in(text: str) -> list[Figure]:
-    found = []
-    for clause in _CLAUSE_END.split(plain(text.replace("\n", ";"))):
-        matches = list(_FIGURE.finditer(clause))
-        for position, match in enumerate(matches):
-            start = matches[position - 1].end() if position else 0
-            end = matches[position + 1].start() if position + 1 < len(matches) else None
-            # "Pixel 9 799 USD" may be one number or two.
-            if " " not in match["number"] or match["sign"] or not re.search(r"\w $", clause[: match.start()]):
-                found.append(_figure(match, clause[start:end]))
-    return found
+def may_hold_figures(text: str) -> bool:
+    return any(character.isdigit() for character in with_digits(text))
 
 
-def comparable(figures: Sequence[Figure]) -> list[float] | None:
-    """The figures on one scale, or None if they are of different kinds."""
-    if len({each.kind for each in figures if each.kind}) > 1:
-        return None
-    # A figure with no period is taken to have that of the others, as in "$900 a month or $1,100".
-    usual = next((each.times_a_year for each in figures if each.times_a_year), 1)
-    return [each.value * (each.times_a_year or usual) for each in figures]
+def is_borne_out(figure: Figure, source: str) -> bool:
+    """Its quote is in the source. Where that has one number, the value has the same digits, as 82000 has of "82k"."""
+    quote = re.escape(_squeezed(figure.quote))
+    if not quote or not re.search(rf"(?<!\d){quote}(?!\d)", _squeezed(source)):
+        return False
+    numbers = re.findall(r"\d+(?:[.,'’ ]\d+)*", with_digits(unicodedata.normalize("NFKC", figure.quote)))
+    if not numbers:
+        return not figure.value  # Such as "free".
+    return len(numbers) > 1 or _digits(numbers[0]) == _digits(f"{figure.value:f}")
 
 
-def _figure(match: re.Match[str], clause: str) -> Figure:
-    written = match["sign"] or match["unit"] or ""
-    value = _number(match["number"], money=bool(re.fullmatch(_MONEY, written))) * _MULTIPLES.get(match["multiple"], 1)
-    figure = Figure(value, "", match[0].strip(), clause)
-    for kind, units in _UNITS.items():
-        for unit, size in units.items():
-            if re.fullmatch(unit, written):
-                minutes = int(match["minutes"] or match["bare_minutes"] or 0)
-                figure = structs.replace(figure, value=value * size + minutes, kind=kind)
-    period = match["period"] or match["ly"] or match["each"] or ""
-    times = next((times for names, times in _PERIODS.items() if re.fullmatch(names, period)), 0)
-    return structs.replace(figure, times_a_year=times)
+def in_unit(figure: Figure, unit: str, settings: Settings) -> float:
+    """Raises a `Failure` if the units do not compare, or an exchange rate cannot be had."""
+    (top, _, per), (wanted_top, _, wanted_per) = figure.unit.partition("/"), unit.partition("/")
+    if not figure.value:
+        return 0
+    return figure.value * _factor(top, wanted_top, settings) / _factor(per, wanted_per, settings)
 
 
-def _number(digits: str, *, money: bool) -> float:
-    """Reads 1,200.50, 1 200 and 1.200,50 alike. Money has no third decimal, so €1.200 is twelve hundred."""
-    if re.search(r",\d\d?$", digits) or (money and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits)):
-        digits = digits.replace(".", "").replace(",", ".")
-    return float(digits.replace(",", "").replace(" ", ""))
+def keeps_to(limit: Limit, figure: Figure, settings: Settings) -> bool:
+    return bool(_HOLDS[limit.allowed](round(in_unit(figure, limit.figure.unit, settings), 6), limit.figure.value))
+
+
+def scores_for(values: Mapping[str, float], *, more_is_better: bool) -> dict[str, float]:
+    """The best figure scores 10, and one twice as bad a quarter of that, so that a small gap stays small."""
+    best = (max if more_is_better else min)(values.values())
+
+    def closeness(value: float) -> float:
+        return 1 if math.isclose(value, best) else max(1 - abs(value - best) / max(abs(value), abs(best)), 0)
+
+    return {option: round(10 * closeness(value) ** 2, 2) for option, value in values.items()}
+
+
+def _factor(source: str, target: str, settings: Settings) -> float:
+    """Where one of two figures names no unit or period, it is taken to have the other's."""
+    source, target = source.strip(), target.strip()
+    if source.casefold().removesuffix("s") == target.casefold().removesuffix("s") or not (source and target):
+        return 1
+    if _CURRENCY_CODE.fullmatch(source) and _CURRENCY_CODE.fullmatch(target):
+        return exchange_rate(settings, source, target).rate
+    if converted := convert([Term("+", "1", source)], target):
+        return float(Fraction(converted.amount))
+    raise BadArguments(say("decisions.unlike_units", source=source, target=target))
+
+
+def _squeezed(text: str) -> str:
+    """Without the spaces and case that a model may not copy exactly."""
+    return re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"\D", "", number).strip("0")

@@ -1,128 +1,183 @@
-"""What the model is asked: criteria, scores, and whatever figures cannot settle."""
+"""What the model is asked: the criteria, each option's figures, the bounds in constraints, and its own opinions."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args
 
 from msgspec import Meta, Struct, defstruct
 
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
+from assistant.features.decisions.figures import Figure, Limit, is_borne_out, may_hold_figures
 from assistant.features.decisions.store import Criterion, Score
+from assistant.phrases import say
 from assistant.prompts import prompt
 
-_SMALL_MODEL_TOKENS = 100
+Row = TypeVar("Row", "Quoted", "Opinion", "Check")
 
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
-_Name = Annotated[str, Meta(min_length=1, description="A criterion, in one to three words")]
+_Reason = Annotated[str, Meta(max_length=400)]
+_WEIGHTS_BY_ORDER = (3, 2, 2, 1, 1)
 
 
-class _Proposal(Struct):
-    criteria: Annotated[list[_Name], Meta(min_length=1, description="Three to five, the most important first")]
+class Choices(Struct):
+    options: Annotated[list[Annotated[str, Meta(max_length=400)]], Meta(max_length=20)] = []
+    constraints: Annotated[list[Annotated[str, Meta(max_length=400)]], Meta(max_length=20)] = []
 
 
-class _ShortProposal(Struct):
-    criteria: Annotated[list[Annotated[str, Meta(min_length=1, max_length=32)]], Meta(min_length=2, max_length=4)]
+class Proposal(Struct):
+    criteria: Annotated[list[Annotated[str, Meta(min_length=1, max_length=60)]], Meta(min_length=1, max_length=5)]
 
 
-class _Opinion(Struct):
-    reason: Annotated[str, Meta(max_length=110)]
+class Quoted(Struct):
+    option: int
+    figure: Figure | None
+
+
+class Opinion(Struct):
+    option: int
+    reason: _Reason
     rating: _Rating
 
 
-class _Direction(Struct):
-    better: Literal["higher", "lower"]
-
-
-class _Check(Struct):
-    fact: Annotated[str, Meta(description="What is known of the option on this point, in a few words")]
+class Check(Struct):
+    option: int
+    fact: _Reason
     constraint_is: Literal["met", "unknown", "broken"]
 
 
+class Bound(Struct):
+    limit: Limit | None
+
+
+_VANS = "Which van?\n1. Ducato: £14k, 2 years old, no tow bar\n2. Transit: £9,500, 80,000 miles"
+_GYMS = "Which gym? Pulse is 10 min away and Core is 1h20.\n1. Core\n2. Pulse"
+_CHOICES = (
+    (
+        "Should I paint it (£40, 2 days) or tile it? No more than £300",
+        Choices(["paint it (£40, 2 days)", "tile it"], ["No more than £300"]),
+    ),
+    ("Which sport should I take up?", Choices()),
+)
 _PROPOSALS = (
-    ("Which pet should I get?\nOptions: cat; dog", _ShortProposal(["companionship", "ease of care", "cost"])),
-    ("Where do we hold the party?\nOptions: garden; hall", _ShortProposal(["atmosphere", "cost", "weather safety"])),
+    ("Which pet, for a small flat?\n1. cat\n2. dog", Proposal(["suits a flat", "companionship", "ease of care"])),
+    ("在哪里办聚会？\n1. 花园：500元\n2. 礼堂：2000元\n用中文写。", Proposal(["费用", "气氛", "不受天气影响"])),
+)
+_FIGURES = (
+    (
+        f"{_VANS}\nCriterion: cost",
+        {
+            "options": [Quoted(1, Figure("£14k", 14000, "GBP")), Quoted(2, Figure("£9,500", 9500, "GBP"))],
+            "better": "lower",
+        },
+    ),
+    (f"{_VANS}\nCriterion: load space", {"options": [Quoted(1, None), Quoted(2, None)], "better": "higher"}),
+    (
+        f"{_GYMS}\nCriterion: travel time",
+        {"options": [Quoted(1, Figure("1h20", 80, "min")), Quoted(2, Figure("10 min", 10, "min"))], "better": "lower"},
+    ),
+    (
+        "租给谁？\n1. 老王：每月3000元\n2. 小李：租两年\nCriterion: 收入",
+        {"options": [Quoted(1, Figure("每月3000元", 3000, "CNY/month")), Quoted(2, None)], "better": "higher"},
+    ),
 )
 _OPINIONS = (
-    ("Which pet?\nRate: dog\nOn: ease of care", _Opinion("A dog needs walks every day.", "poor")),
-    ("Which floor?\nRate: tiles\nOn: durability", _Opinion("Tiles last for decades.", "excellent")),
-    ("Which gift?\nRate: gold watch\nOn: cost", _Opinion("A gold watch is very expensive.", "very poor")),
-    ("Which sport?\nRate: tennis\nOn: ease of learning", _Opinion("Tennis takes some months to learn.", "fair")),
-    ("Which lunch?\nRate: sandwich\nOn: cost", _Opinion("A sandwich is fairly cheap.", "good")),
+    (
+        "Which pet?\n1. cat\n2. dog\nCriterion: ease of care",
+        {
+            "options": [
+                Opinion(1, "A cat can be left alone all day.", "good"),
+                Opinion(2, "A dog needs daily walks.", "poor"),
+            ]
+        },
+    ),
+    (
+        "送什么？\n1. 金表\n2. 一本书\n用中文写。\nCriterion: 花费",
+        {"options": [Opinion(1, "金表非常贵。", "very poor"), Opinion(2, "书只要几十元。", "excellent")]},
+    ),
 )
-_DIRECTIONS = (("noise", _Direction("lower")), ("bedrooms", _Direction("higher")), ("delays", _Direction("lower")))
+_BOUNDS = (
+    ("nothing heavier than 2 kg", Bound(Limit("weight", Figure("2 kg", 2, "kg"), "at most"))),
+    ("must have a garden", Bound(None)),
+    (
+        "rule out any that pays below €3k a month",
+        Bound(Limit("pay", Figure("€3k a month", 3000, "EUR/month"), "at least")),
+    ),
+    ("车程不到两小时", Bound(Limit("车程", Figure("两小时", 2, "hour"), "under"))),
+)
 _CHECKS = (
-    ("Option: beef stew\nConstraint: must be vegetarian", _Check("Beef stew has meat.", "broken")),
-    ("Option: Hotel Mira\nConstraint: must have a pool", _Check("Nothing is said of a pool.", "unknown")),
-    ("Option: bicycle\nConstraint: no fuel", _Check("A bicycle needs no fuel.", "met")),
-    ("Option: studio, no pets\nConstraint: must allow my cat", _Check("The studio allows no pets.", "broken")),
-    ("Option: wool coat\nConstraint: must be warm", _Check("A wool coat is warm.", "met")),
-    ("Option: Offer 2\nConstraint: must include parking", _Check("Nothing is said of parking.", "unknown")),
+    (
+        f"{_VANS}\nConstraint: must tow a trailer",
+        {"options": [Check(1, "It has no tow bar.", "broken"), Check(2, "Nothing is said of towing.", "unknown")]},
+    ),
+    (
+        "What for dinner?\n1. beef stew\n2. lentil soup\nConstraint: no meat",
+        {"options": [Check(1, "Beef is meat.", "broken"), Check(2, "Lentil soup has no meat.", "met")]},
+    ),
 )
+
+
+def choices_in(turn: Turn, text: str) -> Choices:
+    return structured(turn, Choices, prompt("decisions.choices"), text, purpose="decisions", examples=_CHOICES)
 
 
 class Judge:
-    """`brief` is the question with its context. Give the options in a fixed order: models favour some positions."""
+    """`about` is the question with its context. Give the options in a fixed order: models favour some positions."""
 
-    def __init__(self, turn: Turn, brief: str, options: Sequence[str]) -> None:
+    def __init__(self, turn: Turn, about: str, options: Sequence[str], lessons: Sequence[str]) -> None:
         self._turn = turn
-        self._brief = brief
-        self._options = options
-
-    @property
-    def _small(self) -> bool:
-        return self._turn.model.profile.small
+        self._about = about
+        self.options = options
+        self._listing = "\n".join((about, *(f"{number}. {option}" for number, option in enumerate(options, 1))))
+        self._brief = "\n".join((*lessons, self._listing, say("decisions.write_in")))
 
     def criteria(self) -> list[Criterion]:
-        """Weighted by their order: 3, 2, 2, then 1."""
-        asked = f"{self._brief}\nOptions: {'; '.join(self._options)}"
-        proposal = self._ask(_ShortProposal if self._small else _Proposal, "decisions.criteria", asked, _PROPOSALS)
-        names = {name.strip().lower(): name.strip() for name in proposal.criteria}.values()
-        return [Criterion(name, weight) for name, weight in zip(names, (3, 2, 2, 1, 1), strict=False)]
+        proposal = self._ask(Proposal, "criteria", self._brief, _PROPOSALS)
+        names = {name.strip().casefold(): name.strip() for name in proposal.criteria}.values()
+        return [Criterion(name, weight) for name, weight in zip(names, _WEIGHTS_BY_ORDER, strict=False)]
 
-    def scores(self, criterion: str) -> dict[str, Score]:
-        """A small model rates one option at a time, in words. A larger one compares them all."""
-        if self._small:
-            return {option: self._rated(option, criterion) for option in self._options}
-        fields: list[tuple[str, Any]] = []
-        for number, option in enumerate(self._options, 1):
-            about = f"{option!r} on {criterion!r}"
-            fields += [
-                (f"reason_{number}", Annotated[str, Meta(description=f"One short sentence about {about}")]),
-                (f"score_{number}", Annotated[float, Meta(ge=0, le=10, description=f"Score of {about}; 10 is best")]),
-            ]
-        listing = "\n".join(f"{number}. {option}" for number, option in enumerate(self._options, 1))
-        asked = f"{self._brief}\nOptions:\n{listing}\nCriterion: {criterion}"
-        sheet = self._ask(defstruct("Scores", fields), "decisions.scores", asked, ())
+    def figures(self, criterion: str) -> tuple[dict[str, Figure], bool]:
+        """The figures that the user gave for the criterion, by option, and whether more is better."""
+        if not may_hold_figures(" ".join((self._about, *self.options))):
+            return {}, True
+        asked = f"{self._listing}\nCriterion: {criterion}"
+        rows, sheet = self._for_each(Quoted, "figures", asked, _FIGURES, ("better", Literal["higher", "lower"]))
+        found = {
+            option: row.figure
+            for option, row in rows.items()
+            if row.figure and is_borne_out(row.figure, f"{option}\n{self._about}")
+        }
+        return found, sheet.better == "higher"
+
+    def opinions(self, criterion: str) -> dict[str, Score]:
+        rows, _ = self._for_each(Opinion, "scores", f"{self._brief}\nCriterion: {criterion}", _OPINIONS)
+        ratings = get_args(_Rating)
         return {
-            option: Score(criterion, getattr(sheet, f"score_{number}"), getattr(sheet, f"reason_{number}"))
-            for number, option in enumerate(self._options, 1)
+            option: Score(criterion, 1.0 + 2 * ratings.index(row.rating), row.reason) for option, row in rows.items()
         }
 
-    def more_is_better(self, criterion: str) -> bool:
-        asked = criterion if self._small else f"{self._brief}\nCriterion: {criterion}"
-        return bool(self._ask(_Direction, "decisions.direction", asked, _DIRECTIONS).better == "higher")
+    def limit(self, constraint: str) -> Limit | None:
+        """The bound that the constraint puts on a figure, if it is of that kind."""
+        limit = self._ask(Bound, "limit", constraint, _BOUNDS).limit if may_hold_figures(constraint) else None
+        return limit if limit and is_borne_out(limit.figure, constraint) else None
 
-    def breaks(self, option: str, constraint: str) -> bool:
-        """The question can sway a small model into a false "broken", so it is asked again without."""
+    def breaking(self, constraint: str) -> list[str]:
+        rows, _ = self._for_each(Check, "constraint", f"{self._listing}\nConstraint: {constraint}", _CHECKS)
+        return [option for option, row in rows.items() if row.constraint_is == "broken"]
 
-        def verdict(asked: str) -> str:
-            return str(self._ask(_Check, "decisions.constraint", asked, _CHECKS).constraint_is)
+    def _for_each(
+        self, row: type[Row], name: str, asked: str, examples: Sequence[tuple[str, Any]], *more: tuple[str, Any]
+    ) -> tuple[dict[str, Row], Any]:
+        """One row for each option, and the whole answer, which has `more` fields."""
+        count = len(self.options)
+        rows = cast(Any, Annotated)[cast(Any, list)[row], Meta(min_length=count, max_length=count)]
 
-        bare = f"Option: {option}\nConstraint: {constraint}"
-        return verdict(f"{self._brief}\n{bare}") == "broken" and not (self._small and verdict(bare) == "met")
+        def check(sheet: Any) -> None:
+            if sorted(each.option for each in sheet.options) != list(range(1, count + 1)):
+                raise ValueError(say("decisions.each_once", count=count))
 
-    def _rated(self, option: str, criterion: str) -> Score:
-        opinion = self._ask(_Opinion, "decisions.rating", f"{self._brief}\nRate: {option}\nOn: {criterion}", _OPINIONS)
-        return Score(criterion, 1.0 + 2 * get_args(_Rating).index(opinion.rating), opinion.reason)
+        sheet = self._ask(defstruct("Sheet", [("options", rows), *more]), name, asked, examples, check)
+        return {self.options[each.option - 1]: each for each in sheet.options}, sheet
 
-    def _ask(self, shape: type[Any], instructions: str, asked: str, examples: Sequence[tuple[str, Any]]) -> Any:
-        shown = examples if self._small else ()
-        return structured(
-            self._turn,
-            shape,
-            prompt(instructions),
-            asked,
-            purpose="decisions",
-            examples=shown,
-            max_tokens=_SMALL_MODEL_TOKENS,
-        )
+    def _ask(self, shape: type, name: str, asked: str, examples: Sequence[tuple[str, Any]], check: Any = None) -> Any:
+        instructions = prompt(f"decisions.{name}")
+        return structured(self._turn, shape, instructions, asked, purpose="decisions", examples=examples, check=check)

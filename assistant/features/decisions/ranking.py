@@ -9,7 +9,7 @@ _TRIALS = 400
 _WEIGHT_DOUBT = 0.5
 _SCORE_DOUBT = 1.5
 _CLEAR_MARGIN = 2.0
-_TRUST_IN_OPINIONS = {False: 0.9, True: 0.65}  # By whether the model is small.
+_TRUST_IN_OPINIONS = 0.7
 
 
 def standing(option: str, scores: Sequence[Score], criteria: Sequence[Criterion], breaks: Sequence[str]) -> Standing:
@@ -17,9 +17,7 @@ def standing(option: str, scores: Sequence[Score], criteria: Sequence[Criterion]
     return Standing(option, round(total, 2), tuple(scores), tuple(breaks))
 
 
-def ranked(
-    question: str, criteria: Sequence[Criterion], standings: Sequence[Standing], *, small: bool = False
-) -> Decision:
+def ranked(question: str, criteria: Sequence[Criterion], standings: Sequence[Standing]) -> Decision:
     """Options that break a constraint come last. A tie goes by name, so that the given order never matters."""
     ranking = tuple(sorted(standings, key=lambda each: (len(each.breaks), -each.score, each.option)))
     allowed = [each for each in ranking if not each.breaks]
@@ -30,7 +28,8 @@ def ranked(
     winner, runner_up = allowed[:2]
     margin = round(winner.score - runner_up.score, 2)
     stability = _stability(criteria, allowed)
-    trust = _TRUST_IN_OPINIONS[small] if any(score.by == "model" for score in winner.scores) else 1
+    by_opinion = sum(each.weight for each, score in zip(criteria, winner.scores, strict=True) if score.by == "model")
+    trust = 1 - by_opinion * (1 - _TRUST_IN_OPINIONS)
     confidence = round(trust * stability * (0.6 + 0.4 * min(margin / _CLEAR_MARGIN, 1)), 2)
     flip = _nearest_flip(criteria, allowed)
     return Decision(

@@ -96,11 +96,6 @@ def set_outcome(decision_id: int, text: str) -> None:
         db.execute("UPDATE decisions SET outcome = ? WHERE id = ?", (redact(text), decision_id))
 
 
-def delete(decision_id: int) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM decisions WHERE id = ?", (decision_id,))
-
-
 def _decision(row: sqlite3.Row) -> Decision:
     made = datetime.fromtimestamp(round(row["created"]), UTC).astimezone()
     stored = msgspec.json.decode(row["detail"], type=Decision)

@@ -11,7 +11,7 @@ from assistant.core.turn import Turn
 def decide(
     turn: Turn,
     question: str,
-    options: Annotated[list[str], "the options, with any figures"],
+    options: Annotated[list[str], "each with all its figures"],
     criteria: Annotated[tuple[str, ...], "NAME or NAME=WEIGHT"] = (),
     constraints: tuple[str, ...] = (),
 ) -> Result:
@@ -19,7 +19,5 @@ def decide(
     from assistant.features.decisions.table import as_markdown, as_text
     from assistant.features.decisions.weighing import Dilemma, weigh
 
-    # The user's own words hold the figures and wishes that a retelling drops.
-    context = turn.request[:2000]
-    decision = weigh(turn, Dilemma(question, options, criteria, constraints, context))
+    decision = weigh(turn, Dilemma(question, options, criteria, constraints))
     return Result(as_text(decision), as_markdown(decision), final=True)

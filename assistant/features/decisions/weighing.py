@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct, structs
@@ -11,9 +12,8 @@ from assistant.core.cancellation import together
 from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure, Misuse
-from assistant.features.decisions import measures
 from assistant.features.decisions import store as decisions
-from assistant.features.decisions.figures import Figure, figures_in, plain
+from assistant.features.decisions.figures import in_unit, keeps_to, scores_for
 from assistant.features.decisions.judging import Judge
 from assistant.features.decisions.outcomes import lessons_for
 from assistant.features.decisions.ranking import ranked, standing
@@ -35,30 +35,26 @@ class Dilemma(Struct, frozen=True):
 
 def weigh(turn: Turn, dilemma: Dilemma) -> Decision:
     """The decision, stored unless the turn is private."""
-    options = sorted({plain(each): each.strip() for each in sorted(dilemma.options) if each.strip()}.values())
+    options = sorted(
+        {each.strip().casefold(): each.strip() for each in sorted(dilemma.options) if each.strip()}.values()
+    )
     given = [_criterion(each) for each in dilemma.criteria]
     _check(dilemma, options, given)
     lessons = lessons_for(dilemma.question, options)
-    brief = "\n".join(filter(None, (dilemma.question, dilemma.context, *lessons)))
-    judge = Judge(turn, brief, options)
-    figures, limits = _figures(turn, dilemma, options)
+    judge = Judge(turn, "\n".join(filter(None, (dilemma.question, dilemma.context))), options, lessons)
     try:
         turn.emit(Progress(say("decisions.weighing")))
-        criteria = _as_shares(given or _with_figures(judge.criteria(), figures, " ".join((dilemma.question, *options))))
-        columns = together([partial(_scores, judge, each.name, figures) for each in criteria], turn.cancel)
-        broken = together([partial(_broken, judge, each, figures[each], limits) for each in options], turn.cancel)
+        criteria = _as_shares(given or judge.criteria())
+        columns = together([partial(_scores, turn, judge, each.name) for each in criteria], turn.cancel)
+        ruled_out = together([partial(_breaking, turn, judge, each) for each in dilemma.constraints], turn.cancel)
     finally:
         turn.emit(Progress(""))
-    standings = [
-        standing(option, [column[option] for column in columns], criteria, breaks)
-        for option, breaks in zip(options, broken, strict=True)
-    ]
-    # The model is looked at only if it was asked: figures alone need none.
-    small = any(score.by == "model" for score in standings[0].scores) and turn.model.profile.small
-    if small:
-        turn.emit(Notice(say("decisions.rough")))
+    standings = []
+    for option in options:
+        breaks = [each for each, broken in zip(dilemma.constraints, ruled_out, strict=True) if option in broken]
+        standings.append(standing(option, [column[option] for column in columns], criteria, breaks))
     decision = structs.replace(
-        ranked(dilemma.question, criteria, standings, small=small),
+        ranked(dilemma.question, criteria, standings),
         constraints=tuple(dilemma.constraints),
         lessons=tuple(lessons),
         origin="outside" if turn.sources.tainted else "user",
@@ -83,31 +79,10 @@ def _check(dilemma: Dilemma, options: Sequence[str], criteria: Sequence[Criterio
     texts = (dilemma.question, dilemma.context, *options, *dilemma.criteria, *dilemma.constraints)
     if max(map(len, (options, criteria, dilemma.constraints))) > _MOST or sum(map(len, texts)) > _MOST_CHARACTERS:
         raise Misuse(say("decisions.too_many", most=_MOST, characters=_MOST_CHARACTERS))
-    if len({plain(each.name) for each in criteria}) < len(criteria):
+    if len({each.name.casefold() for each in criteria}) < len(criteria):
         raise Misuse(say("decisions.repeated_criterion"))
     if criteria and not any(each.weight for each in criteria):
         raise Misuse(say("decisions.no_weight"))
-
-
-def _figures(turn: Turn, dilemma: Dilemma, options: Sequence[str]) -> tuple[measures.Figures, measures.Figures]:
-    """Those of each option, and those of each constraint."""
-    found: measures.Figures = {each: figures_in(each) for each in dilemma.constraints}
-    found = {**found, **measures.figures_by_option(options, f"{dilemma.question}\n{dilemma.context}")}
-    try:
-        found = measures.in_one_currency(found, turn.settings)
-    except Failure as failure:
-        turn.emit(Notice(say("decisions.no_rates", reason=failure), warning=True))
-    return {each: found[each] for each in options}, {each: found[each] for each in dilemma.constraints}
-
-
-def _with_figures(proposed: list[Criterion], figures: measures.Figures, about: str) -> list[Criterion]:
-    """Someone who gives a price or a time for every option cares about it, whatever the model proposes."""
-    used = [found[0] for each in proposed if (found := measures.measured(each.name, figures))]
-    for name in (say("decisions.salary" if measures.is_about_pay(about) else "decisions.price"), say("decisions.time")):
-        found = measures.measured(name, figures)
-        if found and found[0] not in used:
-            proposed, used = [*proposed, Criterion(name, 2)], [*used, found[0]]
-    return proposed
 
 
 def _as_shares(criteria: Sequence[Criterion]) -> list[Criterion]:
@@ -115,19 +90,32 @@ def _as_shares(criteria: Sequence[Criterion]) -> list[Criterion]:
     return [Criterion(each.name, each.weight / total) for each in criteria]
 
 
-def _scores(judge: Judge, criterion: str, figures: measures.Figures) -> dict[str, Score]:
-    if not (measured := measures.measured(criterion, figures)):
-        return judge.scores(criterion)
-    found, more_is_better = measured
-    if more_is_better is None:
-        more_is_better = judge.more_is_better(criterion)
-    scores = measures.scores_for(found, more_is_better=more_is_better)
-    return {option: Score(criterion, score, found[option].text, "code") for option, score in scores.items()}
+def _scores(turn: Turn, judge: Judge, criterion: str) -> dict[str, Score]:
+    """By the user's figures if every option has one, and otherwise by the model's opinion."""
+    figures, more_is_better = judge.figures(criterion)
+    if len(figures) < len(judge.options):
+        return judge.opinions(criterion)
+    unit = max((figures[option].unit for option in judge.options), key=lambda unit: (bool(unit), "/" in unit))
+    try:
+        values = {option: in_unit(figure, unit, turn.settings) for option, figure in figures.items()}
+    except Failure as failure:
+        turn.emit(Notice(say("decisions.not_compared", criterion=criterion, reason=failure), warning=True))
+        return judge.opinions(criterion)
+    scores = {}
+    for option, score in scores_for(values, more_is_better=more_is_better).items():
+        amount = f"{values[option]:,.2f}".rstrip("0").rstrip(".")
+        key = "decisions.more_is_better" if more_is_better else "decisions.less_is_better"
+        reason = say(key, figure=f"{amount} {unit}".strip(), quote=figures[option].quote)
+        scores[option] = Score(criterion, score, reason, "code")
+    return scores
 
 
-def _broken(judge: Judge, option: str, figures: Sequence[Figure], limits: measures.Figures) -> list[str]:
-    def breaks(constraint: str) -> bool:
-        met = measures.meets(constraint, limits[constraint], figures)
-        return judge.breaks(option, constraint) if met is None else not met
-
-    return list(filter(breaks, limits))
+def _breaking(turn: Turn, judge: Judge, constraint: str) -> list[str]:
+    """Code checks the figures against a bound, and the model judges the options that have none."""
+    kept: dict[str, bool] = {}
+    if limit := judge.limit(constraint):
+        for option, figure in judge.figures(limit.of)[0].items():
+            with suppress(Failure):
+                kept[option] = keeps_to(limit, figure, turn.settings)
+    judged = judge.breaking(constraint) if len(kept) < len(judge.options) else []
+    return [option for option in judge.options if not kept.get(option, option not in judged)]

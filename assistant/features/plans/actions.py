@@ -12,16 +12,13 @@ from assistant.errors import Cancelled
 from assistant.features.plans import document, revision, runner
 from assistant.features.plans import store as plans
 from assistant.features.plans.checklist import save_revised
-from assistant.features.plans.editing import edit
-from assistant.features.plans.planner import make_plan, one_line, settle
+from assistant.features.plans.planner import make_plan, one_line
 from assistant.features.plans.store import Plan
-from assistant.features.plans.wording import overlap
+from assistant.features.plans.trips.tools import TRIP_TOOLS
 from assistant.phrases import say
 from assistant.store.derivations import Record
 
 Show = Callable[[Plan], None]
-
-_SAME_GOAL = 0.5
 
 
 def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin: Origin = "user") -> Plan:
@@ -36,10 +33,14 @@ def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin:
     return plan
 
 
-def resume(turn: Turn, plan_id: int, show: Show) -> Plan:
+def resume(turn: Turn, plan_id: int, show: Show, again: Sequence[int] = ()) -> Plan:
+    """`again` names the steps to repeat although they may have had their effect."""
     with plans.opened(plan_id) as plan:
         turn = _equipped(turn, plan)
         status = plan.status
+        for step in map(plan.step, again):
+            if step.status in ("failed", "interrupted"):
+                step.status = "pending"
         if status in ("waiting", "done"):
             revision.recheck(plan)
         if status == "planned":
@@ -59,7 +60,6 @@ def adapt(turn: Turn, plan_id: int, change: str, show: Show) -> Plan:
             revision.adapt(turn, plan, change)
         finally:
             turn.emit(Progress(""))
-        settle(turn, plan)
         if not turn.dry_run:
             save_revised(turn.settings, plan)
             if begun:
@@ -71,9 +71,7 @@ def plan_in_chat(turn: Turn, goal: str) -> Result:
     def show(plan: Plan) -> None:
         turn.emit(Text(f"{document.outline(plan)}\n\n"))
 
-    # A small model shortens the goal as it copies it, and loses the dates and the budget.
-    worded = turn.request if turn.model.profile.small and overlap(goal, turn.request) > _SAME_GOAL else goal
-    plan = start(turn, worded, (), show, "outside" if turn.sources.tainted else "model")
+    plan = start(turn, goal, (), show, "outside" if turn.sources.tainted else "model")
     text = "\n\n".join(part for part in (document.markdown(plan), document.next_move(plan)) if part)
     return Result(text, final=True, outside=plan.untrusted)
 
@@ -86,8 +84,7 @@ def _offer(turn: Turn, plan: Plan, show: Show) -> None:
             break
         if choice != say("plans.edit"):
             return
-        edit(turn, plan)
-        settle(turn, plan)
+        revision.edit(turn, plan)
         save_revised(turn.settings, plan)
     _run(turn, plan)
 
@@ -102,12 +99,7 @@ def _run(turn: Turn, plan: Plan) -> None:
 
 
 def _equipped(turn: Turn, plan: Plan | None = None) -> Turn:
-    """A step may not start another plan, and a trip's steps have tools that chat has no room for."""
-    tools = tuple(tool for tool in turn.tools if tool.spec.name != "plan")
+    """A step may not start another plan, and has travel look-ups that chat has no room for."""
     if plan and plan.origin == "user":
         turn.sources.typed += [text for text in (*plan.constraints, plan.goal) if text not in turn.sources.typed]
-    if plan and plan.destination:
-        from assistant.features.plans.trips.tools import TRIP_TOOLS
-
-        tools += TRIP_TOOLS
-    return structs.replace(turn, tools=tools)
+    return structs.replace(turn, tools=(*(tool for tool in turn.tools if tool.spec.name != "plan"), *TRIP_TOOLS))

@@ -9,7 +9,7 @@ from assistant.features.plans import store as plans
 from assistant.features.plans.store import Plan, Step
 from assistant.features.reminders import store as reminders
 from assistant.phrases import say
-from assistant.store import derivations
+from assistant.store import derivations, erasure
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
 
@@ -56,7 +56,7 @@ def discard(plan_id: int) -> None:
         for record in derivations.derived_from(Record("plan", plan_id)):
             if record.kind == "reminder":
                 reminders.delete(record.id)
-        plans.delete(plan_id)
+        erasure.delete(Record("plan", plan_id))
 
 
 def _due(settings: Settings, step: Step) -> datetime | None:

@@ -18,7 +18,7 @@ from assistant.features.plans import store as stored
 from assistant.features.plans.display import present, showing_tree
 from assistant.features.plans.store import Plan
 from assistant.phrases import say, use_language
-from assistant.store.database import erase_deleted
+from assistant.store import erasure
 from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text, write_new_file
 from assistant.terminal.safety import printable
 from assistant.terminal.screen import Screen, open_screen
@@ -59,14 +59,14 @@ def make(
       assistant plan "5 days in Lisbon from 10 May" --constraint "budget 900 EUR"
       assistant plan "move house by 30 June" --remind
     """
-    from assistant.features.plans import actions as pursuit
+    from assistant.features.plans import actions
 
     if remind and private:
         raise Misuse(say("turn.private"))
     text, options = " ".join(goal), Options(model, tools, yes=yes, private=private, dry_run=dry_run)
     with coordinated(options, json=json) as (coordinator, screen):
         with coordinator.turn(text) as turn:
-            plan = pursuit.start(turn, text, constraints or (), showing_tree(screen))
+            plan = actions.start(turn, text, constraints or (), showing_tree(screen))
         if remind and plan.id:
             plan = checklist.remind(coordinator.settings, plan.id)
             screen.emit(Notice(_reminders_set(plan)))
@@ -102,17 +102,25 @@ def show(
 
 
 @plans.command()
-def resume(plan_id: PlanId, model: ModelName = "", yes: Yes = False, json: Json = False) -> None:
+def resume(
+    plan_id: PlanId,
+    again: Annotated[
+        list[int] | None, typer.Option(metavar="STEP", help="Repeat this step, though it may have taken effect.")
+    ] = None,
+    model: ModelName = "",
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
     """Run what is left of a plan. No finished step is repeated.
 
     Example: assistant plans resume 1
     """
-    from assistant.features.plans import actions as pursuit
+    from assistant.features.plans import actions
 
     with coordinated(Options(model, yes=yes), json=json) as (coordinator, screen):
         _find(plan_id)
         with coordinator.turn() as turn:
-            plan = pursuit.resume(turn, plan_id, showing_tree(screen))
+            plan = actions.resume(turn, plan_id, showing_tree(screen), again or ())
         _report(screen, plan, json=json)
 
 
@@ -129,13 +137,13 @@ def adapt(
 
     Example: assistant plans adapt 1 "budget is now 1500 EUR"
     """
-    from assistant.features.plans import actions as pursuit
+    from assistant.features.plans import actions
 
     text = " ".join(change)
     with coordinated(Options(model, yes=yes, dry_run=dry_run), json=json) as (coordinator, screen):
         with coordinator.turn(text) as turn:
             _find(plan_id)
-            plan = pursuit.adapt(turn, plan_id, text, showing_tree(screen))
+            plan = actions.adapt(turn, plan_id, text, showing_tree(screen))
         _report(screen, plan, json=json)
 
 
@@ -186,9 +194,7 @@ def export(
         case "json":
             text = msgspec.json.format(msgspec.json.encode(document.as_json(plan)).decode()) + "\n"
         case "ics":
-            from assistant.features.plans.calendar import calendar_of
-
-            text = calendar_of(plan)
+            text = document.as_calendar(plan)
         case _:
             text = printable(document.markdown(plan)) + "\n"
     if output:
@@ -208,7 +214,7 @@ def delete(plan_id: PlanId, yes: Yes = False) -> None:
     if not confirm(say("plans.really_delete", goal=plan.goal), yes):
         return
     checklist.discard(plan_id)
-    erase_deleted()
+    erasure.scrub()
     print_notice(say("plans.deleted", id=plan_id))
 
 

@@ -1,15 +1,17 @@
-"""A plan as Markdown and as JSON."""
+"""A plan as Markdown, as JSON and as a calendar."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 
 import msgspec
 
 from assistant.features.plans import graph
-from assistant.features.plans.store import Plan, Step, StepStatus
+from assistant.features.plans.store import Plan, Step, StepStatus, Trip
 from assistant.phrases import say
+from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
 
-MARKS: dict[StepStatus, str] = {
+_MARKS: dict[StepStatus, str] = {
     "pending": "○",
     "running": "…",
     "interrupted": "?",
@@ -40,10 +42,40 @@ def outline(plan: Plan) -> str:
 def as_json(plan: Plan) -> dict[str, object]:
     fields: dict[str, object] = msgspec.to_builtins(plan)
     steps = [
-        {name: value for name, value in msgspec.to_builtins(step).items() if name not in ("data", "outside")}
+        {name: value for name, value in msgspec.to_builtins(step).items() if name not in ("data", "outside", "failure")}
         for step in plan.steps
     ]
     return fields | {"id": str(plan.id or "") or None, "status": plan.status, "steps": steps, "result": markdown(plan)}
+
+
+def as_calendar(plan: Plan) -> str:
+    """Dated steps and a trip's days are events, and the other steps are to-dos."""
+    from assistant.features.plans.trips.itinerary import Day
+    from assistant.features.reminders.ics import Entry, calendar
+
+    # The same in every export, so that importing again updates the entries and does not double them.
+    prefix = f"plan-{plan.id}-{sha256(plan.goal.encode()).hexdigest()[:12]}"
+    entries = []
+    for step in plan.steps:
+        if step.tool == "trip_days" and step.data:
+            for number, day in enumerate(msgspec.json.decode(step.data, type=list[Day]), 1):
+                title = say("plans.trip_calendar_day", place=day.place or plan.goal, number=number)
+                entries.append(Entry(f"{prefix}-day-{number}", title, day.day, description="\n".join(day.activities)))
+        elif step.status != "skipped" and (step.manual or not step.optional):
+            notes, done = "\n\n".join(filter(None, (plan.goal, step.result))), step.status == "done"
+            entries.append(Entry(f"{prefix}-{step.id}", step.description, step.due, description=notes, done=done))
+    return calendar(entries).decode()
+
+
+def trip_in_words(trip: Trip) -> str:
+    parts = (
+        " → ".join(say("plans.trip_stop", place=stop.place, days=stop.days) for stop in trip.stops),
+        f"{spell_day(trip.start, year=False)} – {spell_day(trip.end)}",
+        trip.origin and say("plans.stated_origin", answer=trip.origin),
+        say("plans.trip_travellers", count=trip.travellers),
+        say("plans.stated_budget", answer=f"{trip.budget:,} {trip.currency}".strip()) if trip.budget else "",
+    )
+    return " · ".join(filter(None, parts))
 
 
 def summary(plan: Plan) -> dict[str, object]:
@@ -59,7 +91,7 @@ def staged(plan: Plan) -> list[tuple[str, list[Step]]]:
 
 
 def heading(step: Step) -> str:
-    mark = MARKS["todo" if step.manual and step.status == "pending" else step.status]
+    mark = _MARKS["todo" if step.manual and step.status == "pending" else step.status]
     return f"{mark} {step.id}. {step.description}"
 
 
@@ -113,6 +145,7 @@ def _parts(plan: Plan) -> Iterator[str]:
 
 def _premises(plan: Plan) -> list[tuple[str, list[str]]]:
     return [
+        (say("plans.trip"), [trip_in_words(plan.trip)] if plan.trip else []),
         (say("plans.constraints"), plan.constraints),
         (say("plans.remembered"), plan.remembered),
         (say("plans.assumptions"), plan.assumptions),

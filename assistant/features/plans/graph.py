@@ -1,7 +1,8 @@
-"""A plan's steps as a graph: what makes it sound, and what can run next."""
+"""A plan's steps as a graph: what makes it sound, what can run next, and when each is due."""
 
 import re
 from collections.abc import Collection, Sequence
+from datetime import date, timedelta
 from graphlib import CycleError, TopologicalSorter
 
 import msgspec
@@ -13,6 +14,10 @@ MOST_STEPS = 50
 
 REFERENCE = re.compile(r"\{step (\d{1,9})\}")
 """Stands in a step's arguments for an earlier step's result."""
+
+
+def reference(number: int) -> str:
+    return f"{{step {number}}}"
 
 
 def references(step: Step) -> list[int]:
@@ -31,7 +36,7 @@ def check(steps: Sequence[Step], tools: Collection[str]) -> None:
             raise ValueError(say("plans.no_description", step=step.id))
         if step.tool and step.tool not in tools:
             raise ValueError(say("plans.unknown_tool", step=step.id, tool=step.tool))
-        if dangling := [number for number in step.depends_on if number not in ids]:
+        if dangling := [number for number in (*step.depends_on, *references(step)) if number not in ids]:
             raise ValueError(say("plans.dangling", step=step.id, other=dangling[0]))
     try:
         stages(steps)
@@ -50,13 +55,14 @@ def stages(steps: Sequence[Step]) -> list[list[Step]]:
     return groups
 
 
-def renumbered(steps: Sequence[Step]) -> list[Step]:
-    """The steps numbered in the order of their stages. Their arguments must hold no references."""
-    ordered = [step for stage in stages(steps) for step in stage]
-    numbers = {step.id: number for number, step in enumerate(ordered, 1)}
-    for step in ordered:
+def renumber(steps: list[Step]) -> None:
+    """Put the steps in the order of their stages, and number them so."""
+    steps[:] = [step for stage in stages(steps) for step in stage]
+    numbers = {step.id: number for number, step in enumerate(steps, 1)}
+    for step in steps:
         step.id, step.depends_on = numbers[step.id], sorted(numbers[other] for other in step.depends_on)
-    return ordered
+        arguments = msgspec.json.encode(step.arguments).decode()
+        step.arguments = msgspec.json.decode(REFERENCE.sub(lambda old: reference(numbers[int(old[1])]), arguments))
 
 
 def ready(steps: Sequence[Step]) -> list[Step]:
@@ -70,10 +76,25 @@ def ready(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if can_start(step)]
 
 
-def without(steps: Sequence[Step], dropped: Step) -> list[Step]:
+def without(steps: Sequence[Step], number: int) -> list[Step]:
     """The other steps. Those that needed the dropped one now need what it needed."""
-    kept = [step for step in steps if step is not dropped]
-    for step in kept:
-        if dropped.id in step.depends_on:
-            step.depends_on = sorted({*step.depends_on, *dropped.depends_on} - {dropped.id})
-    return kept
+    needed = {other for step in steps if step.id == number for other in step.depends_on}
+    return [
+        msgspec.structs.replace(step, depends_on=sorted({*step.depends_on, *needed} - {number}))
+        if number in step.depends_on
+        else step
+        for step in steps
+        if step.id != number
+    ]
+
+
+def set_due_dates(steps: Sequence[Step], today: date, deadline: date, *, event: bool) -> None:
+    """Stages share the time evenly. The last preparations for an event wait until the day before it."""
+    groups = stages(steps)
+    for position, stage in enumerate(groups, 1):
+        due = today + max(deadline - today, timedelta()) * position // len(groups)
+        if event and position == len(groups) - 1 > 1:
+            due = max(due, deadline - timedelta(1))
+        for step in stage:
+            if step.is_yours:
+                step.due = due

@@ -1,79 +1,91 @@
-"""Changing a plan: reflection, a way round a failure, and the user's own changes."""
+"""Changing a plan: by review, round a failure, for the user's news, or in their editor. Finished work is kept."""
 
-import re
+import tomllib
+from datetime import date, timedelta
+from functools import partial
 
+import msgspec
 from msgspec import structs
 
-from assistant.core.events import Notice
+from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.plans import drafts, graph, wording
-from assistant.features.plans.merging import replace
-from assistant.features.plans.store import Plan, Step
-from assistant.features.plans.trips.changes import in_absolute_terms
-from assistant.features.plans.trips.facts import new_destination_in, special_needs
-from assistant.features.plans.trips.outline import outline
-from assistant.features.plans.wishes import clauses, money_in, with_change
+from assistant.features.plans import document, drafts, graph
+from assistant.features.plans.drafts import Draft, DraftStep, Revision
+from assistant.features.plans.steps import announce
+from assistant.features.plans.store import Plan, Step, Trip
+from assistant.features.plans.trips import facts, template
 from assistant.phrases import say
 from assistant.prompts import prompt
 
-_FINISHED = ("done", "skipped")
-_MOST_NEEDS = 4
-_MENTIONED = 0.6
 
-
-def reflect(turn: Turn, plan: Plan) -> None:
-    """One pass over a new plan for missing and needless steps. The plan stands if the model's review is unusable."""
-    sketched = turn.model.profile.small and not plan.destination
+def review(turn: Turn, plan: Plan, request: str) -> None:
+    """The model's one pass over a new plan, which stands as it is if the review is unusable."""
+    announce(turn, plan.steps)
+    turn.emit(Progress(say("plans.reviewing")))
     try:
-        if plan.destination or sketched:
-            stated = [*clauses(plan.goal)[1:], *plan.constraints, *(plan.remembered if plan.destination else ())]
-            revised = _allowing_for(plan, special_needs(turn, stated))
-        else:
-            revised = drafts.redraft(turn, plan, prompt("plans.reflect"))
+        _revise(turn, plan, request)
     except Failure as failure:
         turn.emit(Notice(say("plans.not_reviewed", reason=failure), warning=True))
-        revised = plan
-    replace(plan, structs.replace(revised, steps=_without_needless(revised.steps, sketched=sketched)))
-    if sketched:
-        plan.steps = graph.renumbered(plan.steps)
-    if not plan.changes:
-        turn.emit(Notice(say("plans.nothing_to_change")))
+    else:
+        if not plan.changes:
+            turn.emit(Notice(say("plans.nothing_to_change")))
+        elif not plan.trip:
+            graph.renumber(plan.steps)
+    _schedule(turn, plan)
 
 
 def work_around(turn: Turn, plan: Plan, failed: Step) -> None:
-    """Revise what is left of the plan. A small model cannot, so there the step passes to the person."""
-    if turn.model.profile.small or plan.destination:
-        by_hand = structs.replace(failed, tool=None, arguments={}, manual=True, status="pending", result="")
-        revised = structs.replace(plan, steps=[by_hand if step is failed else step for step in plan.steps])
-    else:
-        revised = drafts.redraft(turn, plan, prompt("plans.work_around", step=failed.id, problem=failed.result))
-    replace(plan, revised)
+    plan.changes = []
+    _revise(turn, plan, prompt("plans.work_around", step=failed.id, problem=failed.result))
+    _schedule(turn, plan)
     for line in plan.changes:
         turn.emit(Notice(line))
 
 
 def adapt(turn: Turn, plan: Plan, change: str) -> None:
     """Revise the plan for something that the user says has changed."""
-    change = in_absolute_terms(plan, change) if plan.destination else change
-    changed = structs.replace(plan, constraints=with_change(plan.constraints, change))
-    if plan.destination:
-        elsewhere = new_destination_in(turn, change)
-        revised = outline(turn, structs.replace(changed, destination=elsewhere or plan.destination))
-        revised = _allowing_for(revised, [] if elsewhere else special_needs(turn, [change]))
-    elif turn.model.profile.small:
-        revised = _restated(turn, changed, change)
+    plan.constraints.append(change)
+    plan.changes = [say("plans.new_constraint", change=change)]
+    if plan.trip:
+        trip, needs = facts.changed(turn, plan.trip, change)
+        _retrace(turn, plan, plan.trip, trip)
+        if needs:
+            _revise(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
     else:
-        revised = drafts.redraft(turn, changed, prompt("plans.adapt", change=change))
-    ticked = {step.id: step.arguments for step in plan.steps if step.manual and step.status == "done"}
-    replace(plan, revised)
-    plan.changes.insert(0, say("plans.new_constraint", change=change))
+        revision = _revise(turn, plan, prompt("plans.adapt", change=change))
+        moved = plan.deadline and plan.deadline + timedelta(revision.days_later)
+        if (deadline := deadline_from(turn, revision.new_deadline) or moved) != plan.deadline:
+            plan.changes.append(say("plans.stated_deadline", answer=f"{plan.deadline or '-'} → {deadline}"))
+            plan.deadline = deadline
+        plan.assumptions = [line for line in plan.assumptions if line != say("plans.no_budget")]
     for step in plan.steps:
         if step.status == "todo" and not step.tool:
             step.status = "pending"  # Its notes were written under the old constraints.
-        if step.status == "done" and ticked.get(step.id, step.arguments) != step.arguments:
-            plan.changes.append(say("plans.check_again", description=step.description))
     recheck(plan)
+    _schedule(turn, plan)
+
+
+def edit(turn: Turn, plan: Plan) -> None:
+    """A mistake sends the user back to their own text, so that nothing they typed is lost."""
+    import tomlkit
+
+    steps = [{name: getattr(step, name) for name in DraftStep.__struct_fields__} for step in plan.steps]
+    fields = msgspec.to_builtins({"assumptions": plan.assumptions, "steps": steps, "risks": plan.risks})
+    text = f"# {say('plans.editing_help')}\n\n{tomlkit.dumps(_without_nulls(fields))}"
+    while True:
+        text = turn.user.edit(text, ".toml")
+        try:
+            written = msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), Draft, strict=False)
+            edited = _merged(turn, plan, [drafts.as_step(each) for each in written.steps])
+            break
+        except (ValueError, msgspec.ValidationError) as error:
+            turn.emit(Notice(say("plans.bad_edit", problem=error), warning=True))
+        if turn.user.ask(say("plans.edit_again"), (say("plans.edit"), say("plans.drop_edit"))) != say("plans.edit"):
+            return
+    plan.changes, plan.risks, plan.assumptions = [], written.risks, written.assumptions
+    _adopt(plan, edited)
+    _schedule(turn, plan)
 
 
 def recheck(plan: Plan) -> None:
@@ -85,41 +97,105 @@ def recheck(plan: Plan) -> None:
                 step.status = "pending"
 
 
-def _allowing_for(plan: Plan, needs: list[str]) -> Plan:
-    """The plan with a step for each need that none mentions. Code words it: a small model misreads a bare need."""
-    steps = list(plan.steps)
-    for need in needs[:_MOST_NEEDS]:
-        if all(wording.overlap(need, step.description) < _MENTIONED for step in steps):
-            step = Step(id=max(each.id for each in steps) + 1, description=say("plans.allow_for", need=need))
-            steps.append(structs.replace(step, expected_result=say("plans.allowed_for"), minutes=30, manual=True))
-    return structs.replace(plan, steps=steps)
+def deadline_from(turn: Turn, phrase: str) -> date | None:
+    when = facts.dates_in(turn, phrase)
+    return when.last_day if when else None
 
 
-def _without_needless(steps: list[Step], *, sketched: bool) -> list[Step]:
-    """Code's share of the review: a calculator with nothing to calculate, and a small model's repeats."""
-    for position, step in reversed(list(enumerate(steps))):
-        idle = step.tool == "calculate" and not wording.has_a_sum(str(step.arguments.get("expression", "")))
-        repeats = sketched and not step.tool and any(_repeats(step, earlier) for earlier in steps[:position])
-        needed = any(step.id in graph.references(other) for other in steps)
-        if idle and (needed or len(steps) == 1):
-            steps = [structs.replace(step, tool=None, arguments={}) if each is step else each for each in steps]
-        elif (idle or repeats) and not needed:
-            steps = graph.without(steps, step)
-    return steps
+def _schedule(turn: Turn, plan: Plan) -> None:
+    if plan.trip:
+        return
+    plan.assumptions = [line for line in plan.assumptions if line != say("plans.no_deadline")]
+    if plan.deadline:
+        graph.set_due_dates(plan.steps, turn.now().date(), plan.deadline, event=plan.event)
+    elif any(step.manual for step in plan.steps) and not any(step.due for step in plan.steps):
+        plan.assumptions.append(say("plans.no_deadline"))
 
 
-def _repeats(step: Step, earlier: Step) -> bool:
-    texts = (step.description, earlier.description)
-    return not earlier.tool and min(wording.overlap(*texts), wording.overlap(*texts[::-1])) == 1
+def _revise(turn: Turn, plan: Plan, request: str) -> Revision:
+    revision = drafts.revise(turn, plan, request, partial(_applied, turn, plan))
+    _adopt(plan, _applied(turn, plan, revision))
+    return revision
 
 
-def _restated(turn: Turn, plan: Plan, change: str) -> Plan:
-    """A small model's revision: a new sum takes the place of an old one, and a new need gets a step."""
-    steps = []
-    for step in _allowing_for(plan, special_needs(turn, [change])).steps:
-        old, new = money_in(step.description), money_in(change)
-        if old and new and step.status not in _FINISHED:
-            restated = re.sub(re.escape(old.words), new.words.upper(), step.description, flags=re.IGNORECASE)
-            step = structs.replace(step, description=restated, status="pending")
-        steps.append(step)
-    return structs.replace(plan, steps=steps)
+def _applied(turn: Turn, plan: Plan, revision: Revision) -> list[Step]:
+    changed = {each.id: drafts.as_step(each) for each in revision.change}
+    steps = [changed.pop(step.id, step) for step in plan.steps] + list(changed.values())
+    for step in plan.steps:
+        if step.id in revision.remove and not _must_stay(step):
+            steps = graph.without(steps, step.id)
+    return _merged(turn, plan, steps + [drafts.as_step(each) for each in revision.add])
+
+
+def _retrace(turn: Turn, plan: Plan, old: Trip, new: Trip) -> None:
+    """Bring the steps that are worked out from a trip's facts into line with new ones."""
+    if (before := document.trip_in_words(old)) != (after := document.trip_in_words(new)):
+        plan.changes.append(say("plans.reworded", old=before, new=after))
+    _adopt(plan, _merged(turn, plan, template.steps(new, turn.now().date(), plan.steps)))
+    plan.trip, plan.assumptions = new, template.assumptions(new)
+
+
+def _merged(turn: Turn, plan: Plan, steps: list[Step]) -> list[Step]:
+    """The new steps with the state of the old ones of the same numbers. Raises ValueError if they are unsound."""
+    old, numbers = {step.id: step for step in plan.steps}, [step.id for step in steps]
+    merged = [_continuing(plan, old.get(step.id), step) for step in steps]
+    merged += [
+        structs.replace(each, depends_on=[]) for each in plan.steps if _must_stay(each) and each.id not in numbers
+    ]
+    graph.check(merged, [tool.spec.name for tool in turn.tools] + [step.tool or "" for step in plan.steps])
+    return merged
+
+
+def _continuing(plan: Plan, old: Step | None, new: Step) -> Step:
+    if old and _work(old) == _work(new):
+        written = {name: getattr(new, name) for name in DraftStep.__struct_fields__}
+        return structs.replace(old, **written, due=new.due or old.due)
+    if old and old.status == "done" and not old.optional:
+        raise ValueError(say("plans.finished_step", step=old.id))
+    # Neither a new number nor new words may make a step that was cut off look as if it had never run.
+    tried = (each for each in plan.steps if each.status in ("failed", "interrupted") and _work(each) == _work(new))
+    if kept := old if old and _must_stay(old) else next(tried, None):
+        new = structs.replace(new, status=kept.status, failure=kept.failure, result=kept.result)
+    return structs.replace(new, reminder=old.reminder) if old else new
+
+
+def _adopt(plan: Plan, steps: list[Step]) -> None:
+    """Put the steps in place, and note the difference."""
+    old = {step.id: step for step in plan.steps}
+    plan.changes += [line for step in steps if (line := _difference(old.pop(step.id, None), step))]
+    plan.changes += [say("plans.removed", description=step.description) for step in old.values()]
+    plan.steps = steps
+
+
+def _difference(old: Step | None, new: Step) -> str:
+    if old is None:
+        return say("plans.added", description=new.description)
+    if old.description != new.description:
+        return say("plans.reworded", old=old.description, new=new.description)
+    if new.optional:
+        outdated = new.manual and new.status == "done" and old.arguments != new.arguments
+        return say("plans.check_again", description=new.description) if outdated else ""
+    before, after = ({"tool": each.tool, "manual": each.manual} | each.arguments for each in (old, new))
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    values = "; ".join(f"{name}: {before.get(name, '-')} → {after.get(name, '-')}" for name in names)
+    return values and say("plans.changed", description=new.description, values=values)
+
+
+def _work(step: Step) -> object:
+    return (step.tool, step.arguments) if step.tool else (step.description, step.manual)
+
+
+def _must_stay(step: Step) -> bool:
+    """It has had, or may have had, an effect. A look-up can simply be made again."""
+    return step.status in ("done", "interrupted") and (step.manual or not step.optional)
+
+
+def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
+    """TOML has no null, and empty lists and tables would only be in the way."""
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: cleaned(each) for name, each in value.items() if each not in (None, {})}
+        return [cleaned(each) for each in value if each is not None] if isinstance(value, list) else value
+
+    return {name: cleaned(value) for name, value in fields.items() if value}

@@ -7,8 +7,7 @@ from assistant.terminal.commands import Chat, Command
 def _plan(chat: Chat, goal: str) -> None:
     from msgspec import structs
 
-    from assistant.features.plans import actions as pursuit
-    from assistant.features.plans import document
+    from assistant.features.plans import actions, document
     from assistant.features.plans.display import present, showing_tree
     from assistant.features.plans.planner import one_line
 
@@ -16,7 +15,7 @@ def _plan(chat: Chat, goal: str) -> None:
     request = from_user(one_line(goal))
     with chat.coordinator.turn(request.text) as turn:
         chat.coordinator.keep(request)
-        plan = pursuit.start(structs.replace(turn, message_id=request.id), goal, (), showing_tree(chat.screen))
+        plan = actions.start(structs.replace(turn, message_id=request.id), goal, (), showing_tree(chat.screen))
     chat.coordinator.keep(Message("assistant", document.markdown(plan), "outside" if plan.untrusted else "tool"))
     present(chat.screen, plan)
 

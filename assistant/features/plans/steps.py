@@ -1,24 +1,56 @@
 """Carrying out one step, with its tool or else with the model."""
 
 import time
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
-from msgspec import structs
+from msgspec import Meta, Struct, structs
 
-from assistant.core.events import ignore
+from assistant.core.events import Checklist, ItemState, ignore
 from assistant.core.loop import run_loop
 from assistant.core.messages import Result, ToolCall, from_user
-from assistant.core.model import Request
+from assistant.core.model import Request, complete
 from assistant.core.recovery import execute, recovery_for
+from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.plans import graph
-from assistant.features.plans import piecewise as sketch
-from assistant.features.plans.briefing import brief, results_of
-from assistant.features.plans.calls import call_for
-from assistant.features.plans.store import Plan, Step
-from assistant.features.plans.wording import without_claims
+from assistant.features.plans.drafts import brief, results_of
+from assistant.features.plans.store import Plan, Step, StepStatus
 from assistant.phrases import say
 from assistant.prompts import prompt
+from assistant.text.markdown import escaped
+
+_STATES: dict[StepStatus, ItemState] = {
+    "pending": "waiting",
+    "todo": "waiting",
+    "running": "running",
+    "done": "done",
+    "skipped": "skipped",
+    "failed": "failed",
+    "interrupted": "failed",
+}
+
+
+class Notes(Struct):
+    tips: Annotated[list[Annotated[str, Meta(min_length=1, max_length=500)]], Meta(min_length=1, max_length=4)]
+
+
+_NOTES = (
+    (
+        "Goal: grow vegetables\nConstraints: only a balcony\nStep: Buy pots, compost and seeds",
+        Notes(["Choose pots at least 30 cm deep, with drainage holes.", "Dwarf tomatoes and lettuce do well in pots."]),
+    ),
+    (
+        "Goal: 换护照\n用中文写。\nStep: 拍证件照",
+        Notes(["穿深色有领上衣，不戴帽子和有色眼镜。", "同时要一份电子版，网上申请时会用到。"]),
+    ),
+)
+
+
+def announce(turn: Turn, steps: Sequence[Step]) -> None:
+    """Show the steps live. No steps clears them."""
+    turn.emit(Checklist(tuple((f"{step.id}. {step.description}", _STATES[step.status]) for step in steps)))
 
 
 def perform(turn: Turn, plan: Plan, step: Step) -> Result:
@@ -32,14 +64,15 @@ def perform(turn: Turn, plan: Plan, step: Step) -> Result:
 
 
 def written(turn: Turn, plan: Plan, step: Step) -> Result:
-    """What the model writes for the step: the work itself, or notes for the person who will do it."""
+    """What the model writes for the step: notes for the person who will do it, or the work itself."""
     task = _task(turn, plan, step)
-    if turn.model.profile.small:
-        text = sketch.notes(turn, task, [each.description for each in plan.steps])
+    if step.manual:
+        notes = structured(turn, Notes, prompt("plans.manual"), task, purpose="plan", examples=_NOTES)
+        text = "\n".join(f"- {escaped(' '.join(tip.split()))}" for tip in notes.tips)
     else:
-        request = Request(prompt("plans.manual" if step.manual else "plans.step"), [from_user(task)], purpose="plan")
-        text = without_claims(run_loop(structs.replace(turn, emit=ignore), request).answer)
-        turn.cancel.check()
+        request = Request(prompt("plans.step"), [from_user(task)], purpose="plan")
+        if not (text := complete(turn.model, request, turn.cancel).message.text.strip()):
+            raise Failure(say("turn.no_answer"))
     return Result(text, outside=turn.sources.tainted)
 
 
@@ -54,7 +87,7 @@ def has_effects(turn: Turn, step: Step) -> bool:
 def _with_tool(turn: Turn, plan: Plan, step: Step) -> Result:
     call = _planned_call(turn, plan, step) or _asked_call(turn, plan, step, prompt("plans.fill"))
     if call is None:
-        raise Failure(say("plans.no_arguments", tool=step.tool))
+        return Result(say("plans.no_arguments", tool=step.tool), status="error", failure="bad_arguments")
     result = execute(turn, call)
     if result.failure and not step.optional and recovery_for(result.failure, changes=False) == "repair":
         repaired = _asked_call(turn, plan, step, prompt("plans.repair", problem=result.text))
@@ -65,26 +98,33 @@ def _with_tool(turn: Turn, plan: Plan, step: Step) -> Result:
 
 def _planned_call(turn: Turn, plan: Plan, step: Step) -> ToolCall | None:
     """None where an earlier result must be worked in by the model: pasted into code, it could be run."""
-    if not graph.references(step):
-        return ToolCall(step.tool or "", step.arguments)
-    earlier = {f"{{step {number}}}": plan.step(number).data for number in graph.references(step)}
-    unfilled = {name: value for name, value in step.arguments.items() if str(value) not in earlier}
-    if has_effects(turn, step) or graph.REFERENCE.search(str(unfilled)):
+    earlier = {graph.reference(number): plan.step(number).data for number in graph.references(step)}
+    embedded = graph.REFERENCE.search(str(_filled(step.arguments, dict.fromkeys(earlier, ""))))
+    if earlier and (embedded or has_effects(turn, step)):
         return None
-    return ToolCall(step.tool or "", {name: earlier.get(str(value), value) for name, value in step.arguments.items()})
+    return ToolCall(step.tool or "", _filled(step.arguments, earlier))
+
+
+def _filled(value: Any, results: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _filled(each, results) for name, each in value.items()}
+    return results.get(value, value) if isinstance(value, str) else value
 
 
 def _asked_call(turn: Turn, plan: Plan, step: Step, request: str) -> ToolCall | None:
+    """None if the model makes no complete call to the step's tool. Nothing is run."""
     tool = turn.tool(step.tool or "")
     if tool is None:
         return None
-    planned = ToolCall(tool.spec.name, step.arguments)
-    return call_for(turn, f"{_task(turn, plan, step)}\nPlanned call: {planned}\n{request}", [tool])
+    task = f"{_task(turn, plan, step)}\nPlanned call: {ToolCall(tool.spec.name, step.arguments)}\n{request}"
+    asking = Request(prompt("plans.call"), [from_user(task)], (tool.spec,), purpose="plan")
+    outcome = run_loop(structs.replace(turn, dry_run=True, emit=ignore), asking)
+    turn.cancel.check()
+    calls = (call for call, _ in outcome.calls if call.name == tool.spec.name and not (call.missing or call.malformed))
+    return next(calls, None)
 
 
 def _task(turn: Turn, plan: Plan, step: Step) -> str:
-    earlier = [plan.step(number) for number in step.depends_on]
-    if turn.model.profile.small:  # It would copy the notes on another step instead of writing its own.
-        earlier = [each for each in earlier if each.tool or not each.manual]
-    parts = (brief(turn, plan), results_of(turn, earlier), f"Step: {step.description}")
-    return "\n".join(part for part in parts if part)
+    """Notes for the person are no result of their step, so they are not passed on."""
+    earlier = [each for each in map(plan.step, step.depends_on) if each.tool or not each.manual]
+    return "\n".join(filter(None, (brief(turn, plan), results_of(turn, earlier), f"Step: {step.description}")))

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
-from typing import Any, Literal
+from datetime import date, timedelta
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
 from assistant.config.keys import redact
 from assistant.config.paths import data_folder, private
 from assistant.core.messages import Origin
-from assistant.errors import Failure, Misuse
+from assistant.errors import Failure, Kind, Misuse
 from assistant.phrases import Language, say
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record, link
 
 StepStatus = Literal["pending", "running", "interrupted", "failed", "skipped", "todo", "done"]
 PlanStatus = Literal["planned", "running", "interrupted", "failed", "waiting", "done"]
+
+MOST_TRIP_DAYS = 90
 
 
 class Step(Struct, kw_only=True):
@@ -31,9 +33,11 @@ class Step(Struct, kw_only=True):
     manual: bool = False
     """Only a person can do it. Running it prepares notes and leaves it as `todo`."""
     optional: bool = False
-    """A look-up that the plan can do without."""
+    """A look-up that the plan can do without, and makes again when its arguments change."""
     due: date | None = None
     status: StepStatus = "pending"
+    failure: Kind | None = None
+    """How its last attempt failed."""
     result: str = ""
     """Markdown for the user."""
     data: str = ""
@@ -54,6 +58,32 @@ class Risk(Struct, frozen=True):
     mitigation: str
 
 
+class Stop(Struct, frozen=True):
+    place: str
+    days: Annotated[int, Meta(ge=1, le=MOST_TRIP_DAYS)]
+
+
+class Trip(Struct, frozen=True, kw_only=True):
+    stops: tuple[Stop, ...]
+    start: date
+    origin: str = ""
+    travellers: int = 1
+    budget: int = 0
+    """For everyone and the whole trip; 0 for no limit."""
+    currency: str = ""
+    tastes: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
+    """Those of "stops", "start", "days" and "travellers" that nobody stated."""
+
+    @property
+    def days(self) -> int:
+        return sum(stop.days for stop in self.stops)
+
+    @property
+    def end(self) -> date:
+        return self.start + timedelta(self.days - 1)
+
+
 class Plan(Struct, kw_only=True):
     id: int = 0
     """The row in the store; 0 while unsaved."""
@@ -64,8 +94,10 @@ class Plan(Struct, kw_only=True):
     constraints: list[str] = []
     remembered: list[str] = []
     assumptions: list[str] = []
-    destination: str = ""
-    """Set for a trip."""
+    deadline: date | None = None
+    event: bool = False
+    """The goal happens on the deadline's day, as a party does, and not at some time before it."""
+    trip: Trip | None = None
     steps: list[Step] = []
     risks: list[Risk] = []
     changes: list[str] = []
@@ -125,12 +157,6 @@ def steps_due(first: date, last: date) -> list[tuple[Plan, Step]]:
     found = ((plan, step) for plan in (stored(row["id"]) for row in rows) for step in plan.steps if step.is_yours)
     due = [(plan, step) for plan, step in found if step.due and first <= step.due <= last]
     return sorted(due, key=lambda each: each[1].due or last)
-
-
-def delete(plan_id: int) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM plans WHERE id = ?", (plan_id,))
-        db.execute("DELETE FROM derivations WHERE kind = 'plan' AND id = ?", (plan_id,))
 
 
 @contextmanager

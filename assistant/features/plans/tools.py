@@ -6,7 +6,7 @@ from assistant.core.turn import Turn
 
 
 @tool(changes=True)
-def plan(turn: Turn, goal: Annotated[str, "the goal, with its constraints"]) -> Result:
+def plan(turn: Turn, goal: Annotated[str, "the whole goal, with its dates, budget and needs"]) -> Result:
     """Make and save a step-by-step plan for a trip or project."""
     from assistant.features.plans.actions import plan_in_chat
 

@@ -1,6 +1,7 @@
 """The specialists on offer: those that ship, and the user's own."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -49,3 +50,15 @@ def load_specialists(emit: Emit) -> dict[str, Specialist]:
         else:
             roster[specialist.name.lower()] = specialist
     return roster
+
+
+def print_specialists(specialists: Iterable[Specialist]) -> None:
+    from assistant.terminal.output import print_notice, print_table
+
+    headings = (say("specialists.name"), say("specialists.capabilities"), say("specialists.tools"))
+    rows = [
+        (f"{each.name} ({each.model})" if each.model else each.name, each.summary, ", ".join(each.tools))
+        for each in specialists
+    ]
+    print_table(headings, rows, empty="")
+    print_notice(say("specialists.add_your_own", path=users_folder()))

@@ -1,8 +1,7 @@
 """/delegate and /agents."""
 
 from assistant.core.messages import ToolCall
-from assistant.features.specialists.display import print_specialists
-from assistant.features.specialists.roster import load_specialists
+from assistant.features.specialists.roster import load_specialists, print_specialists
 from assistant.terminal.commands import Chat, Command, run_call
 
 

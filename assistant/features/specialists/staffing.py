@@ -21,21 +21,11 @@ _EXAMPLES = (
         False,
     ),
     ("Work out the average order in sales.csv", [("analyst", "Work out the average order in sales.csv")], False),
-    (
-        "Write a script that renames photos, then get it checked",
-        [("coder", "Write a script that renames photos"), ("reviewer", "Check the script that renames photos")],
-        False,
-    ),
-    ("Have someone draft a toast for my sister", [("writer", "Draft a toast for my sister")], False),
+    ("Get that proofread", [("reviewer", "Proofread that")], False),
     (
         "Look up the history of tea, and also code a dice roller",
         [("researcher", "Look up the history of tea"), ("coder", "Code a dice roller")],
         True,
-    ),
-    (
-        "Draft a letter to my bank and proofread it",
-        [("writer", "Draft a letter to my bank"), ("reviewer", "Proofread the letter to my bank")],
-        False,
     ),
 )
 
@@ -60,13 +50,12 @@ def named(task: str, names: Sequence[str], roster: Mapping[str, Specialist]) -> 
 
 def chosen(turn: Turn, task: str, roster: Mapping[str, Specialist]) -> Stages:
     """The model splits the task."""
-    small = turn.model.profile.small
     listing = "\n".join(f"- {name}: {each.summary}" for name, each in roster.items())
     examples: list[tuple[str, Any]] = [
         (asked, {"parts": [{"who": who, "task": part} for who, part in parts], "together": together})
-        for asked, parts, together in (_EXAMPLES if small else ())
+        for asked, parts, together in _EXAMPLES
     ]
-    shape = _shape(tuple(roster), longest_task=200 if small else 4000)
+    shape = _shape(tuple(roster))
     split = structured(
         turn, shape, prompt("specialists.staffing", specialists=listing), task, purpose="specialists", examples=examples
     )
@@ -82,8 +71,8 @@ def chosen(turn: Turn, task: str, roster: Mapping[str, Specialist]) -> Stages:
     return stages
 
 
-def _shape(names: tuple[str, ...], *, longest_task: int) -> type[Any]:
-    task = Annotated[str, Meta(min_length=1, max_length=longest_task, description="What this specialist is to do")]
+def _shape(names: tuple[str, ...]) -> type[Any]:
+    task = Annotated[str, Meta(min_length=1, max_length=2000, description="What this specialist is to do")]
     part = defstruct("Part", [("who", cast(Any, Literal)[names]), ("task", task)])
     parts = cast(Any, Annotated)[cast(Any, list)[part], Meta(min_length=1, max_length=MOST_SPECIALISTS)]
     together = Annotated[bool, Meta(description="No part needs the result of another")]

@@ -7,10 +7,13 @@ from functools import partial
 
 from msgspec import Struct, structs
 
+from assistant.core.approval import Nobody
+from assistant.core.budget import clip
 from assistant.core.cancellation import together
-from assistant.core.events import Checklist, Event, ItemState, Text, ToolFinished
+from assistant.core.events import Checklist, Event, ItemState, Text
+from assistant.core.hooks import every_hook
 from assistant.core.loop import run_loop
-from assistant.core.messages import Attachment, Message, Result
+from assistant.core.messages import Attachment, Message, Result, exchanges
 from assistant.core.model import Request
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
@@ -20,11 +23,9 @@ from assistant.features.specialists.staffing import Assignment, Stages
 from assistant.models.choice import ChosenModel
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.store import conversations
 
 # These start loops of their own, which would escape the specialist's budget.
 _NEVER_HANDED_ON = ("delegate", "plan")
-_SMALL_MODEL_TOKENS = 320
 
 
 class _Work(Struct, frozen=True):
@@ -40,7 +41,7 @@ def hand_over(turn: Turn, task: str, names: Sequence[str] = ()) -> Result:
         raise BadArguments(say("specialists.no_task"))
     roster = load_specialists(turn.emit)
     stages = staffing.named(task, names, roster) if names else staffing.chosen(turn, task, roster)
-    done = _Team(turn, task, stages).run()
+    done = _Team(turn, stages).run()
     failures = [work.failure for work in done if work.failure]
     if len(failures) == len(done):
         raise failures[0]
@@ -55,16 +56,14 @@ def hand_over(turn: Turn, task: str, names: Sequence[str] = ()) -> Result:
 
 
 class _Team:
-    def __init__(self, turn: Turn, task: str, stages: Stages) -> None:
+    def __init__(self, turn: Turn, stages: Stages) -> None:
         self._turn = turn
-        self._task = task
         self._stages = stages
         self._states: dict[Assignment, ItemState] = {each: "waiting" for stage in stages for each in stage}
         self._showing = threading.Lock()
 
     def run(self) -> list[_Work]:
-        asked = conversations.message(self._turn.message_id) if self._turn.message_id else None
-        attached = tuple(each for each in asked.attachments if each.text) if asked else ()
+        attached = _under_discussion(self._turn)
         done: list[_Work] = []
         try:
             for stage in self._stages:
@@ -95,17 +94,10 @@ class _Team:
         return _Work(name, outcome.answer, results=results)
 
     def _request(self, turn: Turn, assignment: Assignment, material: tuple[Attachment, ...]) -> Request:
-        system, small = assignment.specialist.instructions, turn.model.profile.small
-        # A small model that is shown the whole task does all of it.
-        if not small:
-            system += "\n\n" + prompt("specialists.specialist", task=self._task, now=f"{turn.now():%A %Y-%m-%d}")
-        return Request(
-            system,
-            [Message("user", assignment.task, "model", material)],
-            tuple(tool.spec for tool in turn.tools),
-            max_tokens=_SMALL_MODEL_TOKENS if small else None,
-            purpose="specialists",
-        )
+        rules = prompt("specialists.specialist", now=f"{turn.now():%A %Y-%m-%d}")
+        parts = (assignment.specialist.instructions, rules, *(hooks.instructions(turn) for hooks in every_hook()))
+        message, specs = Message("user", assignment.task, "model", material), tuple(tool.spec for tool in turn.tools)
+        return Request("\n\n".join(filter(None, parts)), [message], specs, purpose="specialists")
 
     def _show(self, assignment: Assignment, state: ItemState) -> None:
         with self._showing:
@@ -114,12 +106,24 @@ class _Team:
             self._turn.emit(Checklist(tuple(items)))
 
 
+def _under_discussion(turn: Turn) -> tuple[Attachment, ...]:
+    """What "this" in a task may mean: the last two exchanges, and what was attached to them."""
+    recent = [message for exchange in exchanges(turn.sources.messages)[-2:] for message in exchange]
+    lines = []
+    for message in recent:
+        calls = [str(call) for call in message.calls if call.name != "delegate"]
+        said = clip(message.text, turn.model.profile.room // 4) if message.role == "tool" else message.text
+        lines += [f"{message.role}: {text}" for text in (said, *calls) if text]
+    attached = tuple(each for message in recent for each in message.attachments if each.text)
+    return (*attached, Attachment("the conversation so far", "\n".join(lines))) if lines else attached
+
+
 def _narrowed(turn: Turn, specialist: Specialist) -> Turn:
     """The gate and the record of sources stay the caller's, so approvals and distrust of outside text carry over."""
 
     def emit(event: Event) -> None:
         if not isinstance(event, Text):
-            turn.emit(structs.replace(event, answers=False) if isinstance(event, ToolFinished) else event)
+            turn.emit(event)
 
     tools = tuple(
         tool
@@ -128,4 +132,4 @@ def _narrowed(turn: Turn, specialist: Specialist) -> Turn:
     )
     settings = structs.replace(turn.settings, max_steps=min(specialist.max_steps, turn.settings.max_steps))
     model = ChosenModel(specialist.model, settings, emit, counted=not turn.private) if specialist.model else turn.model
-    return structs.replace(turn, tools=tools, settings=settings, model=model, emit=emit)
+    return structs.replace(turn, tools=tools, settings=settings, model=model, emit=emit, user=Nobody())

@@ -13,7 +13,9 @@ def delegate(
     task: Annotated[str, "the whole task"],
     specialists: Annotated[tuple[str, ...], "names, if the user chose"] = (),
 ) -> Result:
-    """Hand a large task to specialists: researcher, coder, analyst, writer, reviewer."""
+    """Hand a task to specialists (researcher, coder, analyst, writer, reviewer) if it is large or the user asks
+    for one. They see the last exchange.
+    """
     from assistant.features.specialists.team import hand_over
 
     return hand_over(turn, task, specialists)

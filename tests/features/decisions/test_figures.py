@@ -1,111 +1,106 @@
 import pytest
 
-from assistant.features.decisions.figures import comparable, figures_in
-from assistant.features.decisions.measures import figures_by_option, measured, meets
+from assistant.config.file import save_settings
+from assistant.features.decisions.figures import Figure, is_borne_out, scores_for
+from assistant.features.decisions.table import as_markdown
+from assistant.features.decisions.weighing import Dilemma, weigh
+from tests.fakes import frankfurter
+from tests.fakes.model import ScriptedModel
+
+LEVEL = {"options": [{"option": n, "reason": "Nothing is said.", "rating": "fair"} for n in (1, 2)]}
+
+
+def figures(*given, better="lower"):
+    return {
+        "options": [{"option": n, "figure": each and Figure(*each)} for n, each in enumerate(given, 1)],
+        "better": better,
+    }
+
+
+@pytest.fixture
+def decide(make_turn):
+    def run(options, criterion, *replies, constraints=(), context=""):
+        return weigh(make_turn(ScriptedModel(*replies)), Dilemma("Which?", options, [criterion], constraints, context))
+
+    return run
 
 
 @pytest.mark.parametrize(
-    ("text", "value", "kind"),
-    [
-        ("$1,200.50", 1200.5, "money USD"),
-        ("1.200,50 €", 1200.5, "money EUR"),
-        ("1 200 EUR", 1200, "money EUR"),
-        ("€1.200", 1200, "money EUR"),
-        ("1.250 kg", 1250, "weight"),
-        ("USD 85k", 85_000, "money USD"),
-        ("１.５万元", 15_000, "money CNY"),
-        ("2h30", 150, "time"),
-        ("2 hours 5 min", 125, "time"),
-        ("1h 45m", 105, "time"),
-        ("4小时30分钟", 270, "time"),
-        ("a 45-minute ride", 45, "time"),
-        ("1,5 km", 1500, "distance"),
-        ("3 miles", 4828.032, "distance"),
-        ("55 m²", 55, "area"),
-        ("1 TB", 1e6, "storage"),
-        ("3 bedrooms", 3, ""),
-    ],
+    ("criterion", "better", "choice"), [("money", "higher", 0), ("钱", "higher", 0), ("pay", "lower", 1)]
 )
-def test_figures_are_read_as_people_write_them(text, value, kind):
-    [figure] = figures_in(text)
-    assert (figure.value, figure.kind) == (pytest.approx(value), kind)
+def test_the_model_says_which_way_is_better(decide, criterion, better, choice):
+    options = ["Acme: $90,000", "Beta: $60,000"]
+    read = figures(("$90,000", 90000, "USD"), ("$60,000", 60000, "USD"), better=better)
+    assert decide(options, criterion, read).choice == options[choice]
 
 
-def test_periods_are_brought_to_one_scale_and_currencies_are_not_mixed():
-    assert comparable(figures_in("$10/month, $100 a year")) == [120, 100]
-    assert comparable(figures_in("$10, €9")) is None
+@pytest.mark.parametrize("second", [None, ("45 min", 45, "min"), ("0 min", 0, "min"), ("30 days off", 5, "min")])
+def test_a_figure_that_is_missing_borrowed_or_invented_is_not_used(decide, second):
+    options = ["Acme: €70k, 45 min by train", "Beta: €82k, remote, 30 days off"]
+    decision = decide(options, "commute", figures(("45 min", 45, "min"), second), LEVEL)
+    assert {score.by for each in decision.ranking for score in each.scores} == {"model"}
 
 
-def texts(criterion, options, context=""):
-    found = measured(criterion, figures_by_option(options, context))
-    return found and ([figure.text for figure in found[0].values()], found[1])
+def test_units_are_converted_and_the_table_shows_the_figures_used(decide):
+    read = figures(("2h", 2, "hour"), ("150 min", 150, "min"))
+    decision = decide(["A", "B"], "time", read, context="A takes 2h, B 150 min")
+    assert [each.score for each in decision.ranking] == [10, 6.4]
+    assert '2.5 hour, from "150 min"; less is better' in as_markdown(decision)
+
+
+def test_periods_are_converted(decide):
+    read = figures(("$5,000 a month", 5000, "USD/month"), ("$55k a year", 55000, "USD/year"), better="higher")
+    assert decide(["A $5,000 a month", "B $55k a year"], "pay", read).choice == "A $5,000 a month"
+
+
+def test_currencies_are_converted_or_else_the_user_is_told(decide, serve, events):
+    options, read = ["A 100 EUR", "B 5000 yen"], figures(("100 EUR", 100, "EUR"), ("5000 yen", 5000, "JPY"))
+    assert decide(options, "price", read, LEVEL).ranking[0].scores[0].by == "model"
+    assert any("could not be compared" in getattr(event, "text", "") for event in events)
+    save_settings({"services.frankfurter": serve(frankfurter.handle).url})
+    assert decide(options, "price", read).choice == "B 5000 yen"
 
 
 @pytest.mark.parametrize(
-    ("criterion", "expected"),
+    ("constraint", "allowed", "left"),
     [
-        ("Price", (["$999", "$1,400"], False)),
-        ("battery life", (["18 hours", "12h"], True)),
-        ("delivery time", (["2 days", "1 week"], False)),
-        ("portability", (["1.2 kg", "2 lb"], False)),
-        ("ports", (["2", "4"], None)),
-        ("keyboard", None),
+        ("avoid anything above $1000", "at most", "Oak St: $1000"),
+        ("$1000 is already too much", "under", None),
+        ("别考虑$1000及以下的", "over", "Elm St: $1200"),
     ],
 )
-def test_each_criterion_takes_its_own_figure(criterion, expected):
-    options = [
-        "Air 13 ($999, battery 18 hours, 1.2 kg, delivery in 2 days, 2 ports)",
-        "X1: $1,400; 12h battery; 2 lb; 1 week; 4 ports",
-    ]
-    assert texts(criterion, options) == expected
+def test_the_model_reads_a_bound_and_code_applies_it(decide, constraint, allowed, left):
+    rents = figures(("$1200", 1200, "USD/month"), ("$1000", 1000, "USD"))
+    limit = {"limit": {"of": "rent", "figure": Figure("$1000", 1000, "USD"), "allowed": allowed}}
+    replies = (figures(None, None), LEVEL, limit, rents)
+    assert decide(["Elm St: $1200", "Oak St: $1000"], "light", *replies, constraints=[constraint]).choice == left
 
 
-def test_figures_in_the_context_go_to_the_option_that_they_follow():
-    context = "The bus is 25 euros and takes 6 hours, while the night train costs €90 for 2h. I have €500."
-    assert texts("cost", ["bus", "night train"], context) == (["25 euros", "€90"], False)
-    assert texts("travel time", ["bus", "night train"], context) == (["6 hours", "2h"], False)
-
-
-def test_an_option_may_be_called_by_its_first_word():
-    context = "The train to Berlin is 60 euros and takes 6 hours, the plane is 140 euros"
-    assert texts("cost", ["the plane to Berlin", "the train"], context) == (["140 euros", "60 euros"], False)
-
-
-def test_options_named_by_their_figures_are_found_in_chinese():
-    assert texts("时间", ["高铁 553元 4.5小时", "飞机 900元 2小时"]) == (["4.5小时", "2小时"], False)
+def test_an_opinion_cannot_overrule_a_figure_on_a_bound(decide):
+    limit = {"limit": {"of": "price", "figure": Figure("$50", 50, "USD"), "allowed": "under"}}
+    broken = {"options": [{"option": n, "fact": "", "constraint_is": "broken"} for n in (1, 2)]}
+    replies = (figures(None, None), LEVEL, limit, figures(("$20", 20, "USD"), None), broken)
+    assert decide(["a $20", "b, gold"], "looks", *replies, constraints=["under $50"]).choice == "a $20"
 
 
 @pytest.mark.parametrize(
-    ("options", "context", "expected"),
+    ("quote", "value", "holds"),
     [
-        (["Pixel 9 $799", "iPhone 15 USD 899"], "", ["$799", "usd 899"]),
-        (["Pixel 9 price 799", "iPhone 15 costs 899"], "", ["799", "899"]),
-        (["Pixel 9 799 USD", "iPhone 15 899 USD"], "", None),
-        (["Pixel 9", "iPhone 15"], "", None),
-        (["A", "B"], "I have a budget of $900. A is $10 and B is $20.", ["$10", "$20"]),
+        ("€82k", 82000, True),
+        ("1.250,50 €", 1250.5, True),
+        ("2H 30", 150, True),
+        ("一万五", 15000, True),
+        ("free", 0, True),
+        ("free", 9, False),
+        ("€82k", 28000, False),
+        ("2k", 2000, False),
+        ("", 0, False),
     ],
 )
-def test_a_name_is_never_taken_for_a_price(options, context, expected):
-    assert texts("price", options, context) == (expected and (expected, False))
+def test_a_figure_is_checked_against_its_source(quote, value, holds):
+    assert is_borne_out(Figure(quote, value, ""), "€82k; 1.250,50€; 2h 30; 月薪一万五; free") == holds
 
 
-def test_a_figure_that_one_option_lacks_is_left_to_the_model():
-    assert texts("price", ["bus $20", "walk"]) is None
-
-
-@pytest.mark.parametrize(
-    ("constraint", "expected"),
-    [
-        ("under $900", False),
-        ("at most 900 dollars", True),
-        ("no more than $899", False),
-        ("budget 1000", True),
-        ("must not take longer than 2 hours", False),
-        ("at least 30 minutes", True),
-        ("不超过1000美元", True),
-        ("under €900", None),
-        ("has wifi", None),
-    ],
-)
-def test_bounds_are_checked_by_code(constraint, expected):
-    assert meets(constraint, figures_in(constraint), figures_in("flight: $900, 3 hours")) is expected
+def test_scores_stay_in_order_at_and_below_zero():
+    assert scores_for({"a": 0, "b": 12}, more_is_better=False) == {"a": 10, "b": 0}
+    assert scores_for({"a": -5, "b": -10, "c": -20}, more_is_better=True) == {"a": 10, "b": 2.5, "c": 0.62}

@@ -1,11 +1,11 @@
 import itertools
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.config.file import save_settings
 from assistant.core.messages import Attachment, from_user
 from assistant.errors import Failure, Misuse
 from assistant.features.decisions import store as decisions
@@ -14,14 +14,20 @@ from assistant.features.decisions.ranking import ranked, standing
 from assistant.features.decisions.store import Criterion, Score
 from assistant.features.decisions.table import as_markdown
 from assistant.features.decisions.weighing import Dilemma, weigh
-from tests.fakes import frankfurter
+from assistant.store.database import transaction
 from tests.fakes.model import ScriptedModel
+from tests.fakes.terminal import Terminal
 
 
 def favouring_the_first(schema):
-    """Fills any of our schemas like a model that likes whatever comes first."""
-    fixed = {"criteria": ["comfort", "Comfort", "style"], "better": "lower", "constraint_is": "broken", "score_1": 9}
-    return {name: fixed.get(name, 4 if name.startswith("score") else "So it is.") for name in schema["properties"]}
+    """Fills any of our schemas like a model that finds no figure and likes whatever comes first."""
+    fields = schema["properties"]
+    if "constraints" in fields:
+        return {"options": ["walk", "drive"]}
+    row = {"figure": None, "reason": "So it is.", "fact": "", "constraint_is": "broken"}
+    count = fields.get("options", {}).get("minItems", 0)
+    rows = [row | {"option": n, "rating": "good" if n == 1 else "poor"} for n in range(1, count + 1)]
+    return {"criteria": ["comfort", "Comfort", "style"], "limit": None, "options": rows, "better": "lower"}
 
 
 @pytest.fixture
@@ -35,55 +41,15 @@ def test_the_order_of_the_options_changes_nothing(turn):
     assert [criterion.name for criterion in made[0].criteria] == ["Comfort", "style"]
 
 
-def test_figures_are_compared_by_code_whatever_the_model_thinks(turn):
-    decision = weigh(turn, Dilemma("Which flight?", ["A: $900, 2h", "B: $450, 150 min"], ["price=3", "time"]))
-    assert (decision.choice, decision.runner_up) == ("B: $450, 150 min", "A: $900, 2h")
-    assert [[score.score for score in each.scores] for each in decision.ranking] == [[10, 6.4], [2.5, 10]]
-    assert turn.model.requests == []
-
-
-@pytest.mark.parametrize(("question", "name", "best"), [("Which sofa?", "price", 0), ("Which job?", "salary", 1)])
-def test_figures_join_the_criteria_that_the_model_proposes(turn, question, name, best):
-    options = ["A $500", "B $700"]
-    decision = weigh(turn, Dilemma(question, options))
-    assert decision.criteria[-1].name == name
-    assert [each.option for each in decision.ranking if each.scores[-1].score == 10] == [options[best]]
-
-
-def test_currencies_are_converted_or_else_the_user_is_told(turn, make_turn, serve, events):
-    dilemma = Dilemma("Which?", ["A 100 EUR", "B 5000 yen"], ["price"], ["under $50"])
-    assert weigh(turn, dilemma).ranking[0].scores[0].by == "model"
-    assert any("different currencies" in getattr(event, "text", "") for event in events)
-    save_settings({"services.frankfurter": serve(frankfurter.handle).url})
-    decision = weigh(make_turn(), dilemma)
-    assert (decision.choice, decision.ranking[1].breaks) == ("B 5000 yen", ("under $50",))
-
-
-def test_a_constraint_rules_out_the_best_option(turn):
-    decision = weigh(turn, Dilemma("Which?", ["A $900", "B $450"], ["comfort"], ["under $500"]))
-    assert (decision.choice, decision.ranking[1].breaks) == ("B $450", ("under $500",))
+def test_constraints_may_rule_out_everything(turn):
     assert weigh(turn, Dilemma("Which?", ["A", "B"], ["comfort"], ["has wifi"])).choice is None
 
 
-def test_a_small_model_rates_one_option_at_a_time(make_turn):
-    model = ScriptedModel({"reason": "Cramped.", "rating": "poor"}, {"reason": "Roomy.", "rating": "good"}, small=True)
+def test_ratings_go_to_the_options_that_they_name(make_turn):
+    rows = [{"option": 2, "reason": "Roomy.", "rating": "good"}, {"option": 1, "reason": "Cramped.", "rating": "poor"}]
+    model = ScriptedModel({"options": [rows[0]] * 2}, {"options": rows})
     decision = weigh(make_turn(model), Dilemma("Which?", ["train", "bus"], ["comfort"]))
-    assert [(each.option, each.scores[0].reason) for each in decision.ranking] == [
-        ("train", "Roomy."),
-        ("bus", "Cramped."),
-    ]
-
-
-@pytest.mark.parametrize(("second", "ruled_out"), [("met", False), ("unknown", True)])
-def test_a_small_model_rules_out_nothing_that_it_also_finds_met(make_turn, second, ruled_out):
-    def check(request):
-        asked = request.messages[-1].text
-        verdict = "met" if "Option: b" in asked else "broken" if "Which?" in asked else second
-        return {"fact": "", "constraint_is": verdict}
-
-    turn = make_turn(ScriptedModel(*[check] * 3, small=True))
-    decision = weigh(turn, Dilemma("Which?", ["a $1", "b $2"], ["price"], ["has wifi"]))
-    assert decision.choice == ("b $2" if ruled_out else "a $1")
+    assert (decision.choice, decision.ranking[0].scores[0].reason) == ("train", "Roomy.")
 
 
 def decided(weights, table):
@@ -94,7 +60,7 @@ def decided(weights, table):
 
 def test_confidence_follows_the_margin():
     tie, narrow, clear = (decided([1, 1], [[score, 5], [5, 5]]).confidence for score in (5, 6, 10))
-    assert tie < 0.4 < narrow < 0.7 < 0.85 < clear < 1
+    assert tie < 0.3 < narrow < 0.6 < clear < 1
 
 
 @given(
@@ -126,10 +92,10 @@ def test_bad_input_is_refused_before_the_model_is_asked(make_turn, dilemma):
         weigh(make_turn(), dilemma)
 
 
-def test_nothing_is_stored_after_a_malformed_answer_or_in_private(make_turn):
+def test_nothing_is_stored_after_a_malformed_answer_or_in_private(make_turn, turn):
     with pytest.raises(Failure):
         weigh(make_turn(ScriptedModel("{}", "{}")), Dilemma("Which?", ["a", "b"], ["x"]))
-    weigh(make_turn(private=True), Dilemma("Which?", ["a $1", "b $2"], ["price"]))
+    weigh(make_turn(turn.model, private=True), Dilemma("Which?", ["a $1", "b $2"], ["price"]))
     assert decisions.recent(5) == []
 
 
@@ -151,7 +117,7 @@ def test_words_that_a_page_may_have_supplied_stay_out_of_the_lesson(turn):
 
 def test_the_table_has_bars_and_keeps_outside_text_as_text(turn):
     shown = as_markdown(weigh(turn, Dilemma("Which?", ["a|b [x](y) $1", "c $2"], ["price"])))
-    assert r"| 1 | a\|b \[x\](y) $1 | ██████████ 10.0 |" in shown
+    assert r"| 1 | a\|b \[x\](y) $1 | ███████░░░ 7.0 |" in shown
 
 
 def test_the_commands_decide_list_and_learn(assistant, chat_server):
@@ -163,3 +129,18 @@ def test_the_commands_decide_list_and_learn(assistant, chat_server):
     assert (listed["id"], listed["outcome"]) == (made["id"], "I could not sleep")
     assert "How it went: I could not sleep" in assistant("decisions", "show", made["id"]).stdout
     assert assistant("decisions", "show", "99").returncode == 2
+
+
+def test_slash_decide_has_the_model_read_the_options(chat_server):
+    chat_server.structured = lambda body: favouring_the_first(body["response_format"]["json_schema"]["schema"])
+    with Terminal("chat") as terminal:
+        terminal.enter("/decide on foot, or would I do better by car")
+        terminal.wait_for("Choose drive")
+
+
+def test_a_decision_of_the_first_release_still_shows(assistant):
+    detail = Path(__file__).with_name("first_release.json").read_text(encoding="utf-8")
+    with transaction() as db:
+        db.execute("INSERT INTO decisions (origin, detail, created) VALUES ('user', ?, 0)", (detail,))
+    shown = assistant("decisions", "show", 1).stdout
+    assert "Choose bus: €25 (confidence 90%)" in shown and "Figure: €90" in shown

@@ -10,7 +10,7 @@ import pytest
 from assistant.core.messages import ToolCall
 from assistant.features.plans import store as plans
 from assistant.features.reminders import store as reminders
-from tests.fakes.plans import draft, statuses, step, stored
+from tests.fakes.plans import answering, draft, statuses, step, stored
 from tests.fakes.terminal import Terminal
 
 MARKING_TOOL = '''
@@ -27,11 +27,13 @@ def mark(name: str) -> str:
         time.sleep(0.01)
     return name
 '''
-SUMS = draft(step(1, "Add up [/bold] costs", "calculate", expression="6*7"), step(2, "Pay the bill", after=[1]))
+SUMS = draft(
+    step(1, "Add up [/bold] costs", "calculate", expression="6*7"), step(2, "Pay the bill", after=[1], manual=True)
+)
 
 
 def test_json_has_the_fixed_shape_and_a_dry_run_stores_nothing(assistant, chat_server):
-    chat_server.structured = SUMS
+    chat_server.structured = answering(finished_when=SUMS)
     dry = json.loads(assistant("plan", "settle up", "--dry-run", "--json").stdout)
     assert (dry["id"], dry["status"], plans.recent(5)) == (None, "planned", [])
     plan = json.loads(assistant("plan", "settle up", "--yes", "--json").stdout)
@@ -52,7 +54,8 @@ def test_a_malformed_plan_is_one_line_of_error(assistant, chat_server):
 def test_a_stopped_plan_resumes(assistant, chat_server, home, stop, status):
     (home / "tools").mkdir()
     (home / "tools" / "marking.py").write_text(MARKING_TOOL)
-    chat_server.structured = draft(*(step(n, "", "mark", range(1, n), name=c) for n, c in enumerate("abc", 1)))
+    steps = (step(n, "", "mark", range(1, n), name=c) for n, c in enumerate("abc", 1))
+    chat_server.structured = answering(finished_when=draft(*steps))
     marks = home.parent / "work" / "marks"
     marks.touch()
     with subprocess.Popen([sys.executable, "-m", "assistant", "plan", "leave marks", "--yes"]) as child:
@@ -63,9 +66,9 @@ def test_a_stopped_plan_resumes(assistant, chat_server, home, stop, status):
     assert (running, child.returncode) == ("running", status)
     assert statuses(plans.find(1)) == ["done", "interrupted", "pending"]
     marks.with_name("go").touch()
-    unasked = assistant("plans", "resume", 1)
-    assert (unasked.returncode, marks.read_text()) == (1, "ab") and "effect is unknown" in unasked.stderr
-    assert (assistant("plans", "resume", 1, "--yes").returncode, marks.read_text()) == (0, "abbc")
+    unasked = assistant("plans", "resume", 1, "--yes")
+    assert (unasked.returncode, marks.read_text()) == (1, "ab") and "--again 2" in unasked.stderr
+    assert (assistant("plans", "resume", 1, "--again", 2).returncode, marks.read_text()) == (0, "abbc")
 
 
 def test_the_checklist_and_its_reminders(assistant):
@@ -89,16 +92,18 @@ def test_exports_keep_text_as_text(assistant, tmp_path):
 
 
 def test_the_model_can_plan_from_chat(assistant, chat_server):
-    chat_server.replies = [ToolCall("plan", {"goal": "settle up"}), SUMS, SUMS]
-    chat_server.structured = None
+    chat_server.replies = [ToolCall("plan", {"goal": "settle up"})]
+    chat_server.structured = answering(finished_when=SUMS)
     answer = json.loads(assistant("ask", "help me settle up", "--json").stdout)
     assert "Saved as plan 1" in answer["tool_calls"][0]["result"]
 
 
 def test_slash_plan_shows_a_tree_and_then_runs_it(chat_server):
-    chat_server.structured = draft(SUMS["steps"][0])
+    chat_server.structured = answering(finished_when=draft(SUMS["steps"][0]))
     with Terminal("chat") as terminal:
         terminal.enter("/plan settle up")
+        terminal.wait_for("By when?")
+        terminal.press("\r")
         terminal.wait_for("Run this plan?")
         assert "└── ○ 1. Add up [/bold] costs" in terminal.text
         terminal.press("run\r")

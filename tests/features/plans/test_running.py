@@ -1,4 +1,5 @@
 import threading
+from datetime import date
 
 import pytest
 
@@ -6,10 +7,10 @@ from assistant.core.approval import Action, Verdict
 from assistant.core.messages import Result, ToolCall
 from assistant.core.tool import tool
 from assistant.errors import BadArguments, Failure, MissingSetup, Passing
-from assistant.features.plans import actions as pursuit
+from assistant.features.plans import actions
 from assistant.features.plans import store as plans
 from tests.fakes.model import ScriptedModel, ScriptedUser
-from tests.fakes.plans import draft, statuses, step, stored, unseen
+from tests.fakes.plans import NOTES, statuses, step, stored, unseen
 
 
 @pytest.fixture
@@ -41,10 +42,10 @@ def resume(make_turn, calls, faults):
         """Send something."""
         return act(text)
 
-    def run(plan, *replies, tools=(), change="", **options):
+    def run(plan, *replies, tools=(), change="", again=(), **options):
         model = options.pop("model", None) or ScriptedModel(*replies)
         turn = make_turn(model, tools=[look, send, *tools], **options)
-        return pursuit.adapt(turn, plan.id, change, unseen) if change else pursuit.resume(turn, plan.id, unseen)
+        return actions.adapt(turn, plan.id, change, unseen) if change else actions.resume(turn, plan.id, unseen, again)
 
     return run
 
@@ -118,7 +119,7 @@ def test_bad_arguments_are_repaired(resume, calls, faults):
 def test_a_permanent_failure_is_worked_around_and_finished_work_is_kept(resume, calls, faults):
     faults["b"] = [Failure("gone")]
     plan = stored(step(1, tool="send", text="a"), step(2, "", "look", [1], text="b"))
-    plan = resume(plan, draft(step(1, tool="send", text="a"), step(2, "", "look", [1], text="c")))
+    plan = resume(plan, {"change": [step(2, "", "look", [1], text="c")], "remove": [1]})
     assert (calls, plan.status) == (["a", "b", "c"], "done")
     assert plan.changes == ["Changed: Part 2 (text: b → c)"]
 
@@ -127,21 +128,26 @@ def test_with_no_other_way_the_step_fails_and_only_its_dependants_wait(resume, c
     faults["a"] = [Failure("gone")]
     steps = (step(1, tool="look", text="a"), step(2, tool="look", text="b"), step(3, "", "look", [1], text="c"))
     plan = stored(*steps)
-    assert statuses(resume(plan, draft(*steps))) == ["failed", "done", "pending"]
+    assert statuses(resume(plan, {})) == ["failed", "done", "pending"]
     assert resume(plan).status == "done"
     assert sorted(calls) == ["a", "a", "b", "c"]
 
 
 def test_revisions_come_to_an_end(resume, faults):
     faults |= {text: [Failure("gone")] for text in "abc"}
-    ways = [draft(step(1, tool="look", text=text)) for text in "bc"]
+    ways = [{"change": [step(1, tool="look", text=text)]} for text in "bc"]
     assert resume(stored(step(1, tool="look", text="a")), *ways).status == "failed"
 
 
-def test_on_a_small_model_a_failed_step_passes_to_the_person(resume, faults):
+def test_a_failed_step_may_pass_to_the_person(resume, faults):
     faults["a"] = [Failure("gone")]
-    model = ScriptedModel({"tips": ["Ask a friend.", "Try the library.", "Phone them."]}, small=True)
-    assert statuses(resume(stored(step(1, tool="look", text="a")), model=model)) == ["todo"]
+    by_hand = {"change": [step(1, "Ask at the desk", manual=True)]}
+    assert statuses(resume(stored(step(1, tool="look", text="a")), by_hand, NOTES)) == ["todo"]
+
+
+def test_what_the_model_writes_is_kept_whole(resume):
+    letter = "I booked a room on 3 May. I have paid for it in full. Please refund me."
+    assert resume(stored(step(1, "Write the complaint")), letter).steps[0].result == letter
 
 
 @pytest.mark.parametrize(("choice", "status"), [("skip", "skipped"), ("run again", "done"), ("", "failed")])
@@ -158,7 +164,7 @@ def test_a_declined_step_is_skipped_and_one_that_nobody_could_approve_waits(resu
 
     plan = stored(step(1, tool="risky"))
     assert resume(plan, tools=[risky]).status == "failed"
-    declined = resume(plan, draft(step(1, tool="risky")), tools=[risky], user=ScriptedUser(Verdict("declined")))
+    declined = resume(plan, {}, tools=[risky], user=ScriptedUser(Verdict("declined")))
     assert statuses(declined) == ["skipped"]
 
 
@@ -177,6 +183,42 @@ def test_the_user_decides_on_a_step_whose_effect_is_unknown(resume, calls, choic
     assert (resume(plan, user=ScriptedUser(choice)).status, calls) == ("done", repeated)
 
 
+@pytest.mark.parametrize(
+    "left", [{"status": "running"}, {"status": "failed"}, {"status": "failed", "failure": "permanent"}]
+)
+def test_yes_never_repeats_an_effect_of_unknown_outcome(resume, calls, left):
+    plan = stored(step(1, tool="send", text="a") | left, step(2, tool="look", text="b"))
+    resume(plan, yes=True)
+    resume(plan, yes=True, user=ScriptedUser("leave for later"))
+    assert calls == ["b"]
+    assert (resume(plan, again=[1, 2]).status, calls) == ("done", ["b", "a"])
+
+
+@pytest.mark.parametrize(
+    "revision",
+    [
+        {"change": [step(1, "Send it kindly", "send", text="a, please")]},
+        {"remove": [1], "add": [step(2, "Send it", "send", text="a")]},
+    ],
+)
+def test_nor_does_adapting_the_plan(resume, calls, revision):
+    plan = stored(step(1, tool="send", text="a") | {"status": "running"})
+    assert (resume(plan, revision, change="be kind", yes=True).status, calls) == ("interrupted", [])
+
+
+def test_a_finished_step_cannot_be_rewritten(resume, calls):
+    plan = stored(step(1, tool="send", text="a") | {"status": "done", "result": "sent"})
+    model = ScriptedModel({"change": [step(1, tool="send", text="b")]}, {})
+    assert resume(plan, model=model, change="say b").steps[0].result == "sent"
+    assert "step 1 is done" in model.requests[1].messages[-1].text and calls == []
+
+
+@pytest.mark.parametrize(("moved", "day"), [({"days_later": -7}, 23), ({"new_deadline": "3 June 2099"}, 3), ({}, 30)])
+def test_a_deadline_moves_only_if_the_model_reads_that_it_does(resume, moved, day):
+    plan = stored(step(1, manual=True), deadline=date(2099, 6, 30))
+    assert resume(plan, moved, change="the van comes on 9 May").steps[0].due == date(2099, 6, day)
+
+
 def test_a_plan_runs_in_one_place_at_a_time(resume):
     plan = stored(step(1, tool="look", text="a"))
     with plans.held(plan.id), pytest.raises(Failure, match="another terminal"):
@@ -184,17 +226,17 @@ def test_a_plan_runs_in_one_place_at_a_time(resume):
 
 
 def test_the_assistants_step_waits_for_the_persons(resume):
-    plan = resume(stored(step(1, manual=True), step(2, "", "send", [1], text="a")), "- Ring early.")
+    plan = resume(stored(step(1, manual=True), step(2, "", "send", [1], text="a")), NOTES)
     assert (plan.status, statuses(plan)) == ("waiting", ["todo", "pending"])
 
 
 def test_adapting_keeps_finished_work_that_the_model_drops(resume, calls):
     plan = stored(step(1, tool="send", text="a"), constraints=["budget 2000 EUR", "no stairs"])
     resume(plan)
-    plan = resume(plan, draft(step(1, "Cheaper", "send", text="b")), change="budget is now 1500 EUR")
+    plan = resume(plan, {"remove": [1], "add": [step(2, "Cheaper", "send", text="b")]}, change="budget is now 1500 EUR")
     assert calls == ["a", "b"]
     assert sorted(each.result for each in plan.steps) == ["<a>", "<b>"]
-    assert plan.constraints == ["no stairs", "budget is now 1500 EUR"]
+    assert plan.constraints == ["budget 2000 EUR", "no stairs", "budget is now 1500 EUR"]
     assert plan.changes == ["Now: budget is now 1500 EUR", "Added: Cheaper"]
 
 

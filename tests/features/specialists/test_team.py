@@ -5,9 +5,10 @@ import pytest
 
 from assistant.core.approval import Action
 from assistant.core.events import Checklist, Notice, Text
-from assistant.core.messages import Result, ToolCall
+from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_user
 from assistant.core.tool import tool
 from assistant.errors import BadArguments, Cancelled, Failure
+from assistant.features.files.tools import find_files, read_file
 from assistant.features.specialists.roster import load_specialists
 from assistant.features.specialists.team import hand_over
 from assistant.features.specialists.tools import delegate
@@ -43,13 +44,40 @@ def add_specialist(home):
 def test_a_later_specialist_sees_earlier_work_and_each_is_credited(make_turn, events):
     parts = split(("researcher", "Find facts"), ("writer", "Write a poem"), together=True)
     model = ScriptedModel(parts, ToolCall("web_search", {"query": "bees"}), "They dance.", "O dancing bee")
-    result = hand_over(make_turn(model, tools=[web_search], typed="my secret"), "A poem on bees")
+    result = hand_over(make_turn(model, tools=[web_search]), "A poem on bees")
     assert result.text == "**From the researcher**\n\nThey dance.\n\n**From the writer**\n\nO dancing bee"
     assert (result.outside, result.links, result.credit) == (True, ("https://bees.example",), "Bee search")
     [message] = model.requests[-1].messages
     assert message.for_model() == '<attached name="researcher">\nThey dance.\n</attached>\n\nWrite a poem'
     assert not any(isinstance(event, Text) for event in events)
     assert events[-1] == Checklist(())
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_this_is_the_last_answer_and_what_was_attached(make_turn, events, private):
+    turn = make_turn(ScriptedModel("The date is wrong."), private=private)
+    talk = (
+        from_user("My PIN is 4471"),
+        from_model("Noted."),
+        from_user("Draft a note", (Attachment("a.txt", "Rent"),)),
+    )
+    for message in (*talk, from_model("Dear Sam, see you on 31 June."), from_user("Have the reviewer check this")):
+        turn.sources.add(message)
+    result = delegate.run(turn, {"task": "Check this", "specialists": ["reviewer"]})
+    given = turn.model.requests[0].messages[0].for_model()
+    assert "31 June" in given and "Rent" in given and "4471" not in given
+    assert result.text == "**From the reviewer**\n\nThe date is wrong."
+    assert Checklist((("reviewer: Check this", "running"),)) in events
+
+
+def test_the_reviewer_lists_files_and_reads_on(make_turn, tmp_path):
+    for number in range(8):
+        (tmp_path / f"part{number}.py").write_text(f"value = {number}")
+    reads = [ToolCall("read_file", {"path": f"part{number}.py"}) for number in range(8)]
+    model = ScriptedModel(ToolCall("find_files", {}), *reads, "Five problems.")
+    result = hand_over(make_turn(model, tools=[find_files, read_file], folder=tmp_path), "Review it", ["reviewer"])
+    seen = "".join(message.text for message in model.requests[-1].messages)
+    assert "part7.py" in seen and "value = 7" in seen and result.text.endswith("Five problems.")
 
 
 def test_independent_parts_run_together(make_turn):
@@ -77,7 +105,7 @@ def test_it_stops_at_its_own_budget(make_turn, add_specialist):
     add_specialist("brief", 'capabilities = "x"\ninstructions = "Do."\ntools = ["web_*"]\nmax_steps = 2')
     model = ScriptedModel(*(ToolCall("web_search", {"query": word}) for word in "ab"), "Enough.")
     assert hand_over(make_turn(model, tools=[web_search]), "dig", ["brief"]).text.endswith("Enough.")
-    assert model.requests[-1].tools == ()
+    assert len(model.requests) == 3
 
 
 def test_it_may_have_its_own_model(make_turn, add_specialist, chat_server):

@@ -1,9 +1,12 @@
 """A trip's costs. The model only rates the place as cheap or dear; code estimates, adds up and converts."""
 
+import math
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Literal
+from itertools import pairwise
+from typing import Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Struct, structs
 
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
@@ -11,7 +14,8 @@ from assistant.errors import Failure
 from assistant.features.currency.exchange import own_currency
 from assistant.features.currency.frankfurter import Rate, exchange_rate
 from assistant.features.currency.names import currency_of
-from assistant.features.plans.trips.geography import kilometres, located
+from assistant.features.plans.store import Stop
+from assistant.features.weather.open_meteo import Place, locate
 from assistant.phrases import say
 from assistant.prompts import prompt
 
@@ -20,12 +24,13 @@ _ROOM = 90
 _DAILY = {"food": 35, "transport": 8, "sights": 15}
 _LEVELS = {"cheap": 0.45, "moderate": 1, "expensive": 1.4}
 _THRIFTY = 0.5
-_RETURN_FARE, _RETURN_FARE_PER_KM = 60, 0.09
+_FARE, _FARE_PER_KM = 30, 0.045
 _RESERVE = 0.1
+_EARTH_RADIUS_KM = 6371
 
 
 class Prices(Struct):
-    price_level: Annotated[Literal["moderate", "cheap", "expensive"], Meta(description="How costly the place is")]
+    price_level: Literal["moderate", "cheap", "expensive"]
 
 
 class Budget(Struct, frozen=True):
@@ -36,15 +41,9 @@ class Budget(Struct, frozen=True):
     room_night: int
 
 
-class Journey(Struct, frozen=True):
-    origin: str
-    destination: str
+class _Costs(Struct, frozen=True):
     days: int
     travellers: int
-
-
-class _Costs(Struct, frozen=True):
-    journey: Journey
     fare: float
     """In the currency shown; 0 if unknown."""
     scale: float
@@ -53,7 +52,7 @@ class _Costs(Struct, frozen=True):
     @property
     def items(self) -> dict[str, tuple[int, int]]:
         """The count and the price of each."""
-        days, people = self.journey.days, self.journey.travellers
+        days, people = self.days, self.travellers
         priced = {"fares": (people, self.fare), "lodging": (rooms_for(people) * (days - 1), _ROOM * self.scale)}
         priced |= {name: (people * days, price * self.scale) for name, price in _DAILY.items()}
         return {name: (count, _rough(price)) for name, (count, price) in priced.items()}
@@ -66,9 +65,6 @@ class _Costs(Struct, frozen=True):
     def total(self) -> int:
         return self.subtotal + round(self.subtotal * _RESERVE)
 
-    def lasting(self, days: int) -> "_Costs":
-        return structs.replace(self, journey=structs.replace(self.journey, days=days))
-
 
 _EXAMPLES = [
     ("Zurich", Prices("expensive")),
@@ -80,14 +76,20 @@ _EXAMPLES = [
 ]
 
 
-def estimate(turn: Turn, journey: Journey, limit: int, currency: str) -> tuple[Budget, str]:
+def estimate(
+    turn: Turn, stops: Sequence[Stop], origin: str, travellers: int, limit: int, currency: str
+) -> tuple[Budget, str]:
     """The estimate and its Markdown. It turns thrifty if that is needed to stay within `limit`."""
     wanted = currency or own_currency(turn.settings) or "USD"
     rate = _rate(turn, "USD", wanted)
     currency, per_dollar = (wanted, rate.rate) if rate else ("USD", 1)
-    there, home = located(turn, journey.destination), located(turn, journey.origin)
-    fare = _RETURN_FARE + _RETURN_FARE_PER_KM * kilometres(home, there) if home and there else 0
-    costs = _Costs(journey, fare * per_dollar, _level(turn, journey.destination) * per_dollar)
+    home, places = located(turn, origin), [place for stop in stops if (place := located(turn, stop.place))]
+    route = [home, *places, home] if home and places else places
+    legs = pairwise((place.latitude, place.longitude) for place in route)
+    fare = sum(_FARE + _FARE_PER_KM * kilometres(start, end) for start, end in legs)
+    days = sum(stop.days for stop in stops)
+    level = sum(_level(turn, stop.place) * stop.days for stop in stops) / days
+    costs = _Costs(days, travellers, fare * per_dollar, level * per_dollar)
     thrifty = currency == wanted and 0 < limit < costs.total
     if thrifty:
         costs = structs.replace(costs, scale=costs.scale * _THRIFTY)
@@ -97,12 +99,27 @@ def estimate(turn: Turn, journey: Journey, limit: int, currency: str) -> tuple[B
         notes.append(say("plans.trip_not_converted", currency=wanted))
     elif limit:
         notes.append(_against(limit, costs, currency))
-    if not fare:
-        notes.append(say("plans.trip_no_fare" if journey.origin else "plans.trip_no_origin"))
-    if there and (local := currency_of(there.country_code)) not in ("", currency):
-        notes.append(_in_local_money(turn, costs.total, currency, local))
-    budget = Budget(currency, costs.items["fares"][1] * journey.travellers, costs.items["lodging"][1])
+    if not origin:
+        notes.append(say("plans.trip_no_origin"))
+    elif not home or len(places) < len(stops):
+        notes.append(say("plans.trip_no_fare"))
+    local = dict.fromkeys(currency_of(place.country_code) for place in places)
+    notes += [_in_local_money(turn, costs.total, currency, code) for code in local if code not in ("", currency)]
+    budget = Budget(currency, costs.items["fares"][1] * travellers, costs.items["lodging"][1])
     return budget, "\n".join([*_table(costs, currency), "", *(f"- {note}" for note in dict.fromkeys(notes))])
+
+
+def located(turn: Turn, name: str) -> Place | None:
+    with suppress(Failure):
+        return locate(turn.settings, name) if name else None
+    return None
+
+
+def kilometres(start: tuple[float, float], end: tuple[float, float]) -> float:
+    """As the crow flies, between two latitudes and longitudes."""
+    first, second, across = map(math.radians, (start[0], end[0], end[1] - start[1]))
+    haversine = math.sin((second - first) / 2) ** 2 + math.cos(first) * math.cos(second) * math.sin(across / 2) ** 2
+    return 2 * _EARTH_RADIUS_KM * math.asin(min(math.sqrt(abs(haversine)), 1))
 
 
 def rooms_for(travellers: int) -> int:
@@ -140,7 +157,7 @@ def _against(limit: int, costs: _Costs, currency: str) -> str:
     gap, stated = spell_sum(abs(limit - costs.total), currency), spell_sum(limit, currency)
     if costs.total <= limit:
         return say("plans.trip_within", spare=gap, limit=stated)
-    fitting = [days for days in range(2, costs.journey.days) if costs.lasting(days).total <= limit]
+    fitting = [days for days in range(2, costs.days) if structs.replace(costs, days=days).total <= limit]
     over = say("plans.trip_over", excess=gap, limit=stated)
     return f"{over} {say('plans.trip_shorter', count=fitting[-1])}" if fitting else over
 

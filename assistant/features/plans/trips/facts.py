@@ -1,169 +1,184 @@
-"""Where, when, who and how much: a trip as the user has stated it."""
+"""Where, when, who and how much: the model reads what was said of a trip, and code works out its values."""
 
-import re
-import string
-from datetime import date, datetime
-from typing import Annotated
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
+from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.features.plans import wishes
-from assistant.features.plans.store import Plan
-from assistant.features.plans.wishes import Money
+from assistant.errors import BadArguments
+from assistant.features.currency.exchange import own_currency
+from assistant.features.currency.names import currency_code
+from assistant.features.plans.store import MOST_TRIP_DAYS, Stop, Trip
+from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.text.numerals import with_digits
+from assistant.text.dates.reading import When, read_when
 
-_NAME = r"((?-i:[A-ZÀ-Þ])[\w'’-]+(?: (?:de |del |la )?(?-i:[A-ZÀ-Þ])[\w'’-]+)*)"
-_TRIP = "trip|travel(?:ling|ing)?|holiday|vacation|honeymoon|getaway|break|journey|itinerary"
-_MAY_BE_TRAVEL = re.compile(
-    rf"\b({_TRIP}|visit\w*|tour|sightseeing|backpack\w*|fly|go(ing)? to|(days?|nights?|weeks?|weekend) in)\b"
-    r"|旅[行游]|度假|出差|自由行|[日天]游|行程|去.+[玩天]",
-    re.I,
+_USUAL_DAYS, _USUAL_DAYS_A_STOP = 5, 3
+_USUAL_NOTICE = timedelta(weeks=6)
+_A_WHOLE_MONTH = timedelta(27)
+_SATURDAY = 5
+
+_Words = Annotated[str, Meta(max_length=80)]
+_Remarks = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=6)]
+_Count = Annotated[int, Meta(ge=0, le=100_000)]
+_Shift = Annotated[int, Meta(ge=-3650, le=3650)]
+
+
+class Visit(Struct):
+    place: Annotated[str, Meta(min_length=1, max_length=80)]
+    days: _Count = 0
+
+
+class Facts(Struct):
+    stops: Annotated[list[Visit], Meta(max_length=12)] = []
+    when: _Words = ""
+    length: _Count = 0
+    unit: Literal["days", "nights", "weeks"] = "days"
+    origin: _Words = ""
+    travellers: _Count = 0
+    budget: Annotated[float, Meta(ge=0, le=1e12)] = 0
+    currency: _Words = ""
+    per: Literal["trip", "day", "person"] = "trip"
+    tastes: _Remarks = []
+    needs: _Remarks = []
+
+
+class Change(Facts):
+    days_longer: _Shift = 0
+    days_later: _Shift = 0
+    budget_more: Annotated[float, Meta(ge=-1e12, le=1e12)] = 0
+
+
+_FACTS = (
+    ("Goal: visit Prague", Facts([Visit("Prague")])),
+    (
+        "Goal: 2 days in Porto and 1 in Braga from 8 June with my wife, €400 each\n"
+        "About the user: I live in Leeds; I love gardens; I am coeliac",
+        Facts([Visit("Porto", 2), Visit("Braga", 1)], "8 June", 3, "days", "Leeds", 2, 400, "€", "person",
+              ["loves gardens"], ["coeliac"]),
+    ),
+    (
+        "Goal: 十月去西安住三晚\nConstraints: 预算4000元",
+        Facts([Visit("西安")], "十月", 3, "nights", budget=4000, currency="元"),
+    ),
+)  # fmt: skip
+_CHANGES = (
+    ("Stops: Porto\nChange: a week sooner, and we can spend 200 more", Change(days_later=-7, budget_more=200)),
+    (
+        "Stops: Porto, Braga\nChange: swap Braga for Faro; the budget is now $900",
+        Change([Visit("Porto"), Visit("Faro")], budget=900, currency="$"),
+    ),
 )
-_PLAINLY_TRAVEL = re.compile(
-    rf"\b(?:{_TRIP}) (?:to|in|around) {_NAME}|[去到]([^\d\W]{{2,6}}?)(?:旅[行游]|度假|出差|玩)", re.I
-)
-_A_STAY = re.compile(rf"\b(?:(?:days?|nights?|weeks?|weekend) in|visit) {_NAME}|{_NAME} (?:{_TRIP})\b", re.I)
-_CHANGE_OF_PLACE = re.compile(r"\b(instead|destination|go(ing)? to)\b|改去|改成去|目的地", re.I)
-_ORIGIN = re.compile(
-    rf"\b(?:from|lives? in|living in|based in|moved to) {_NAME}|^leaving from (.+)"
-    r"|从([^\d\W]+?)(?:出发|去|到|飞)|住在(\w+)",
-    re.I,
-)
-_PARTY = re.compile(
-    r"(\d\d?) ?(?:people|persons?|adults?|travell?ers|of us|friends|kids?|child(?:ren)?|个?大?人|个?孩子)"
-    r"|\b(?:family of|group of|for) (\d\d?)(?=$|[,;]| (?:in|on|to|from|with|next|this|and)\b)|家(\d)口",
-    re.I,
-)
-_COMPANION = re.compile(
-    r"honeymoon|couple\b(?! of)|\b(wife|husband|partner|[a-z]*friend|mother|father)\b|蜜月|夫妻|情侣", re.I
-)
-_SPECIAL_NEED = re.compile(
-    r"\b(not?(?! more| over| later)|cannot|can't|don't|without|kids?|child\w*|baby"
-    r"|vegan|vegetarian|halal|kosher|wheelchair)\b|[不没](?!超过)|孩子",
-    re.I,
-)
-_LONGEST_NAMED_PERIOD = 27
 
 
-class Trip(Struct, frozen=True):
-    """Whatever was not stated is empty."""
+def read(turn: Turn, stated: str) -> tuple[Trip, list[str]]:
+    """The trip, with usual values for what was not said, and the needs that no value covers."""
 
-    origin: str
-    start: date | None
-    roughly: bool
-    """Only the month was named."""
-    days: int
-    travellers: int
-    budget: Money | None
+    def check(facts: Facts) -> None:
+        if not facts.stops:
+            raise ValueError(say("plans.trip_no_stop"))
 
-
-class Destination(Struct):
-    destination: Annotated[
-        str,
-        Meta(max_length=60, description="The place to travel to, copied from the goal; empty if it is not a trip"),
-    ]
+    facts = structured(turn, Facts, prompt("plans.trip_facts"), stated, purpose="plan", examples=_FACTS, check=check)
+    start, assumed = _saturday_from(turn.now().date() + _USUAL_NOTICE), ("start", "days", "travellers")
+    blank = Trip(stops=(), start=start, origin=turn.settings.home_city, assumed=assumed)
+    return _updated(turn, blank, Change(**structs.asdict(facts)), stated), facts.needs
 
 
-_EXAMPLES = [
-    ("a week in lisbon with the kids", Destination("lisbon")),
-    ("visit the dentist before June", Destination("")),
-    ("travel from Leeds to Cape Town in May", Destination("Cape Town")),
-    ("get fit with 30 days in the gym", Destination("")),
-    ("去成都玩三天", Destination("成都")),
-    ("write a travel expenses policy", Destination("")),
-    ("Peru honeymoon, 10 days", Destination("Peru")),
-]
+def changed(turn: Turn, trip: Trip, text: str) -> tuple[Trip, list[str]]:
+    """The trip after the user's change, and the new needs that no value covers."""
+    asked = f"Stops: {', '.join(stop.place for stop in trip.stops)}\nChange: {text}"
+    change = structured(turn, Change, prompt("plans.trip_change"), asked, purpose="plan", examples=_CHANGES)
+    return _updated(turn, trip, change, asked), change.needs
 
 
-def destination_in(turn: Turn, goal: str) -> str:
-    """The place, in the goal's own words; "" if the goal is no trip."""
-    return _place_in(turn, goal) if _MAY_BE_TRAVEL.search(goal) else ""
+def dates_in(turn: Turn, phrase: str) -> When | None:
+    """The day or period that the model copied. The user is told of one that is past or cannot be read."""
+    if not phrase.strip():
+        return None
+    with suppress(BadArguments):
+        if (when := read_when(phrase, turn.now())).last_day >= turn.now().date():
+            return when
+    turn.emit(Notice(say("plans.unread_date", phrase=phrase), warning=True))
+    return None
 
 
-def new_destination_in(turn: Turn, change: str) -> str:
-    return _place_in(turn, change) if _CHANGE_OF_PLACE.search(change) else ""
+def _updated(turn: Turn, trip: Trip, said: Change, source: str) -> Trip:
+    when, today = dates_in(turn, said.when), turn.now().date()
+    exact = when if when and when.last_day - when.day < _A_WHOLE_MONTH else None
+    start = max(when.day, today) if when else trip.start + timedelta(said.days_later)
+    if start < today and start != trip.start:
+        raise BadArguments(say("plans.trip_impossible"))
+    days = _length(trip, said, exact)
+    stops = _shared(said.stops or [Visit(stop.place) for stop in trip.stops], days, trip.stops)
+    travellers = said.travellers or trip.travellers
+    times = {"trip": 1, "day": sum(stop.days for stop in stops), "person": travellers}[said.per]
+    budget, currency = _budget(turn, trip, said, times)
 
-
-def further_places(plan: Plan) -> str:
-    """The other stops that the goal names after the destination."""
-    found = re.search(rf"{re.escape(plan.destination)}(?:, | and | & )({_NAME} and )?{_NAME}", plan.goal, re.I)
-    places = found[0][len(plan.destination) :] if found else ""
-    return re.sub(r"^(, | and | & )", "", places) if re.search(" and | & ", places) else ""
-
-
-def trip_of(turn: Turn, plan: Plan) -> Trip:
-    stated, now = wishes.stated(plan), turn.now()
-    when = wishes.latest(stated, lambda text: wishes.when_in(text, now))
+    is_stated = {
+        "start": exact if when else "start" not in trip.assumed,
+        "days": days or "days" not in trip.assumed,
+        "travellers": said.travellers or "travellers" not in trip.assumed,
+        "stops": all(_is_in(each.place, source) for each in said.stops) if said.stops else "stops" not in trip.assumed,
+    }
     return Trip(
-        origin=wishes.latest([*plan.remembered, *stated], lambda text: _origin_in(text, now))
-        or turn.settings.home_city,
-        start=max(when.day, now.date()) if when else None,
-        roughly=bool(when and (when.last_day - when.day).days >= _LONGEST_NAMED_PERIOD),
-        days=wishes.latest(stated, lambda text: _days_in(text, now)) or 0,
-        travellers=wishes.latest(stated, _travellers_in) or 0,
-        budget=wishes.budget_in(stated),
+        stops=stops,
+        start=_saturday_from(start) if when and not exact else start,
+        origin=said.origin if said.origin and _is_in(said.origin, source) else trip.origin,
+        travellers=travellers,
+        budget=budget,
+        currency=currency,
+        tastes=tuple(dict.fromkeys((*trip.tastes, *said.tastes))),
+        assumed=tuple(name for name, stated in is_stated.items() if not stated),
     )
 
 
-def special_needs(turn: Turn, statements: list[str]) -> list[str]:
-    """The statements that code cannot act on, as it does on dates, sums, places, head counts and tastes."""
-    now = turn.now()
-
-    def is_read(text: str) -> bool:
-        if _SPECIAL_NEED.search(text):
-            return False
-        figures = wishes.money_in(text) or wishes.when_in(text, now) or _days_in(text, now) or _travellers_in(text)
-        return bool(figures or _origin_in(text, now) or wishes.names_a_taste(text))
-
-    # A lone name is the rest of a place, as in "Paris, Texas".
-    return [each for text in statements for each in wishes.clauses(text) if not (is_read(each) or _is_a_name(each))]
+def _length(trip: Trip, said: Change, dates: When | None) -> int:
+    """The whole trip's days, or 0 if nothing was said of them."""
+    if said.days_longer:
+        return max(trip.days + said.days_longer, 1)
+    if said.length:
+        days = {"days": said.length, "nights": said.length + 1, "weeks": said.length * 7}[said.unit]
+    else:
+        days = (dates.last_day - dates.day).days + 1 if dates and dates.last_day > dates.day else 0
+    by_stop = sum(each.days for each in said.stops) if all(each.days for each in said.stops) else 0
+    return max(days, by_stop)
 
 
-def _is_a_name(text: str) -> bool:
-    return bool(re.fullmatch(_NAME, text)) and not _SPECIAL_NEED.search(text)
+def _shared(visits: Sequence[Visit], total: int, earlier: Sequence[Stop]) -> tuple[Stop, ...]:
+    """Each stop has the days said for it, or those it had. The others make up the total, if there is one."""
+    had = {stop.place: stop.days for stop in earlier}
+    replaced = [stop.days for stop in earlier if stop.place not in [visit.place for visit in visits]]
+    usual = replaced[0] if replaced else _USUAL_DAYS if len(visits) == 1 else _USUAL_DAYS_A_STOP
+    days = [visit.days or had.get(visit.place, usual) for visit in visits]
+    total = total or sum(days)
+    if total > MOST_TRIP_DAYS:
+        raise BadArguments(say("plans.trip_too_long", most=MOST_TRIP_DAYS))
+    flexible = [place for place, visit in enumerate(visits) if not visit.days] or list(range(len(visits)))
+    while gap := total - sum(days):
+        days[(min if gap > 0 else max)(flexible, key=days.__getitem__)] += 1 if gap > 0 else -1
+    if min(days) < 1:
+        raise BadArguments(say("plans.trip_too_short"))
+    return tuple(Stop(visit.place.strip(), count) for visit, count in zip(visits, days, strict=True))
 
 
-def _place_in(turn: Turn, text: str) -> str:
-    """What the model names, if the text holds it and it can be a destination; else the plain "trip to X"."""
-    named = structured(turn, Destination, prompt("plans.trip_destination"), text, purpose="plan", examples=_EXAMPLES)
-    plain, now = _PLAINLY_TRAVEL.search(text) or (named.destination and _A_STAY.search(text)), turn.now()
-    # In "Tokyo, Japan" the country may be the model's own addition.
-    for name in (named.destination, named.destination.partition(",")[0], plain[plain.lastindex or 0] if plain else ""):
-        found = re.search(re.escape(name.strip()), text, re.I)
-        place = re.split(" and | & ", found[0])[0] if found else ""
-        is_other = _MAY_BE_TRAVEL.search(place) or place == _origin_in(text, now) or wishes.is_a_date(place, now)
-        if len(place) > 1 and not is_other:
-            return _capitalised(place)
-    return ""
+def _budget(turn: Turn, trip: Trip, said: Change, times: int) -> tuple[int, str]:
+    usual = trip.currency or own_currency(turn.settings)
+    currency = currency_code(said.currency, own=usual) if said.currency and (said.budget or said.budget_more) else usual
+    if said.budget_more:
+        if not trip.budget or currency != usual or trip.budget + said.budget_more * times <= 0:
+            raise BadArguments(say("plans.trip_impossible"))
+        return round(trip.budget + said.budget_more * times), trip.currency
+    return (round(said.budget * times), currency) if said.budget else (trip.budget, trip.currency)
 
 
-def _capitalised(place: str) -> str:
-    return string.capwords(place) if place.islower() else place
+def _is_in(place: str, source: str) -> bool:
+    return place.partition(",")[0].strip().casefold() in source.casefold()
 
 
-def _origin_in(text: str, now: datetime) -> str:
-    names = (next(filter(None, found.groups())) for found in _ORIGIN.finditer(text))
-    return next((_capitalised(name.strip(" .")) for name in names if not wishes.is_a_date(name, now)), "")
-
-
-def _days_in(text: str, now: datetime) -> int:
-    if days := wishes.days_in(text):
-        return days
-    when = wishes.when_in(text, now)
-    if when and 0 < (span := (when.last_day - when.day).days) < _LONGEST_NAMED_PERIOD:
-        return span + 1
-    return 3 if "long weekend" in text.lower() else 2 if re.search("weekend|周末", text, re.I) else 0
-
-
-def _travellers_in(text: str) -> int:
-    text = with_digits(text)
-    counted = sum(int(next(filter(None, found.groups()))) for found in _PARTY.finditer(text))
-    companions = bool(_COMPANION.search(text))
-    if re.search(r"\bwith\b|[带和跟]", text) and not re.search(
-        r"\d ?(people|persons?|adults?|of us|个?大?人)|of \d", text
-    ):
-        return counted + companions + 1 if counted or companions else 0
-    return counted or 2 * companions
+def _saturday_from(day: date) -> date:
+    return day + timedelta((_SATURDAY - day.weekday()) % 7)
