@@ -1,36 +1,94 @@
-"""Drawing on one slide. Text is sized here, since viewers shrink it only once it is edited."""
+"""A themed deck, and drawing on one slide. Text is sized here, since viewers shrink it only once it is edited."""
 
+import io
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from pptx import Presentation
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE, XL_LEGEND_POSITION
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml.xmlchemy import OxmlElement
-from pptx.util import Pt
+from pptx.util import Inches, Length, Pt
 
-from assistant.features.authoring.theme import Box, lengths, place
+from assistant.features.authoring.content import INK, MIST, NAVY, SERIES_COLOURS, Picture, Span, Table, Text
+from assistant.features.tables.cells import is_figure
+
+WIDTH, HEIGHT, MARGIN = 13.333, 7.5, 0.8
+COVER, TITLE_AND_TEXT = 0, 1
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in inches."""
+
+_COLOURS = {"dk1": INK, "dk2": NAVY, "lt2": MIST} | {f"accent{n}": each for n, each in enumerate(SERIES_COLOURS, 1)}
 
 DARK, LIGHT, WHITE = MSO_THEME_COLOR.TEXT_2, MSO_THEME_COLOR.BACKGROUND_2, MSO_THEME_COLOR.BACKGROUND_1
 BODY, ACCENT, HIGHLIGHT = MSO_THEME_COLOR.TEXT_1, MSO_THEME_COLOR.ACCENT_1, MSO_THEME_COLOR.ACCENT_2
 
+_CHARTS = {"bar": XL_CHART_TYPE.COLUMN_CLUSTERED, "line": XL_CHART_TYPE.LINE_MARKERS, "pie": XL_CHART_TYPE.PIE}
 _SMALLEST = 10
 _LETTER_WIDTH, _LINE_HEIGHT = 0.53, 1.2  # In ems, with some room for wrapping between words.
 _WIDEST_LETTER = 0.68  # In bold, in the fonts that viewers fall back on. A word that overruns is cut in two.
 
 
+def themed_presentation() -> Any:
+    """Empty and 16:9. Its colours and placeholders live in the theme, so that slides added later match."""
+    deck: Any = Presentation()
+    stretch = Inches(WIDTH) / deck.slide_width
+    deck.slide_width, deck.slide_height = Inches(WIDTH), Inches(HEIGHT)
+    deck.element.sldSz.attrib.pop("type", None)
+    for page in (*deck.slide_layouts, deck.slide_master):
+        for shape in (each for each in page.placeholders if each.element.xpath("p:spPr/a:xfrm")):
+            left, top, width, height = shape.left, shape.top, shape.width, shape.height
+            shape.left, shape.top, shape.width, shape.height = int(left * stretch), top, int(width * stretch), height
+    master = deck.slide_master
+    place(master.placeholders[0], (MARGIN, 0.5, WIDTH - 2 * MARGIN, 1.0))
+    (style,) = master.element.xpath("//p:titleStyle/a:lvl1pPr")
+    style.set("algn", "l")
+    style.find("{*}defRPr").attrib.update({"sz": "3400", "b": "1"})
+    style.find(".//{*}schemeClr").set("val", "tx2")
+    theme = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
+    xml = theme.blob.decode()
+    for name, colour in _COLOURS.items():
+        xml = re.sub(f"<a:{name}>.*?</a:{name}>", f'<a:{name}><a:srgbClr val="{colour}"/></a:{name}>', xml, flags=re.S)
+    flat = "<a:effectStyle><a:effectLst/></a:effectStyle>"
+    theme.blob = re.sub("<a:effectStyle>.*?</a:effectStyle>", flat, xml, flags=re.S).encode()
+    return deck
+
+
+def place(shape: Any, box: Box) -> None:
+    shape.left, shape.top, shape.width, shape.height = lengths(box)
+
+
+def lengths(box: Box) -> list[Length]:
+    return [Inches(each) for each in box]
+
+
 def fitting_size(texts: Sequence[str], box: Box, largest: int) -> int:
     """The largest size in points at which each of the texts fits a box like this."""
-    width, height = box[2] * 72, box[3] * 72
     words = [word for text in texts for word in text.split() if word.isascii()]
-    unbroken = int(width / (max(map(len, words), default=1) * _WIDEST_LETTER))
+    unbroken = int(box[2] * 72 / (max(map(len, words), default=1) * _WIDEST_LETTER))
     for size in range(min(largest, unbroken), _SMALLEST, -1):
-        lines = max(sum(math.ceil(_ems(line) * size / width) or 1 for line in text.split("\n")) for text in texts)
-        if lines * size * _LINE_HEIGHT <= height:
+        if max(height_of(text, box[2], size) for text in texts) <= box[3]:
             return size
     return _SMALLEST
+
+
+def height_of(text: str, width: float, size: int) -> float:
+    """In inches, as the width is."""
+    lines = sum(math.ceil(_ems(line) * size / 72 / width) or 1 for line in text.split("\n"))
+    return lines * size * _LINE_HEIGHT / 72
+
+
+def column_widths(rows: list[list[str]], width: float) -> list[float]:
+    needs = [min(40, max(map(_ems, column))) ** 0.7 + 1.5 for column in zip(*rows, strict=True)]
+    return [width * need / sum(needs) for need in needs]
 
 
 def _ems(text: str) -> float:
@@ -82,11 +140,82 @@ class Canvas:
         frame.vertical_anchor = MSO_ANCHOR.MIDDLE if middle else MSO_ANCHOR.TOP
         for paragraph in frame.paragraphs:
             paragraph.alignment = align
-            paragraph._pPr.attrib.update({"marL": "0", "indent": "0"})
-            paragraph._pPr.append(OxmlElement("a:buNone"))
+            _unbulleted(paragraph)
             for run in paragraph.runs:
                 run.font.size, run.font.bold = Pt(fitting_size([text], box, size)), bold
                 run.font.color.theme_color = colour
+
+    def prose(self, texts: Sequence[Text], box: Box, size: int) -> None:
+        """Paragraphs and lists, in the slide's own placeholder."""
+        place(self.body, box)
+        frame = self.body.text_frame
+        frame.word_wrap, frame.auto_size, frame.margin_left = True, MSO_AUTO_SIZE.NONE, 0
+        for at, text in enumerate(texts):
+            paragraph = frame.add_paragraph() if at else frame.paragraphs[0]
+            paragraph.level, paragraph.space_before = min(text.level, 4), Pt(size * 0.5 if at else 0)
+            if text.style == "numbered":
+                paragraph._pPr.attrib.update({"marL": str(Inches(0.5 + text.level / 2)), "indent": str(-Inches(0.5))})
+                paragraph._pPr.append(numbering := OxmlElement("a:buAutoNum"))
+                before = [each for each in texts[:at] if each.style == "numbered" and each.level == text.level]
+                start = text.number - sum(
+                    each.number == text.number - back for back, each in enumerate(before[::-1], 1)
+                )
+                numbering.attrib.update({"type": "arabicPeriod", "startAt": str(max(1, start))})
+            elif text.style != "bullet":
+                _unbulleted(paragraph)
+            for span in text.spans:
+                _add_span(paragraph, span, text.style, size)
+
+    def table(self, rows: list[list[str]], box: Box, size: int) -> None:
+        left, top, width, _ = box
+        frame = self._slide.shapes.add_table(len(rows), len(rows[0]), *lengths((left, top, width, 0.45 * len(rows))))
+        for column, share in zip(frame.table.columns, column_widths(rows, width), strict=True):
+            column.width = Inches(share)
+        figures = [all(map(is_figure, filter(None, column))) for column in zip(*rows[1:], strict=True)]
+        for row, texts in zip(frame.table.rows, rows, strict=True):
+            for at, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
+                cell.text, cell.vertical_anchor = text, MSO_ANCHOR.MIDDLE
+                for paragraph in cell.text_frame.paragraphs:
+                    paragraph.alignment = PP_ALIGN.RIGHT if figures and figures[at] else PP_ALIGN.LEFT
+                    for font in (paragraph.font, *(run.font for run in paragraph.runs)):
+                        font.size = Pt(size)
+
+    def chart(self, table: Table, box: Box) -> None:
+        """PowerPoint's own kind, whose figures can be edited."""
+        from assistant.features.authoring.chart import series_of
+
+        series = series_of(table)
+        figures: Any = CategoryChartData()  # type: ignore[no-untyped-call]
+        # Its workbook would take a leading "=" for a formula.
+        figures.categories = [f" {label}" if label.startswith(("=", "{=")) else label for label in series.labels]
+        for name, values in series.values.items():
+            figures.add_series(name.lstrip("{="), [None if math.isnan(each) else each for each in values])
+        chart = self._slide.shapes.add_chart(_CHARTS[series.style], *lengths(box), figures).chart
+        chart.font.size = Pt(14)
+        chart.has_title = bool(title := series.title or (next(iter(series.values)) if len(series.values) == 1 else ""))
+        if title:
+            chart.chart_title.text_frame.text = title
+        chart.has_legend = series.style == "pie" or len(series.values) > 1
+        if chart.has_legend:
+            chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.BOTTOM, False
+        plot = chart.plots[0]
+        plot.vary_by_categories = series.style == "pie"
+        if series.style != "pie":
+            chart.value_axis.major_gridlines.format.line.color.theme_color = LIGHT
+        if series.style == "bar" and len(series.labels) * len(series.values) <= 16:
+            plot.has_data_labels = plot.data_labels.show_value = True
+
+    def picture(self, picture: Picture, box: Box) -> None:
+        left, top, width, height = lengths(box)
+        shape = self._slide.shapes.add_picture(io.BytesIO(picture.data), left, top)
+        scale = min(width / shape.width, height / shape.height)
+        shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
+        shape.left += (width - shape.width) // 2
+        shape.element.nvPicPr.cNvPr.set("descr", picture.caption)
+
+    def notes(self, text: str) -> None:
+        if text:
+            self._slide.notes_slide.notes_text_frame.text = text
 
     def page_number(self, number: int, box: Box, colour: MSO_THEME_COLOR) -> None:
         """A field, so that it stays right when slides are moved."""
@@ -95,6 +224,22 @@ class Canvas:
         run.tag = run.tag.removesuffix("r") + "fld"
         run.attrib.update({"id": "{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}", "type": "slidenum"})
 
-    def drop_body(self) -> None:
-        """An empty placeholder would show "Click to add text"."""
-        self.body.element.getparent().remove(self.body.element)
+
+def _unbulleted(paragraph: Any) -> None:
+    paragraph._pPr.attrib.update({"marL": "0", "indent": "0"})
+    paragraph._pPr.append(OxmlElement("a:buNone"))
+
+
+def _add_span(paragraph: Any, span: Span, style: str, size: int) -> None:
+    for at, line in enumerate(span.text.split("\n")):
+        if at:
+            paragraph.add_line_break()
+        run = paragraph.add_run()
+        run.text, run.font.size = line, Pt(size)
+        run.font.bold, run.font.italic = span.bold or style == "heading", span.italic or style == "quote"
+        if span.struck:
+            run.font._element.set("strike", "sngStrike")
+        if style == "code":
+            run.font.name = "Consolas"
+        if span.link:
+            run.hyperlink.address = span.link

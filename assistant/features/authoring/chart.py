@@ -2,10 +2,11 @@
 
 import io
 import logging
+import math
 import re
 import textwrap
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
@@ -13,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from assistant.errors import BadArguments
-from assistant.features.authoring.content import GREY, INK, NAVY, SERIES_COLOURS
-from assistant.features.authoring.series import Series
+from assistant.features.authoring.content import GREY, INK, NAVY, SERIES_COLOURS, Table
+from assistant.features.tables.cells import BLANKS, figures_of
 from assistant.phrases import say
 
 _CHINESE_FONTS = re.compile("PingFang|Hiragino Sans GB|YaHei|SimHei|Noto Sans CJK|Source Han Sans|WenQuanYi")
@@ -37,23 +38,56 @@ _STYLE: dict[Any, Any] = {
 logging.getLogger("matplotlib").setLevel(logging.ERROR)  # It reports each font that it stands in for another.
 
 
-def build_chart(title: str, series: Series, suffix: str, request: str) -> tuple[bytes, bool]:
-    """The picture, and whether the fonts here had every character."""
+class Series(NamedTuple):
+    title: str
+    style: str
+    across: str
+    labels: list[str]
+    values: dict[str, list[float]]
+    """By column; NaN where a cell is empty."""
+
+
+def series_of(table: Table) -> Series:
+    """The first column labels the others. Rows of label, group and figure give a series for each group."""
+    header, *rows = table.rows
+    if len(header) == 3 and rows and not figures_of([row[1] for row in rows]):
+        cells = {(label, group): figure for label, group, figure in rows}
+        labels, groups = (list(dict.fromkeys(each)) for each in zip(*cells, strict=True))
+        if len(cells) == len(rows) > len(labels):
+            header, rows = [header[0], *groups], [[a, *(cells.get((a, b), "") for b in groups)] for a in labels]
+    if not rows or not 1 < len(header) <= len(SERIES_COLOURS) + 1:
+        raise BadArguments(say("authoring.chart_columns", most=len(SERIES_COLOURS)))
+    values: dict[str, list[float]] = {}
+    for name, *column in list(zip(header, *rows, strict=True))[1:]:
+        figures = figures_of(column)
+        if not figures or figures.units or figures.values.count(None) > sum(cell in BLANKS for cell in column):
+            raise BadArguments(say("authoring.not_figures", column=name))
+        label = f"{name} ({figures.unit})" if figures.unit not in name else name
+        unique = f"{label} {len(values) + 1}" if label in values else label
+        values[unique] = [math.nan if each is None else each for each in figures.values]
+    first, *others = values.values()
+    if table.chart == "pie" and (
+        others or len(first) > _MOST_SLICES or not all(v >= 0 for v in first) or not any(first)
+    ):
+        raise BadArguments(say("authoring.not_for_a_pie", most=_MOST_SLICES))
+    if table.chart == "bar" and len(rows) > _MOST_BARS:
+        raise BadArguments(say("authoring.too_many_bars", most=_MOST_BARS))
+    return Series(table.title, table.chart, header[0], [row[0] for row in rows], values)
+
+
+def build_chart(series: Series, suffix: str, notes: list[str]) -> bytes:
     chinese = sorted({font.name for font in font_manager.fontManager.ttflist if _CHINESE_FONTS.search(font.name)})
     with matplotlib.rc_context(_STYLE | {"font.family": ["DejaVu Sans", *chinese[:1]]}):
         figure = Figure(figsize=(10, 5.6), dpi=150, layout="constrained")
         axes = figure.subplots()
-        if re.search(r"\bpie\b|饼", request, re.IGNORECASE):
-            _pie(axes, series)
-        elif re.search(r"\b(line|trend)\b|折线|趋势", request, re.IGNORECASE) or len(series.labels) > _MOST_BARS:
-            _lines(axes, series)
-        else:
-            _bars(axes, series)
-        figure.suptitle(textwrap.fill(title, 60), fontsize=18, fontweight="bold", color=f"#{NAVY}")
+        {"bar": _bars, "line": _lines, "pie": _pie}[series.style](axes, series)
+        figure.suptitle(textwrap.fill(series.title, 60), fontsize=18, fontweight="bold", color=f"#{NAVY}")
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             figure.savefig(saved := io.BytesIO(), format=suffix[1:])
-    return saved.getvalue(), not any("missing from" in str(each.message) for each in caught)
+    if any("missing from" in str(each.message) for each in caught):
+        notes.append(say("authoring.missing_font"))
+    return saved.getvalue()
 
 
 def _bars(axes: Any, series: Series) -> None:
@@ -83,11 +117,10 @@ def _lines(axes: Any, series: Series) -> None:
 
 
 def _pie(axes: Any, series: Series) -> None:
-    values, *others = series.values.values()
-    if others or len(values) > _MOST_SLICES or not all(value >= 0 for value in values) or not any(values):
-        raise BadArguments(say("authoring.not_for_a_pie", most=_MOST_SLICES))
+    (values,) = series.values.values()
     labels = [f"{label}\n{value / sum(values):.0%}" for label, value in zip(series.labels, values, strict=True)]
-    axes.pie(values, labels=labels, startangle=90, counterclock=False, wedgeprops={"edgecolor": "white", "lw": 2})
+    colours = [f"#{each}{alpha}" for alpha in ("FF", "80") for each in SERIES_COLOURS]
+    axes.pie(values, labels=labels, colors=colours, startangle=90, counterclock=False, wedgeprops={"ec": "w", "lw": 2})
 
 
 def _label_axes(axes: Any, across: Any, along: Any, series: Series) -> None:
@@ -101,4 +134,4 @@ def _label_axes(axes: Any, across: Any, along: Any, series: Series) -> None:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.3g}"
+    return f"{value:,.2f}".removesuffix(".00") if abs(value) >= 1 else f"{value:.3g}"

@@ -1,64 +1,175 @@
-"""A presentation: a cover, an agenda, content slides in layouts that take turns, and the takeaways."""
+"""A presentation. Each section gets the layout that suits it, and further slides if it needs them."""
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import cycle
+from typing import NamedTuple
 
-from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 
-from assistant.features.authoring.canvas import ACCENT, BODY, DARK, HIGHLIGHT, LIGHT, WHITE, Canvas, fitting_size
-from assistant.features.authoring.content import Piece, Point, Section
-from assistant.features.authoring.theme import COVER, HEIGHT, MARGIN, TITLE_AND_TEXT, WIDTH, Box, themed_presentation
-from assistant.phrases import say
+from assistant.features.authoring.canvas import (
+    ACCENT,
+    BODY,
+    COVER,
+    DARK,
+    HEIGHT,
+    HIGHLIGHT,
+    LIGHT,
+    MARGIN,
+    TITLE_AND_TEXT,
+    WHITE,
+    WIDTH,
+    Box,
+    Canvas,
+    column_widths,
+    fitting_size,
+    height_of,
+    themed_presentation,
+)
+from assistant.features.authoring.content import Block, Picture, Piece, Section, Table, Text
 
 _FULL = WIDTH - 2 * MARGIN
 _TITLE: Box = (MARGIN, 0.5, _FULL, 1.0)
 _PAGE_NUMBER: Box = (WIDTH - MARGIN - 1, 6.95, 1, 0.3)
-_FEWEST_WITH_AGENDA = 7
-_MOST_TAKEAWAYS = 4
-_MOST_CARDS = 4
+_TOP, _ROOM, _BESIDE, _ABOVE = 1.7, 5.1, 4.2, 1.3
+_SMALLEST_PROSE, _TABLE_TEXT = 18, 15
+_MOST_CARDS, _MOST_NUMBERED, _LONGEST_LINE = 4, 27, 260
 
 
-def sections_for(slides: int) -> int:
-    """How many of that many slides hold content."""
-    return slides - 3 if slides >= _FEWEST_WITH_AGENDA else max(1, slides - 1)
+class _Point(NamedTuple):
+    label: str
+    text: str
 
 
-def build_slides(piece: Piece, slides: int) -> bytes:
-    deck = themed_presentation()
-    framed = slides >= _FEWEST_WITH_AGENDA
+class _Points(NamedTuple):
+    heading: str
+    message: str
+    points: list[_Point]
 
-    def page(colour: MSO_THEME_COLOR = BODY) -> Canvas:
+
+def build_slides(piece: Piece) -> tuple[bytes, int]:
+    """The file, and how many slides it has."""
+    deck, layouts = themed_presentation(), cycle((_cards, _panel, _steps))
+    opening, *sections = piece.sections
+
+    def page(notes: str, *, dark: bool = False) -> Canvas:
         canvas = Canvas(deck, TITLE_AND_TEXT)
-        canvas.page_number(len(deck.slides), _PAGE_NUMBER, colour)
+        canvas.page_number(len(deck.slides), _PAGE_NUMBER, WHITE if dark else BODY)
+        canvas.notes(notes)
         return canvas
 
-    if slides > 1:
-        _cover(Canvas(deck, COVER), piece)
-    if framed:
-        _agenda(page(), [section.heading for section in piece.sections])
-    for section, layout in zip(piece.sections, cycle((_cards, _panel, _steps))):
-        (layout if 0 < len(section.points) <= _MOST_CARDS else _panel)(page(), section)
-    if framed:
-        _takeaways(page(WHITE), piece.sections)
+    if piece.title:
+        subtitle = "".join(_lines(opening.blocks[:1], "paragraph"))
+        _cover(cover := Canvas(deck, COVER), piece.title, subtitle)
+        cover.notes(opening.notes)
+        opening = Section(piece.title, opening.blocks[bool(subtitle) :])
+    for section in [opening] * bool(opening.blocks or opening.notes) + sections:
+        lines = _lines(section.blocks, "numbered")
+        if points := _as_points(section):
+            next(layouts)(page(section.notes), points)
+        elif 1 < len(lines) <= _MOST_NUMBERED and sum(map(len, lines)) < 4 * _LONGEST_LINE:
+            dark = len(sections) > 1 and section is sections[-1]
+            _numbered(page(section.notes, dark=dark), section.heading, lines, dark=dark)
+        else:
+            for at, (texts, visual) in enumerate(_pages(section.blocks)):
+                _plain(page("" if at else section.notes), section.heading, texts, visual)
+    for slide in deck.slides:  # An empty placeholder would show "Click to add text".
+        for empty in [each.element for each in slide.placeholders if not each.text]:
+            empty.getparent().remove(empty)
     about = deck.core_properties
     about.title, about.author, about.last_modified_by, about.comments = piece.title[:255], "", "", ""
     about.created = about.modified = datetime.now(UTC)
     deck.save(saved := io.BytesIO())
-    return saved.getvalue()
+    return saved.getvalue(), len(deck.slides)
 
 
-def _cover(canvas: Canvas, piece: Piece) -> None:
+def _lines(blocks: Sequence[Block], style: str) -> list[str]:
+    """The blocks as short lines of text, if they all have that style and nothing that a bare line would lose."""
+    texts = [each for each in blocks if isinstance(each, Text) and each.style == style and not each.level]
+    plain = not any(span.link or span.struck for each in texts for span in each.spans)
+    in_order = style != "numbered" or all(each.number == at for at, each in enumerate(texts, 1))
+    fit = len(texts) == len(blocks) and all(len(each.plain) <= _LONGEST_LINE for each in texts)
+    return [each.plain for each in texts] if plain and in_order and fit else []
+
+
+def _as_points(section: Section) -> _Points | None:
+    """A sentence and a few bullets that each open with a label in bold."""
+    message = "".join(_lines(section.blocks[:1], "paragraph"))
+    items = section.blocks[bool(message) :]
+    labels = [each.spans[0].text for each in items if isinstance(each, Text) and each.spans[0].bold]
+    if not 1 < len(labels) == len(lines := _lines(items, "bullet")) <= _MOST_CARDS:
+        return None
+    points = [_Point(a.rstrip(":："), b.removeprefix(a).lstrip(" :：–—")) for a, b in zip(labels, lines, strict=True)]
+    return _Points(section.heading, message, points)
+
+
+def _height(texts: Sequence[Text], width: float, size: int) -> float:
+    return sum(height_of(each.plain, width - 0.5 - each.level / 2, size) + size / 144 for each in texts)
+
+
+def _pages(blocks: Sequence[Block]) -> Iterator[tuple[list[Text], Table | Picture | None]]:
+    """Text goes with the first table, chart or picture if there is room for both."""
+    pages: list[list[Text]] = [[]]
+    for text in (each for each in blocks if isinstance(each, Text)):
+        if pages[-1] and _height([*pages[-1], text], _FULL, _SMALLEST_PROSE) > _ROOM:
+            pages.append([])
+        pages[-1].append(text)
+    visuals = [part for each in blocks if not isinstance(each, Text) for part in _parts(each)]
+    width, room = (_FULL, _ABOVE) if visuals and _is_grid(visuals[0]) else (_BESIDE, _ROOM)
+    shared = visuals.pop(0) if visuals and _height(pages[-1], width, _SMALLEST_PROSE) <= room else None
+    yield from ((texts, shared if texts is pages[-1] else None) for texts in pages)
+    yield from (([], each) for each in visuals)
+
+
+def _is_grid(visual: Table | Picture) -> bool:
+    return isinstance(visual, Table) and not visual.chart
+
+
+def _parts(visual: Table | Picture) -> Iterator[Table | Picture]:
+    """A long table in parts that each fit a slide, under the same header."""
+    if not isinstance(visual, Table) or visual.chart:
+        yield visual
+        return
+    widths = column_widths(visual.rows, _FULL)
+    heights = [
+        max(0.45, *(height_of(c, max(0.2, w - 0.2), _TABLE_TEXT) + 0.1 for c, w in zip(row, widths, strict=True)))
+        for row in visual.rows
+    ]
+    start = 1
+    for end in range(2, len(heights)):
+        if heights[0] + sum(heights[start : end + 1]) > _ROOM - _ABOVE + 0.3:
+            yield Table([visual.rows[0], *visual.rows[start:end]])
+            start = end
+    yield Table([visual.rows[0], *visual.rows[start:]])
+
+
+def _plain(canvas: Canvas, heading: str, texts: list[Text], visual: Table | Picture | None) -> None:
+    _heading(canvas, heading)
+    box = rest = (MARGIN, _TOP, _FULL, _ROOM)
+    if texts and visual and _is_grid(visual):
+        used = min(_ABOVE, _height(texts, _FULL, 24) + 0.1)
+        box, rest = (MARGIN, _TOP, _FULL, used), (MARGIN, _TOP + used, _FULL, _ROOM - used)
+    elif texts and visual:
+        box, rest = (MARGIN, _TOP, _BESIDE, _ROOM), (MARGIN + _BESIDE + 0.3, _TOP, _FULL - _BESIDE - 0.3, _ROOM)
+    canvas.prose(texts, box, next((size for size in range(24, 8, -1) if _height(texts, box[2], size) <= box[3]), 8))
+    if isinstance(visual, Picture):
+        canvas.picture(visual, rest)
+    elif visual and visual.chart:
+        canvas.chart(visual, rest)
+    elif visual:
+        canvas.table(visual.rows, rest, _TABLE_TEXT)
+
+
+def _cover(canvas: Canvas, title: str, subtitle: str) -> None:
     canvas.background(DARK)
     canvas.shape((10.2, 0, WIDTH - 10.2, HEIGHT), ACCENT)
     canvas.shape((9.0, 3.9, 2.4, 2.4), HIGHLIGHT, MSO_SHAPE.OVAL)
     canvas.shape((11.3, 1.2, 1.1, 1.1), WHITE, MSO_SHAPE.DONUT)
-    canvas.text(piece.title, (MARGIN, 1.5, 8.2, 2.6), 54, WHITE, into=canvas.title, bold=True, middle=True)
+    canvas.text(title, (MARGIN, 1.5, 8.2, 2.6), 54, WHITE, into=canvas.title, bold=True, middle=True)
     canvas.shape((MARGIN, 4.25, 1.4, 0.08), HIGHLIGHT)
-    canvas.text(piece.subtitle or " ", (MARGIN, 4.6, 7.6, 1.5), 24, LIGHT, into=canvas.body)
+    canvas.text(subtitle, (MARGIN, 4.6, 7.6, 1.5), 24, LIGHT, into=canvas.body)
 
 
 def _heading(canvas: Canvas, heading: str, message: str = "") -> None:
@@ -66,24 +177,26 @@ def _heading(canvas: Canvas, heading: str, message: str = "") -> None:
     canvas.text(heading, _TITLE, 34, DARK, into=canvas.title, bold=True, middle=True)
     if message:
         canvas.text(message, (MARGIN, 1.5, _FULL, 0.85), 22, ACCENT, into=canvas.body)
+
+
+def _numbered(canvas: Canvas, heading: str, lines: Sequence[str], *, dark: bool) -> None:
+    if dark:
+        canvas.background(DARK)
+        canvas.text(heading, _TITLE, 34, WHITE, into=canvas.title, bold=True, middle=True)
     else:
-        canvas.drop_body()
-
-
-def _agenda(canvas: Canvas, headings: Sequence[str]) -> None:
-    _heading(canvas, say("authoring.agenda"))
-    columns = 1 if len(headings) <= 5 else 2 if len(headings) <= 16 else 3
-    rows = math.ceil(len(headings) / columns)
+        _heading(canvas, heading)
+    columns = 1 if len(lines) <= 5 else 2 if len(lines) <= 16 else 3
+    rows = math.ceil(len(lines) / columns)
     width, height = _FULL / columns, min(1.2, 4.9 / rows)
     badge = min(0.62, height * 0.75)
-    size = fitting_size(headings, (0, 0, width - 1.1, height * 0.85), 22)
-    for position, heading in enumerate(headings):
+    size = fitting_size(lines, (0, 0, width - 1.1, height * 0.85), 24)
+    for position, line in enumerate(lines):
         left, top = MARGIN + position // rows * width, 1.8 + position % rows * height
-        canvas.badge(position + 1, left, top + (height - badge) / 2, badge)
-        canvas.text(heading, (left + 0.85, top, width - 1.1, height), size, BODY, middle=True)
+        canvas.badge(position + 1, left, top + (height - badge) / 2, badge, HIGHLIGHT if dark else ACCENT)
+        canvas.text(line, (left + 0.85, top, width - 1.1, height), size, WHITE if dark else BODY, middle=True)
 
 
-def _cards(canvas: Canvas, section: Section) -> None:
+def _cards(canvas: Canvas, section: _Points) -> None:
     _heading(canvas, section.heading, section.message)
     step = (_FULL + 0.35) / len(section.points)
     label_size, text_size = _sizes(section.points, step - 0.95, 0.8, 1.7)
@@ -96,11 +209,11 @@ def _cards(canvas: Canvas, section: Section) -> None:
         canvas.text(point.text, (left + 0.3, 4.75, step - 0.95, 1.7), text_size, BODY)
 
 
-def _panel(canvas: Canvas, section: Section) -> None:
+def _panel(canvas: Canvas, section: _Points) -> None:
     canvas.shape((0, 0, 5.2, HEIGHT), DARK)
     canvas.text(section.heading, (MARGIN, 1.0, 3.9, 2.2), 34, WHITE, into=canvas.title, bold=True, middle=True)
     canvas.shape((MARGIN, 3.4, 1.1, 0.07), HIGHLIGHT)
-    canvas.text(section.message or " ", (MARGIN, 3.75, 3.9, 2.8), 22, LIGHT, into=canvas.body)
+    canvas.text(section.message, (MARGIN, 3.75, 3.9, 2.8), 22, LIGHT, into=canvas.body)
     step = 5.8 / max(3, len(section.points))
     label_size, text_size = _sizes(section.points, 6.3, step * 0.26, step * 0.52)
     for position, point in enumerate(section.points):
@@ -110,7 +223,7 @@ def _panel(canvas: Canvas, section: Section) -> None:
         canvas.text(point.text, (6.2, top + step * 0.27, 6.3, step * 0.52), text_size, BODY)
 
 
-def _steps(canvas: Canvas, section: Section) -> None:
+def _steps(canvas: Canvas, section: _Points) -> None:
     _heading(canvas, section.heading, section.message)
     step = 4.2 / max(3, len(section.points))
     height = step - 0.2
@@ -124,21 +237,7 @@ def _steps(canvas: Canvas, section: Section) -> None:
         canvas.text(point.text, (MARGIN + 3.85, top, _FULL - 4.1, height), text_size, BODY, middle=True)
 
 
-def _takeaways(canvas: Canvas, sections: Sequence[Section]) -> None:
-    canvas.background(DARK)
-    canvas.text(say("authoring.takeaways"), _TITLE, 34, WHITE, into=canvas.title, bold=True, middle=True)
-    canvas.drop_body()
-    said = [each.message for each in sections if each.message] or [each.heading for each in sections]
-    spread = (round(each * (len(said) - 1) / (_MOST_TAKEAWAYS - 1)) for each in range(_MOST_TAKEAWAYS))
-    messages = list(dict.fromkeys(said[each] for each in spread))
-    size = fitting_size(messages, (0, 0, _FULL - 1, 1.0), 24)
-    for position, message in enumerate(messages):
-        top = 1.8 + position * 1.2
-        canvas.badge(position + 1, MARGIN, top + 0.19, 0.62, HIGHLIGHT)
-        canvas.text(message, (MARGIN + 1, top, _FULL - 1, 1.0), size, WHITE, middle=True)
-
-
-def _sizes(points: Sequence[Point], width: float, label_height: float, text_height: float) -> tuple[int, int]:
+def _sizes(points: Sequence[_Point], width: float, label_height: float, text_height: float) -> tuple[int, int]:
     """One size for all the labels of a slide, and one for all their texts."""
-    labels = fitting_size([point.label for point in points] or [""], (0, 0, width, label_height), 24)
-    return labels, fitting_size([point.text for point in points] or [""], (0, 0, width, text_height), 20)
+    labels = fitting_size([point.label for point in points], (0, 0, width, label_height), 24)
+    return labels, fitting_size([point.text for point in points], (0, 0, width, text_height), 20)

@@ -1,5 +1,6 @@
 """Numbers and dates as people write them. A whole column decides what 1,234 or 03/04/2026 means."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -70,6 +71,28 @@ class _Shape(NamedTuple):
     decimals: int
     code: bool
     """A postcode, telephone or account number, which would not survive as a number."""
+
+
+def read_columns(columns: Sequence[Sequence[str]], *, exact: bool = False) -> list[Figures | Dates | None]:
+    """Where a column could be read in two ways, the others decide. If they cannot, it stays `doubtful`.
+
+    `exact` tells that the numbers were stored as numbers, so that a point is a decimal point.
+    """
+    read = [figures_of(cells) or dates_of(cells) for cells in columns]
+    marks = {False} if exact else {each.comma for each in read if isinstance(each, Figures)} - {None}
+    orders = {each.day_first for each in read if isinstance(each, Dates)} - {None}
+    units = {each.unit for each in read if isinstance(each, Figures)}
+    comma = marks == {True} or (not marks and any(isinstance(each, Dates) and "." in each.doubtful for each in read))
+    american = "$" in units or (os.environ.get("LANG", "").startswith("en_US") and not units & {"£", "€"})
+    day_first = True in orders if orders else comma or not american
+    for at, found in enumerate(read):
+        if isinstance(found, Figures) and found.doubtful:
+            found = (figures_of(columns[at], comma=True) if comma else None) or found
+            read[at] = found._replace(doubtful="") if len(marks) == 1 else found
+        elif isinstance(found, Dates) and found.doubtful:
+            found = (None if day_first else dates_of(columns[at], day_first=False)) or found
+            read[at] = found._replace(doubtful="") if len(orders) == 1 else found
+    return read
 
 
 def figures_of(cells: Sequence[str], *, comma: bool = False) -> Figures | None:

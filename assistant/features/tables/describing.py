@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from assistant.core.budget import tokens
 from assistant.core.turn import Turn
+from assistant.errors import Failure
 
 if TYPE_CHECKING:
     from assistant.features.tables.loading import Database
@@ -25,14 +26,17 @@ _LINES_TO_JUDGE_BY = 30
 def describe(turn: Turn, path: Path, name: str) -> str:
     from assistant.features.tables.loading import load
 
-    return description(turn, load(turn, path), name)
+    try:
+        return description(turn, load(turn, path), name)
+    except Failure:  # It may still be read as text, and a query will name the cause.
+        return ""
 
 
 def describe_piped(turn: Turn, name: str, text: str) -> str:
     """Nothing unless the text plainly is a table: prose, code and logs have commas too."""
     from assistant.features.tables.cells import dates_of, figures_of
     from assistant.features.tables.loading import load_piped
-    from assistant.features.tables.sources import csv_rows
+    from assistant.text.documents.text import csv_rows
 
     try:
         rows = list(islice(filter(any, csv_rows(text[:200_000])), _LINES_TO_JUDGE_BY))

@@ -19,10 +19,11 @@ from assistant.errors import BadArguments, Cancelled, Failure
 from assistant.features.files.access import readable
 from assistant.features.tables.layout import grids_in
 from assistant.features.tables.schema import Cells, Column, Table, typed_columns
-from assistant.features.tables.sources import Sheet, csv_rows, sheets_in
+from assistant.features.tables.sources import Sheet, sheets_in
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
 from assistant.system.secret_files import is_secret
+from assistant.text.documents.text import csv_rows
 
 WORTH_KEEPING = 0.25
 """Seconds that loading took."""
@@ -48,6 +49,10 @@ class Database(msgspec.Struct, frozen=True):
     @property
     def tables(self) -> list[Table]:
         return self.contents.tables
+
+    @property
+    def piped(self) -> bool:
+        return self.contents.source.startswith(_PIPED)
 
     def connect(self) -> sqlite3.Connection:
         """To a copy in memory, so that no query can reach a file."""
@@ -83,7 +88,7 @@ def load(turn: Turn, path: Path) -> Database:
     started, stamp = time.process_time(), _stamp(str(path))
     turn.emit(Progress(say("documents.reading", name=path.name)))
     try:
-        database = _built(turn, str(path), stamp, sheets_in(path))
+        database = _built(turn, str(path), stamp, sheets_in(turn, path))
     except (Failure, Cancelled):
         raise
     except Exception as error:  # Each library has its own errors for a damaged file.

@@ -1,6 +1,5 @@
 """A grid of text becomes typed columns with plain names."""
 
-import os
 import re
 import sqlite3
 import unicodedata
@@ -11,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from assistant.features.tables.cells import BLANKS, Dates, Figures, dates_of, figures_of
+from assistant.features.tables.cells import BLANKS, Dates, Figures, read_columns
 from assistant.features.tables.layout import Grid
 
 _MOST_VALUES = 24
@@ -59,27 +58,15 @@ class Table(Struct, frozen=True):
 
 
 def typed_columns(grid: Grid, *, exact: bool = False) -> list[tuple[Column, Cells]]:
-    """Where a column could be read in two ways, the other columns decide, and failing that the reading is said.
-
-    `exact` tells that the numbers were stored as numbers, so that a point is a decimal point.
-    """
-    read = [figures_of(cells) or dates_of(cells) for cells in grid.columns]
-    marks = {False} if exact else {each.comma for each in read if isinstance(each, Figures)} - {None}
-    orders = {each.day_first for each in read if isinstance(each, Dates)} - {None}
-    units = {each.unit for each in read if isinstance(each, Figures)}
-    comma = marks == {True} or (not marks and any(isinstance(each, Dates) and "." in each.doubtful for each in read))
-    american = "$" in units or (os.environ.get("LANG", "").startswith("en_US") and not units & {"£", "€"})
-    day_first = True in orders if orders else comma or not american
+    read = read_columns(grid.columns, exact=exact)
     taken: set[str] = set()
     names = [_unused(plain_name(each) or f"column_{at}", taken) for at, each in enumerate(grid.header, 1)]
     columns: list[tuple[Column, Cells]] = []
     for name, heading, cells, found in zip(names, grid.header, grid.columns, read, strict=True):
         if isinstance(found, Figures):
-            found = (figures_of(cells, comma=True) if found.doubtful and comma else None) or found
-            columns += _numbers(name, heading, cells, found, taken, sure=len(marks) == 1)
+            columns += _numbers(name, heading, cells, found, taken)
         elif found:
-            found = (dates_of(cells, day_first=False) if found.doubtful and not day_first else None) or found
-            columns += _dates(name, heading, cells, found, taken, sure=len(orders) == 1)
+            columns += _dates(name, heading, cells, found, taken)
         else:
             columns.append(_text(name, heading, cells))
     return columns
@@ -109,11 +96,11 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def _numbers(
-    name: str, heading: str, cells: list[str], figures: Figures, taken: set[str], *, sure: bool
+    name: str, heading: str, cells: list[str], figures: Figures, taken: set[str]
 ) -> Iterator[tuple[Column, Cells]]:
     values = figures.values
     notes, written = _misfits(name, heading, cells, values, taken, "tables.not_numbers")
-    if figures.doubtful and not sure:
+    if figures.doubtful:
         notes.append(_doubt(heading or name, figures.doubtful, f"{values[cells.index(figures.doubtful)]:.15g}"))
     units_in = _unused(f"{name}_unit", taken) if figures.units else ""
     if units_in:
@@ -129,12 +116,10 @@ def _numbers(
     yield from written
 
 
-def _dates(
-    name: str, heading: str, cells: list[str], dates: Dates, taken: set[str], *, sure: bool
-) -> Iterator[tuple[Column, Cells]]:
+def _dates(name: str, heading: str, cells: list[str], dates: Dates, taken: set[str]) -> Iterator[tuple[Column, Cells]]:
     """The time of day goes in a column of its own, or "up to 31 March" would miss nearly all of that day."""
     notes, written = _misfits(name, heading, cells, dates.values, taken, "tables.not_dates")
-    if dates.doubtful and not sure:
+    if dates.doubtful:
         notes.append(_doubt(heading or name, dates.doubtful, str(dates.values[cells.index(dates.doubtful)])))
     present = set(filter(None, dates.values))
     span, empty, timed = [min(present), max(present)], dates.values.count(None), max(map(len, present)) > 10

@@ -8,15 +8,19 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
 from decimal import Decimal
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from assistant.core.turn import Turn
 from assistant.errors import Failure
+from assistant.features.files.reading import file_contents
 from assistant.features.tables.layout import Row
 from assistant.features.tables.schema import Note
 from assistant.phrases import say
-from assistant.text.documents.reading import read_bytes, read_document
-from assistant.text.documents.text import _SEPARATORS, _regularity, decoded
+from assistant.text.documents.document import Document
+from assistant.text.documents.reading import read_bytes
+from assistant.text.documents.text import csv_rows, decoded
 
 _SEPARATED = (".csv", ".tsv", ".tab", ".txt", "")
 _MOST_CELLS = 20_000_000
@@ -32,20 +36,29 @@ class Sheet(NamedTuple):
     """Its numbers were stored as numbers, so a point is a decimal point."""
 
 
-def sheets_in(path: Path) -> Iterable[Sheet]:
+def sheets_in(turn: Turn, path: Path) -> Iterable[Sheet]:
     if zipfile.is_zipfile(path) and (workbook := _workbook(path)):
         return workbook
     if path.suffix.lower() in _SEPARATED:
-        return [Sheet("", csv_rows(decoded(path.name, read_bytes(path))))]
-    return [Sheet(part.place, csv_rows(part.text)) for part in read_document(path).parts if part.header]
+        return [Sheet("", _separated(path))]
+    document = file_contents(turn, path, path.name)
+    sheets: list[Sheet] = []
+    for header, alike in groupby(document.tables if isinstance(document, Document) else (), lambda each: each.rows[0]):
+        tables = list(alike)
+        if path.suffix.lower() == ".pdf":  # One table that runs over several pages.
+            sheets.append(Sheet(tables[0].place, [header, *(row for each in tables for row in each.rows[1:])]))
+        else:
+            sheets += (Sheet(each.title or each.place, each.rows) for each in tables)
+    return sheets
 
 
-def csv_rows(text: str) -> Iterator[list[str]]:
-    if declared := re.match(r"sep=(.)\n", text):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = max(_SEPARATORS, key=lambda each: _regularity(text, each))
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _separated(path: Path) -> Iterator[Row]:
+    rows = csv_rows(decoded(path.name, read_bytes(path)))
+    try:
+        yield from rows
+    except csv.Error as error:
+        line = getattr(rows, "line_num", 0)
+        raise Failure(say("tables.broken_csv", name=path.name, line=line, problem=error)) from None
 
 
 def _workbook(path: Path) -> Iterator[Sheet] | None:

@@ -9,181 +9,272 @@ import pytest
 from PIL import Image
 
 from assistant.core.approval import Verdict
-from assistant.core.events import Progress
-from assistant.core.messages import ToolCall
-from assistant.core.recovery import execute
-from assistant.features.authoring.content import Piece, Point, Section, Table
-from assistant.features.authoring.tools import make_file
-from assistant.system.undo.restoring import undo_last
-from tests.fakes.model import ScriptedModel, ScriptedUser
+from assistant.features.authoring.canvas import fitting_size
+from tests.fakes.model import ScriptedUser
+
+SALES = "Date,Region,Amount\n2026-01-05,North,$10.10\n2026-01-09,South,$5.00\n2026-02-01,North,$1.20\n"
+RICH = """# Bees
+
+A short tour
+
+## Yields
+
+Honey is **up**, says [the club](https://example.org/club).
+
+| Hive | Kilos |
+|---|---|
+| East | 12 |
+
+```notes
+Pause here.
+```
+
+## Trend
+
+1. First step
+   - A detail
+2. Second step
+
+```chart line By year
+Year,Kilos
+2025,9
+2026,12
+```
+
+![A hive](hive.png)
+"""
+SLIDE = {"points": [{"label": f"Label {n}", "text": "Some words."} for n in range(3)], "message": "A message."}
+SECTION = {"paragraphs": ["Some words of prose."], "items": []}
 
 
-@pytest.fixture
-def make(make_turn):
-    def run(request, *replies, path="", small=False, **turn):
-        turn = {"yes": "user" not in turn, "typed": f"{request} {path}".strip()} | turn
-        turn = make_turn(ScriptedModel(*replies, small=small), tools=[make_file], **turn)
-        return execute(turn, ToolCall("make_file", {"request": request, "path": path}))
-
-    return run
+def outline(count):
+    return {"title": "Bees", "subtitle": "A short tour", "headings": [f"Heading {n}" for n in range(count)]}
 
 
-def piece(sections, points=3, text="Some words."):
-    listed = [Point(f"Label {number}", text) for number in range(points)]
-    return Piece("Title", "Subtitle", [Section(f"Heading {n}", f"Message {n}.", listed) for n in range(sections)])
+def order(kind, length=0, source="", path=""):
+    return {"kind": kind, "length": length, "source": source, "path": path}
 
 
 def words(path):
-    return [[shape.text for shape in slide.shapes if shape.text] for slide in pptx.Presentation(path).slides]
+    return [[s.text for s in slide.shapes if s.has_text_frame and s.text] for slide in pptx.Presentation(path).slides]
 
 
 def cells(path):
     return [list(row) for row in openpyxl.load_workbook(path).active.values]
 
 
-@pytest.mark.parametrize("count", [1, 2, 6, 7, 10, 30])
-def test_exactly_the_slides_asked_for_each_titled_and_within_its_edges(make, count):
-    assert make(f"{count} slides on bees", piece(30, points=count % 7)).status == "ok"
-    deck = pptx.Presentation("bees.pptx")
-    assert len(deck.slides) == count
+def assert_within_edges(deck):
     for slide in deck.slides:
         assert slide.shapes.title.text
         assert all(each.text for each in slide.placeholders)
-        assert all(
-            s.left + s.width <= deck.slide_width + 1 and s.top + s.height <= deck.slide_height for s in slide.shapes
-        )
+        assert all(s.left + s.width <= deck.slide_width + 1 for s in slide.shapes)
+        assert all(s.top + s.height <= deck.slide_height for s in slide.shapes)
 
 
-def test_long_text_is_set_smaller(make):
-    def size(name):
-        shape = next(each for each in pptx.Presentation(name).slides[0].shapes if each.text.startswith("word"))
-        return shape.text_frame.paragraphs[0].runs[0].font.size
-
-    make("one slide", piece(1, text="word\x00"), path="short.pptx")
-    make("one slide", piece(1, text="word " * 60), path="long.pptx")
-    assert size("long.pptx") < size("short.pptx")
-
-
-def test_a_small_model_writes_a_slide_at_a_time_from_the_users_own_words(make, events):
-    cover = {"title": "Bees", "subtitle": "A short tour"}
-    topics = {"topics": ["1. Hives", "hives", "Conclusion", "Wax", "Honey"]}
-    stuck = {"message": "Wax is wax.", "points": [{"label": "Wax", "text": "It is wax."}] * 4}
-    cut_off = ("Bees dance. " + "and on " * 30 + "x").replace(
-        "Bees dance.", "Bees dance to tell the rest where the flowers are."
-    )
-    slide = {
-        "message": cut_off[:170],
-        "points": [{"label": f"Point {n}", "text": f"they keep {n}"} for n in (1, 1, 2, 3)],
-    }
-    result = make(
-        "slides", cover, topics, slide, stuck, slide, small=True, typed="three slides on bees, saved as b.pptx"
-    )
-    assert result.final
-    _, hives, honey = words("b.pptx")
-    assert {"Hives", "Bees dance to tell the rest where the flowers are.", "They keep 1."} <= set(hives)
-    assert "Honey" in honey
-    assert [each for each in hives if each.startswith("Point")] == ["Point 1", "Point 2", "Point 3"]
-    assert [each.done for each in events if isinstance(each, Progress) and each.label] == [0, 1, 2, 2]
-
-
-def test_it_asks_before_the_model_works_and_can_be_undone(make):
-    assert make("slides on bees", yes=False).status == "denied"
-    make("slides on bees", piece(5))
-    undo_last(Path.cwd())
-    assert not list(Path().iterdir())
-
-
-def test_only_a_file_that_the_user_names_is_replaced(make):
-    Path("bees.docx").write_text("mine")
-    assert "bees-2.docx" in make("a report", piece(1), path="bees.docx", typed="write a report").text
-    assert Path("bees.docx").read_text() == "mine"
-    user = ScriptedUser(Verdict("once"))
-    make("a report", piece(1), path="bees.docx", user=user)
-    assert "replaces" in " ".join(user.asked[0].warnings)
-    assert [each.text for each in docx.Document("bees.docx").paragraphs][2:5] == [
-        "Heading 0",
-        "Message 0.",
-        "Label 0: Some words.",
-    ]
-
-
-def test_a_file_saved_meanwhile_is_not_replaced(make):
-    make("a report", lambda request: (Path("a.md").write_text("mine"), piece(1))[1], path="a.md")
-    assert (Path("a.md").read_text(), Path("a-2.md").read_text()[:7]) == ("mine", "# Title")
-
-
-def test_the_model_cannot_choose_to_write_or_read_outside(make, tmp_path):
-    (tmp_path / "a.csv").write_text("a,b\nc,1")
-    assert make("a report", path=str(tmp_path / "a.docx"), typed="a report").status == "denied"
-    user = ScriptedUser(Verdict("declined"))
-    assert make(f"a chart of {tmp_path}/a.csv", typed="a chart", user=user).status == "denied"
-    assert "a.csv" in user.asked[0].summary
-
-
-def test_a_named_file_is_the_material(make):
-    Path("my notes.txt").write_text("Bees sleep.")
-
-    def reply(request):
-        assert "Bees sleep." in request.messages[-1].text
-        return piece(1)
-
-    assert make("Turn my notes.txt into a report, saved as out.docx", reply).outside
-    assert "no file called gone.txt" in make("a report from gone.txt").text
-
-
-def test_cells_get_their_types_and_never_become_formulas(make):
-    rows = [
-        ["=1+1", "$1,200.50", "5%", "2026-03-01", "007"],
-        ["@x", "$30", "", "soon", "12"],
-        ["Total", "9", "", "", ""],
-    ]
-    table = Table("A/B", ["=Item", "Cost", "Tax", "Due", "Code"], rows)
-    assert "come from the model" in make("a spreadsheet", table, path="a.xlsx").text
-    assert cells("a.xlsx")[1:] == [
-        ["=1+1", 1200.5, 0.05, datetime(2026, 3, 1), "007"],
-        ["@x", 30, None, "soon", "12"],
-        ["Total", "=SUM(B2:B3)", None, None, None],
-    ]
-    sheet = openpyxl.load_workbook("a.xlsx").active
-    assert [cell.coordinate for row in sheet for cell in row if cell.data_type == "f"] == ["B4"]
-    make("a spreadsheet", Table("", ["a", "b"], [["=1+1", "-5"]]), path="a.csv")
-    assert list(csv.reader(Path("a.csv").read_text("utf-8-sig").splitlines()))[1] == ["'=1+1", "-5"]
+@pytest.mark.parametrize(("count", "written"), [(1, 1), (2, 1), (6, 5), (7, 4), (30, 27)])
+def test_exactly_the_slides_asked_for(make, count, written):
+    result = make(outline(written), *[SLIDE] * written, kind="slides", length=count, path="a")
+    assert f"{count}-slide" in result.text
+    deck = pptx.Presentation("a.pptx")
+    assert len(deck.slides) == count
+    assert_within_edges(deck)
 
 
 @pytest.mark.parametrize(
-    "saved", ["city,sales\nOslo,1200.5\nLima,3\n", "\ufeffReport;\r\n\r\ncity;sales\r\nOslo;1.200,5\r\n;\r\nLima;3\r\n"]
+    "wording",
+    [
+        "Summarise our 45 page contract in a presentation",
+        "a table of contents and 100 pages of chart notes, boiled down",
+        "把这份50页的报告做成幻灯片",
+    ],
 )
-def test_a_table_in_a_file_is_copied_by_code_however_it_was_saved(make, saved):
-    Path("in.csv").write_bytes(saved.encode())
-    make("a spreadsheet from in.csv", path="out.xlsx")
-    assert cells("out.xlsx") == [["city", "sales"], ["Oslo", 1200.5], ["Lima", 3]]
+def test_no_word_of_the_request_overrules_the_arguments(make, wording):
+    assert make(outline(5), *[SLIDE] * 5, request=wording, kind="slides").status == "ok"
+    assert len(words("bees.pptx")) == 8
 
 
-@pytest.mark.parametrize("style", ["bar", "line", "pie"])
-def test_charts(make, style):
-    Path("in.csv").write_text("city,sales\n$\\Oslo$,1\nLima,3\n")
-    assert "sales for" in make(f"a {style} chart of in.csv", path="out.png").text
-    assert len(Image.open("out.png").getcolors(10**6)) > 10
+def test_a_bare_request_is_read_by_the_model_which_cannot_invent_names(make):
+    Path("my notes.txt").write_text("Bees sleep.")
+
+    def section(request):
+        assert "Bees sleep." in request.messages[-1].text
+        return SECTION
+
+    read = order("document", source="my notes.txt", path="out.docx")
+    assert make(read, outline(2), section, section, request="my notes.txt as out.docx").outside
+    assert docx.Document("out.docx").paragraphs[2].text == "Heading 0"
+    invented = order("slides", 2, "secret.txt", "mine.pptx")
+    assert "bees.pptx" in make(invented, outline(1), SLIDE, request="two slides on bees").text
 
 
-def test_a_small_model_may_not_invent_a_charts_figures(make):
-    assert "needs your figures" in make("a chart of world population", small=True).text
-    chart = {"title": "Pets", "measure": "Count", "items": [{"label": "cats", "value": 4}]}
-    assert "needs your figures" in make("a chart: cats 3", chart, small=True).text
+def test_a_deck_keeps_all_that_the_model_supplied(make):
+    Image.new("RGB", (40, 30)).save("hive.png")
+    assert make(path="a.pptx", content=RICH).status == "ok"
+    _, yields, trend, picture = (deck := pptx.Presentation("a.pptx")).slides
+    assert_within_edges(deck)
+    (table,) = (each.table for each in yields.shapes if each.has_table)
+    assert [cell.text for cell in table.iter_cells()] == ["Hive", "Kilos", "East", "12"]
+    assert yields.notes_slide.notes_text_frame.text == "Pause here."
+    runs = yields.placeholders[1].text_frame.paragraphs[0].runs
+    assert [run.text for run in runs if run.font.bold] == ["up"]
+    assert runs[3].hyperlink.address == "https://example.org/club"
+    (chart,) = (each.chart for each in trend.shapes if each.has_chart)
+    assert chart.series[0].values == (9, 12)
+    assert trend.placeholders[1].text == "First step\nA detail\nSecond step"
+    assert any(hasattr(each, "image") for each in picture.shapes)
+
+
+def test_a_document_and_a_workbook_keep_it_too(make):
+    Image.new("RGB", (40, 30)).save("hive.png")
+    make(path="a.docx", content=RICH)
+    document = docx.Document("a.docx")
+    assert {"Honey is up, says the club.", "Pause here.", "A detail"} <= {each.text for each in document.paragraphs}
+    assert (document.tables[0].cell(1, 1).text, len(document.inline_shapes)) == ("12", 2)
+    make(path="a.xlsx", content=RICH)
+    book = openpyxl.load_workbook("a.xlsx")
+    assert book.sheetnames == ["Yields", "By year", "Notes"]
+    assert book["By year"]._charts
+    assert ("Pause here.",) in book["Notes"].values
+    assert "left out" in make(path="a.csv", content=RICH).text
+    assert "not the images" in make(path="a.txt", content=RICH).text
+
+
+def test_what_overflows_goes_on_to_further_slides(make):
+    bullets = "".join(f"- Point {n}\n" for n in range(30))
+    rows = "".join(f"| Row {n} | 1 |\n" for n in range(30))
+    make(path="a.pptx", content=f"## Long\n\n{bullets}\n| A | B |\n|-|-|\n{rows}")
+    assert_within_edges(deck := pptx.Presentation("a.pptx"))
+    assert sum(text.count("Point") for slide in words("a.pptx") for text in slide) == 30
+    assert sum(len(s.table.rows) - 1 for slide in deck.slides for s in slide.shapes if s.has_table) == 30
+
+
+def test_a_long_word_shrinks_to_stay_on_one_line():
+    assert fitting_size(["Trust and care"], (0, 0, 3.5, 6), 36) == 36
+    assert fitting_size(["Communication"], (0, 0, 3.5, 6), 36) == 28
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"path": "a.pdf"}, ".pptx"),
+        ({"kind": "slides", "length": 45}, "45"),
+        ({"kind": "document", "source": "gone.txt"}, "gone.txt"),
+        ({"path": "a.docx", "content": "| A |\n|-|\n| 1 | 2 |"}, "more cells"),
+        ({"path": "a.pptx", "content": "```chart radar\nA,B\nx,1\n```"}, "chart bar"),
+        ({"path": "a.png", "content": "| A | B |\n|-|-|\n| x | 1 |\n| y | 2 |\n| z | 3 |\n| w | lots |"}, "“B”"),
+        ({"kind": "pie chart", "content": "| A | B |\n|-|-|\n| x | 1 |\n| y | -2 |"}, "negative"),
+        ({"path": "a.xlsx", "content": "Only words"}, "table"),
+    ],
+)
+def test_what_cannot_be_made_is_refused_with_the_reason(make, arguments, said):
+    result = make(**arguments)
+    assert (result.status, said in result.text) == ("error", True)
     assert not list(Path().iterdir())
 
 
-def test_a_small_model_only_names_the_columns_of_listed_rows(make):
-    make("A spreadsheet: Ann 34 Oslo, Bo 28 Lima", {"title": "People", "columns": ["Name", "Age", "City"]}, small=True)
-    assert cells("sheet.xlsx") == [["Name", "Age", "City"], ["Ann", 34, "Oslo"], ["Bo", 28, "Lima"]]
+def test_it_asks_before_the_model_works_and_can_be_undone(make, assistant):
+    assert make(kind="slides", yes=False).status == "denied"
+    make(kind="document", content="# Bees")
+    assert Path("bees.docx").exists()
+    assistant("undo")
+    assert not list(Path().iterdir())
 
 
-def test_a_letter_has_no_headings(make):
-    letter = {
-        "title": "Leak",
-        "greeting": "Dear Sir,",
-        "paragraphs": ["The tap leaks.", "Please mend it."],
-        "closing": "Yours,",
-    }
-    make("a letter", letter, path="a.txt", small=True)
-    assert Path("a.txt").read_text() == "Leak\n\nDear Sir,\n\nThe tap leaks.\n\nPlease mend it.\n\nYours,\n"
+@pytest.mark.parametrize(
+    ("wording", "name"), [("Add a total to book.xlsx", "book.xlsx"), ("fix the title of talk.pptx", "talk.pptx")]
+)
+def test_an_existing_file_is_replaced_only_when_that_is_asked(make, wording, name):
+    Path(name).write_text("mine")
+    assert "change_file" in make(order("sheet"), request=wording, path=name).text
+    assert Path(name).read_text() == "mine"
+    user = ScriptedUser(Verdict("once"))
+    assert make(path=name, content="| A |\n|-|\n| 1 |", replace=True, user=user).status == "ok"
+    assert "replaces" in " ".join(user.asked[0].warnings)
+
+
+def test_a_file_saved_meanwhile_is_not_replaced(make):
+    make(outline(2), SECTION, lambda _: (Path("a.md").write_text("mine"), SECTION)[1], kind="document", path="a.md")
+    assert (Path("a.md").read_text(), Path("a-2.md").read_text()[:6]) == ("mine", "# Bees")
+
+
+def test_the_model_cannot_choose_to_write_or_read_outside(make, tmp_path):
+    (tmp_path / "a.csv").write_text(SALES)
+    assert make(path=str(tmp_path / "a.docx"), content="x").status == "denied"
+    for arguments in ({"kind": "sheet", "source": f"{tmp_path}/a.csv"}, {"content": f"![](<{tmp_path}/a.csv>)"}):
+        user = ScriptedUser(Verdict("once"), Verdict("declined"))
+        assert make(path="b.xlsx", user=user, **arguments).status == "denied"
+
+
+def test_a_copied_table_keeps_every_value(make):
+    rows = [
+        ["Name", "Rate", "Code", "Day", "Price"],
+        ["=1+1", "5%", "007", "25/03/2026", "1.234,50 €"],
+        ["x" * 5000, "3", "12", "04/03/2026", "tbd"],
+        ["Total", "", "", "", "1.234,50 €"],
+    ]
+    with Path("a.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=";").writerows(rows)
+    make(kind="sheet", source="a.csv", query="SELECT * FROM t")
+    assert cells("a.xlsx")[1:] == [
+        ["=1+1", 0.05, "007", datetime(2026, 3, 25), 1234.5],
+        ["x" * 5000, 3, "12", datetime(2026, 3, 4), "tbd"],
+        ["Total", None, None, None, 1234.5],
+    ]
+    sheet = openpyxl.load_workbook("a.xlsx").active
+    assert (sheet["A2"].data_type, sheet["B2"].number_format, sheet["B3"].number_format) == ("s", "0%", "0")
+    make(path="b.csv", kind="sheet", source="a.csv", query="SELECT * FROM t")
+    assert "'=1+1" in Path("b.csv").read_text(encoding="utf-8")
+
+
+def test_a_cell_too_long_for_excel_is_not_cut(make):
+    Path("a.csv").write_text(f"Name,Note\na,{'x' * 40_000}\n")
+    assert "B2" in make(kind="sheet", source="a.csv", query="SELECT * FROM t").text
+    assert not Path("a.xlsx").exists()
+
+
+def test_a_sheet_takes_a_query_and_totals(make):
+    Path("a.csv").write_text(SALES)
+    query = "SELECT region, amount FROM t WHERE region = 'north'"
+    result = make(path="b.xlsx", kind="sheet", source="a.csv", query=query, totals=["amount", "region"])
+    assert cells("b.xlsx") == [["Region", "Amount"], ["North", 10.1], ["North", 1.2], ["Total", "=SUM(B2:B3)"]]
+    assert "2 of the 3 rows" in result.text
+    assert "“Region” got no total" in result.text
+
+
+@pytest.mark.parametrize("kind", ["bar chart", "line chart", "pie chart"])
+def test_the_model_writes_a_charts_query_and_may_correct_it(make, kind):
+    Path("a.csv").write_text(SALES)
+    sql = "SELECT region, SUM({}) FROM t WHERE MONTH(date) = 1 GROUP BY 1"
+    wrong, right = ({"title": "January", "sql": sql.format(each), "totals": []} for each in ("sales", "amount"))
+    assert "Total Amount ($) for North, South" in make(wrong, right, kind=kind, source="a.csv").text
+    assert Image.open("january.png").width > 1000
+
+
+def test_a_deck_about_a_table_shows_the_computed_figures(make):
+    Path("a.csv").write_text(SALES)
+    query = "SELECT region, SUM(amount) FROM t GROUP BY 1"
+    make(outline(1), SLIDE, kind="slides", length=3, source="a.csv", query=query)
+    (table,) = (each.table for each in pptx.Presentation("bees.pptx").slides[2].shapes if each.has_table)
+    assert table.cell(1, 1).text == "$11.30"
+
+
+def test_invented_figures_are_refused_in_a_chart_and_said_in_a_sheet(make):
+    table = {"title": "Rain", "columns": ["Month", "mm"], "rows": [["May", "1200"], ["June", "20"]], "totals": []}
+    assert make(table, kind="bar chart", request="rain: May 1,200, June twenty").status == "ok"
+    assert "needs your figures" in make(table, kind="bar chart", request="rain in May and June").text
+    assert "come from the model" in make(table, kind="sheet", request="rain in May and June").text
+
+
+def test_a_letter_is_printed_whole_without_its_planning(make):
+    paragraphs = ["The chairs came broken. I asked twice.", "Please refund them."]
+    planned = {"writer": "a buyer", "reader": "a shop", "aim": "get a refund", "subject": "Chairs"}
+    make(
+        planned | {"greeting": "Dear Sir,", "paragraphs": paragraphs, "closing": "Yours,", "signature": "Me"},
+        kind="letter",
+    )
+    assert [p.text for p in docx.Document("chairs.docx").paragraphs] == [
+        "Chairs",
+        "Dear Sir,",
+        *paragraphs,
+        "Yours,\nMe",
+    ]
