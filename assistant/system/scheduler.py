@@ -1,4 +1,4 @@
-"""Having the system check for due reminders every minute: by a systemd timer, launchd or cron."""
+"""Having the system check for due reminders and routines every minute: by a systemd timer, launchd or cron."""
 
 import os
 import shlex
@@ -9,13 +9,19 @@ import zlib
 from pathlib import Path
 from typing import Protocol
 
-from assistant.config.paths import config_folder, data_folder
+from assistant.config.keys import redact
+from assistant.config.paths import cache_folder, config_folder, data_folder
 from assistant.errors import Failure, MissingSetup
 from assistant.phrases import say
 
 # -P keeps a folder called `assistant` in the working directory from standing in for the package.
 _COMMAND = (sys.executable, "-P", "-m", "assistant", "reminders", "check", "--background")
-_PASSED_ON = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "TZ", "LANG", "DBUS_SESSION_BUS_ADDRESS")
+# A routine must find the same files, model and programs as the user's shell does.
+_PASSED_ON = (
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "TZ", "LANG", "DBUS_SESSION_BUS_ADDRESS", "PATH"),
+    *("ASSISTANT_MODEL", "ASSISTANT_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST"),
+)
+_LONGEST_CRON_COMMAND = 990  # Debian's cron takes no more.
 
 
 class Scheduler(Protocol):
@@ -134,12 +140,17 @@ class _Cron:
         return self.is_available() and f"# {_job()}" in _run("crontab", "-l").stdout
 
     def install(self) -> None:
-        variables = (f"{name}={value}" for name, value in _environment().items())
-        command = shlex.join(("env", *variables, *_COMMAND)).replace("%", "\\%")
-        self._save([*self._other_lines(), f"* * * * * {command} >/dev/null 2>&1 # {_job()}"])
+        variables = _environment()
+        if len(self._line(variables).encode()) > _LONGEST_CRON_COMMAND:
+            variables.pop("PATH", None)
+        self._save([*self._other_lines(), self._line(variables)])
 
     def remove(self) -> None:
         self._save(self._other_lines())
+
+    def _line(self, variables: dict[str, str]) -> str:
+        command = shlex.join(("env", *(f"{name}={value}" for name, value in variables.items()), *_COMMAND))
+        return f"* * * * * {command} >/dev/null 2>&1 # {_job()}".replace("%", "\\%")
 
     def _other_lines(self) -> list[str]:
         """Saving replaces the whole table, so a table that cannot be read must not pass for an empty one."""
@@ -162,8 +173,10 @@ def _job() -> str:
 
 
 def _environment() -> dict[str, str]:
-    home = {"ASSISTANT_HOME": str(config_folder())} if os.environ.get("ASSISTANT_HOME") else {}
-    return home | {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    """Other users can read a job's command line, so an address with a password in it is left out."""
+    folders = {"ASSISTANT_HOME": str(config_folder()), "ASSISTANT_CACHE": str(cache_folder())}
+    values = folders | {name: os.environ.get(name, "") for name in _PASSED_ON}
+    return {name: value for name, value in values.items() if os.environ.get(name) and redact(value) == value}
 
 
 def _write(file: Path, content: bytes) -> None:

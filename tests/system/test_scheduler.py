@@ -4,11 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from assistant.config.file import save_settings
 from assistant.errors import Failure, MissingSetup
 from assistant.features.reminders import store as reminders
 from assistant.system import scheduler
-from tests.fakes.programs import CRONTAB, Programs
+from tests.fakes.day import programs
+from tests.fakes.programs import CRONTAB
+
+__all__ = ["programs"]
 
 
 def test_systemd(programs, tmp_path, monkeypatch):
@@ -74,12 +76,12 @@ def test_with_no_scheduler_it_says_what_to_run():
         scheduler.install()
 
 
-@pytest.fixture(autouse=True)
-def programs(tmp_path, monkeypatch):
-    """Keeps the tests from the machine's own desktop and scheduler."""
-    (folder := tmp_path / "bin").mkdir()
-    monkeypatch.setenv("PATH", str(folder))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    save_settings({"timezone": "Europe/London"})
-    return Programs(folder)
+def test_the_job_gets_the_model_but_no_secret(programs, monkeypatch):
+    monkeypatch.setenv("ASSISTANT_MODEL", "local")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-hunter2hunter2")
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://me:hunter2@example.org")
+    programs.add("crontab", CRONTAB)
+    scheduler.install()
+    line = (programs.folder / "table").read_text()
+    assert "ASSISTANT_MODEL=local" in line
+    assert "hunter2" not in line

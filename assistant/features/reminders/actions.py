@@ -1,7 +1,7 @@
 """Finding, adding, changing and finishing reminders, for the tools and the commands alike."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice, pairwise
 
 from assistant.config.keys import redact
@@ -36,20 +36,24 @@ def find(wanted: str) -> Reminder:
     number = re.fullmatch(r"(?i)(?:reminder |number |id |提醒 ?)?#?(\d{1,18})", wanted.strip())
     if number and (found := reminders.get(int(number[1]))):
         return found
-    every = reminders.listed()
-    # "The rent reminder" is about the rent.
-    sought = set() if number else terms(wanted) - terms("reminder 提醒") or terms(wanted)
-    shares = {each: share_found(sought, each.text) for each in every}
-    fitting = (
-        [each for each in every if folded(each.text) == folded(wanted.strip())]
-        or [each for each in every if shares[each] == 1]
-        or [each for each in every if share_found(terms(each.text), wanted) == 1]
+    if len(options := [] if number else fitting(wanted)) == 1:
+        return options[0]
+    if options:
+        raise Unmatched("reminders.which", wanted, options)
+    sought = terms(wanted)
+    raise Unmatched(
+        "reminders.no_match", wanted, sorted(reminders.listed(), key=lambda each: -share_found(sought, each.text))
     )
-    if len(fitting) == 1:
-        return fitting[0]
-    if fitting:
-        raise Unmatched("reminders.which", wanted, fitting)
-    raise Unmatched("reminders.no_match", wanted, sorted(every, key=lambda each: -shares[each]))
+
+
+def fitting(words: str) -> list[Reminder]:
+    """The open ones that are those words, or else have them all, or else are wholly among them."""
+    every, sought = reminders.listed(), terms(words) - terms("reminder 提醒") or terms(words)
+    return (
+        [each for each in every if folded(each.text) == folded(words.strip())]
+        or [each for each in every if share_found(sought, each.text) == 1]
+        or [each for each in every if share_found(terms(each.text), words) == 1]
+    )
 
 
 def checked(text: str) -> str:
@@ -124,18 +128,22 @@ def confirmation(reminder: Reminder, now: datetime) -> str:
     return say("reminders.added", id=reminder.id, text=reminder.text, when=when_due(reminder, now), zone=now.tzinfo)
 
 
-def within(period: Period, now: datetime) -> list[tuple[Reminder, datetime]]:
+def within(period: Period, now: datetime, among: list[Reminder] | None = None) -> list[tuple[Reminder, datetime]]:
     """Each reminder that is due in the period, with its first time on each day. Today has the overdue ones too."""
     stretches = period.stretches(now.tzinfo)
     found = []
-    for reminder in reminders.due_before(stretches[-1][1]):
-        assert reminder.due
+    for reminder in reminders.due_before(stretches[-1][1]) if among is None else among:
+        if not reminder.due:
+            continue
         due = reminder.due.astimezone(now.tzinfo)
         if due < now and period.first_day == now.date() and not period.hours:
             found.append((reminder, due))
             continue
+        times = reminder.schedule.coming(now.tzinfo, since=stretches[0][0])
+        time = next(times, None)
         for start, end in stretches:
-            time = due if due >= start else reminder.schedule.following(start - timedelta(seconds=1))
+            while time and time < start:
+                time = next(times, None)
             if time and time < end:
                 found.append((reminder, time))
     return sorted(found, key=lambda each: each[1])

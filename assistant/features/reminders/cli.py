@@ -9,6 +9,7 @@ import typer
 
 from assistant.cli.options import Json, Limit
 from assistant.config.file import load_settings
+from assistant.core.hooks import every_hook
 from assistant.features.reminders import actions, delivery
 from assistant.features.reminders import display as shown
 from assistant.features.reminders import store as stored
@@ -43,14 +44,27 @@ def list_reminders(
 
 
 @reminders.command()
-def add(words: Annotated[list[str], typer.Argument(metavar="TEXT")], when: When = "", json: Json = False) -> None:
+def add(
+    words: Annotated[list[str], typer.Argument(metavar="TEXT")],
+    when: When = "",
+    event: Annotated[str, typer.Option("--event", metavar="WORDS", help="Count --when from this event.")] = "",
+    json: Json = False,
+) -> None:
     """Set a reminder, or with no --when add a to-do.
 
     Example: assistant reminders add "call Mum" --when "next Friday at 4"
     """
     text = " ".join(words)
     now = _begin(f"{text} {when}")
-    added = actions.add(text, when, now)
+    if event:
+        from assistant.features.calendars import reading
+        from assistant.features.reminders.occasions import leading
+
+        schedule, event_date = leading(reading.added(now), event, when, now)
+        added = stored.add(actions.checked(text), "user", schedule)
+        print_notice(event_date)
+    else:
+        added = actions.add(text, when, now)
     _confirm(added, now, json)
     if advice := delivery.install_advice(added):
         print_notice(advice)
@@ -124,23 +138,24 @@ def check(
     background: Annotated[bool, typer.Option("--background", help="Only notify the desktop, as a timer does.")] = False,
     json: Json = False,
 ) -> None:
-    """Show each reminder that has fallen due, once, here and on the desktop.
+    """Show each reminder that has fallen due, once, here and on the desktop, and run the routines that are due.
 
     Example: assistant reminders check
     """
     now, settings = _begin(), load_settings()
-    delivery.ring(settings)
-    fallen_due = [] if background else stored.take_unshown()
+    with delivery.ringing(settings):
+        for hooks in every_hook():
+            hooks.scheduled(settings)
     if json:
-        return print_json([_as_json(reminder, now, due) for reminder, due in fallen_due])
-    for reminder, due in fallen_due:
-        print_text(delivery.due_line(reminder, due, settings))
-    return None
+        print_json([] if background else [_as_json(reminder, now, due) for reminder, due in stored.take_unshown()])
+    elif not background:
+        for line in (line for hooks in every_hook() for line in hooks.news(settings)):
+            print_text(line)
 
 
 @reminders.command()
 def install(remove: Annotated[bool, typer.Option("--remove", help="Take it off the schedule.")] = False) -> None:
-    """Have the system deliver reminders while no chat is open.
+    """Have the system deliver reminders and run routines while no chat is open.
 
     Example: assistant reminders install
     """

@@ -1,5 +1,8 @@
 """Telling the user what has fallen due: once on the desktop, and once in a terminal."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from assistant.config.paths import data_folder
@@ -12,10 +15,15 @@ from assistant.store.database import transaction
 from assistant.text.dates.written_out import spell_moment
 
 _MOST_NOTIFICATIONS = 5
+_BETWEEN_RINGS_SECONDS = 20
 
 
 def local_now(settings: Settings) -> datetime:
     """The user's time, once their repeats have been brought to their zone."""
+    if not settings.timezone:
+        import tzlocal
+
+        tzlocal.reload_localzone()  # A chat may have stayed open through a flight.
     now = settings.now()
     follow_zone("reminders", now.tzinfo)
     return now
@@ -35,11 +43,28 @@ def install_advice(reminder: Reminder) -> str:
 def due_lines(settings: Settings) -> list[str]:
     """What a terminal should show now. It costs three indexed look-ups when nothing is due."""
     ring(settings)
-    return [due_line(reminder, due, settings) for reminder, due in reminders.take_unshown()]
+    return [
+        say("reminders.due", id=reminder.id, text=" ".join(reminder.text.split()), when=_spelt(due, settings))
+        for reminder, due in reminders.take_unshown()
+    ]
 
 
-def due_line(reminder: Reminder, due: datetime, settings: Settings) -> str:
-    return say("reminders.due", id=reminder.id, text=" ".join(reminder.text.split()), when=_spelt(due, settings))
+@contextmanager
+def ringing(settings: Settings) -> Iterator[None]:
+    """Ring now, and all through the block: systemd and launchd start no other check while one runs a routine."""
+    ring(settings)
+    over = threading.Event()
+
+    def keep_ringing() -> None:
+        while not over.wait(_BETWEEN_RINGS_SECONDS):
+            ring(settings)
+
+    (thread := threading.Thread(target=keep_ringing)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
 
 
 def ring(settings: Settings) -> None:
@@ -49,11 +74,11 @@ def ring(settings: Settings) -> None:
     from assistant.system.desktop import notify
 
     with transaction():  # A chat and the timer may both have seen it; only one finds it still here.
-        ringing = reminders.to_ring(now)
-        for reminder in ringing:
+        due = reminders.to_ring(now)
+        for reminder in due:
             reminders.ring(reminder.id, reminder.schedule.following(now))
-    notes = [(each.text, _spelt(each.due or now, settings)) for each in ringing[:_MOST_NOTIFICATIONS]]
-    if more := len(ringing) - len(notes):
+    notes = [(each.text, _spelt(each.due or now, settings)) for each in due[:_MOST_NOTIFICATIONS]]
+    if more := len(due) - len(notes):
         notes.append((say("reminders.more", count=more), ""))
     for title, body in notes:
         if not notify(title, body):

@@ -32,11 +32,11 @@ class Schedule(Struct, frozen=True):
     def following(self, after: datetime) -> datetime | None:
         return next(self.times_after(after), None)
 
-    def coming(self, zone: tzinfo | None) -> Iterator[datetime]:
-        """Every time at which it is still to be due."""
+    def coming(self, zone: tzinfo | None, since: datetime | None = None) -> Iterator[datetime]:
+        """Every time at which it is still to be due. Those before `since` may be left out."""
         if self.due:
             yield (due := self.due.astimezone(zone))
-            yield from self.times_after(due)
+            yield from self.times_after(max(due, since - timedelta(seconds=1)) if since else due)
 
     def in_words(self, now: datetime) -> str:
         """In full, so that a misreading shows."""

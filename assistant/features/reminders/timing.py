@@ -1,5 +1,6 @@
 """From the user's phrase to a schedule: a new one, or a change to one. `now` always carries the user's zone."""
 
+import re
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
@@ -17,6 +18,7 @@ from assistant.text.dates.written_out import spell_day, spell_moment
 _USUAL_TIME = time(9)
 _JUST_NOW = timedelta(minutes=1)
 _A_SMALL_MOVE = timedelta(hours=3)
+_DESTINATION = re.compile(r"(?i)(?:\bto |[到成为])(.{1,100})(?<![止束])$")  # As in "from 3 to 4" and 改到四点.
 
 
 def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) -> Schedule:
@@ -31,19 +33,28 @@ def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) ->
 
 def changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     """What the phrase does not say stays as it was: the day, the time, the repeat and its end."""
+    try:
+        return _changed(old, phrase.strip(), now)
+    except BadArguments:
+        if not (destination := _DESTINATION.search(phrase)):
+            raise
+        return changed(old, destination[1], now)
+
+
+def _changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     if not old.due:
         return read_schedule(phrase, now)
     due = old.due.astimezone(now.tzinfo)
     with suppress(ValueError, OverflowError):
-        return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.strip().isdigit() else phrase), now)
+        return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.isdigit() else phrase), now)
     with suppress(ValueError, OverflowError):
         rest, end = read_end(phrase, due, now)
-        if old.first and not rest:
+        if old.first and not rest and not re.fullmatch(r"(?i)(?:to |到)[^止束]*", phrase):
             return _ending(old, end, now)
     return read_schedule(phrase, now, due.time())
 
 
-def around(phrase: str, start: datetime, now: datetime, *, all_day: bool) -> Schedule:
+def around(phrase: str, event: When, now: datetime) -> Schedule:
     """Where a phrase such as "two days before" falls, counted from an event's start."""
     try:
         parts = parts_of(phrase) if phrase.strip() else Parts()
@@ -52,8 +63,8 @@ def around(phrase: str, start: datetime, now: datetime, *, all_day: bool) -> Sch
         shift = parts.shift or Shift()
         if parts.from_now:  # A bare "two days" is a lead.
             shift = Shift(-abs(shift.months), -abs(shift.days), -abs(shift.workdays), -abs(shift.elapsed))
-        clock = _USUAL_TIME if all_day and not shift.elapsed else start.time()
-        day = datetime.combine(shift.from_day(start.date()), time(), now.tzinfo)
+        clock = event.start.time() if event.timed or shift.elapsed else _USUAL_TIME
+        day = datetime.combine(shift.from_day(event.day), time(), now.tzinfo)
         return _once(shift.after(day + (parts.times_of_day() or [_since_midnight(clock)])[0]), now)
     except (ValueError, OverflowError):
         raise BadArguments(say("reminders.how_long_before", phrase=phrase)) from None

@@ -8,6 +8,7 @@ from assistant.core.messages import Origin, Result
 from assistant.core.tool import Stated, tool
 from assistant.core.turn import Turn
 from assistant.features.reminders import delivery, store
+from assistant.features.reminders.schedule import Schedule
 from assistant.phrases import say
 from assistant.store.derivations import Record
 from assistant.text.dates.written_out import spell_moment, spell_period
@@ -23,19 +24,26 @@ def add_reminder(
     turn: Turn,
     text: Annotated[str, "what to do, without the time"],
     when: Annotated[str, Stated("the time or repeat, in the user's words")] = "",
+    event: Annotated[str, 'an event to count from, with a `when` like "two days before"'] = "",
 ) -> Result:
     """Set a reminder, or with no time add a to-do."""
     from assistant.features.reminders import actions, timing
 
     turn.require_storage()
     now, text = delivery.local_now(turn.settings), actions.checked(text)
-    schedule = timing.read_schedule(when, now) if when.strip() else None
-    _ask_if_steered(turn, "add_reminder", say("reminders.ask_add"), text, schedule.in_words(now) if schedule else "")
+    if event.strip():
+        from assistant.features.calendars.reading import known_to
+        from assistant.features.reminders.occasions import leading
+
+        schedule, event_date = leading(known_to(turn), event, when, now)
+    else:
+        schedule, event_date = timing.read_schedule(when, now) if when.strip() else Schedule(), ""
+    _ask_if_steered(turn, "add_reminder", say("reminders.ask_add"), text, schedule.in_words(now))
     sources = [Record("message", turn.message_id)] if turn.message_id else []
     reminder = store.add(text, _origin(turn), schedule, sources)
     if advice := delivery.install_advice(reminder):
         turn.emit(Notice(advice))
-    return _said(actions.confirmation(reminder, now))
+    return _said(f"{actions.confirmation(reminder, now)} {event_date}".strip())
 
 
 @tool

@@ -1,24 +1,18 @@
-import json
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pytest
 from dateutil.rrule import rrulestr
 from icalendar import Calendar
 
-from assistant.cli import build_app
 from assistant.errors import Misuse
 from tests.fakes.terminal import Terminal
 
 
 @pytest.fixture
-def run(capsys, set_clock):
-    def command(*arguments):
-        build_app(["reminders"])(["reminders", *arguments], standalone_mode=False)
-        printed = capsys.readouterr().out
-        return json.loads(printed) if "--json" in arguments else printed
-
-    return command
+def run(command):
+    return partial(command, "reminders")
 
 
 def test_add_prints_the_due_time_with_its_offset(run):
@@ -84,3 +78,11 @@ def test_a_reminder_appears_in_a_running_chat(chat_server):
         terminal.wait_for("Reminder 1: stretch")
         assert terminal.run("/reminders done stretch") == 'Done: "stretch".'
         assert "no open reminders" in terminal.run("/reminders")
+
+
+def test_change_and_end_by_command(run):
+    run("add", "pills", "--when", "every day at 8 for 5 days")
+    changed = run("change", "pills", "--when", "7:30", "--text", "vitamins", "--json")
+    assert (changed["text"], changed["due"]) == ("vitamins", "2027-03-25T07:30:00+00:00")
+    assert changed["repeat"] == "FREQ=DAILY;COUNT=5"
+    assert run("done", "1", "--for-good", "--json")["done"]

@@ -1,0 +1,1 @@
+"""The day as a whole: events, reminders, steps of plans and the weather."""

@@ -1,0 +1,1 @@
+"""Calendars that other programs keep, which are only ever read."""
