@@ -1,6 +1,7 @@
 """From a picture file to plain upright pixels, and back to bytes that carry nothing else."""
 
 import warnings
+import zlib
 from contextlib import suppress
 from io import BytesIO
 from math import sqrt
@@ -63,7 +64,17 @@ def _open(data: bytes) -> Image.Image:
     from pillow_heif import register_heif_opener
 
     register_heif_opener()
-    return Image.open(BytesIO(data), formats=_FORMATS)
+    return Image.open(BytesIO(_without_bad_extras(data) if data.startswith(b"\x89PNG") else data), formats=_FORMATS)
+
+
+def _without_bad_extras(png: bytes) -> bytes:
+    """Browsers pass over an optional chunk whose checksum is wrong, where Pillow refuses the picture."""
+    kept, at = [png[:8]], 8
+    while chunk := png[at : at + 12 + int.from_bytes(png[at : at + 4])]:
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept.append(chunk)
+        at += len(chunk)
+    return b"".join(kept)
 
 
 def _size_within(picture: Image.Image, pixels: int) -> tuple[int, int]:

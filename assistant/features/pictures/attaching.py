@@ -4,10 +4,11 @@ from msgspec import structs
 from PIL import Image
 
 from assistant.core.events import Notice, Picture, Progress
-from assistant.core.messages import Attachment
+from assistant.core.messages import Attachment, Message
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.pictures import ocr, vision
+from assistant.models.in_use import profile_in_use
 from assistant.phrases import language_of, say
 from assistant.prompts import prompt
 from assistant.text.pixels import encoded, page_count, upright
@@ -25,19 +26,26 @@ def attach_picture(turn: Turn, name: str, data: bytes, question: str = "") -> At
     turn.emit(Picture(encoded(picture, side=_PREVIEW_SIDE)[0]))
     if (pages := page_count(data)) > 1:
         turn.emit(Notice(say("pictures.first_page_only", name=name, pages=pages), warning=True))
-    if not turn.model.profile.sees:
+    if not ((profile := profile_in_use(turn.model)) and profile.sees):
         return Attachment(name, _words_for(turn, name, picture, question))
     image, media_type = encoded(picture, side=_SENT_SIDE, most_bytes=_SENT_BYTES)
     return Attachment(name, image=image, media_type=media_type)
 
 
-def in_words(turn: Turn, attachment: Attachment, question: str = "") -> Attachment:
-    """The attachment with words in place of its picture, if it has one."""
-    if not attachment.image:
-        return attachment
-    picture = upright(attachment.image, attachment.name, pixels=_PIXELS)
-    text = _words_for(turn, attachment.name, picture, question)
-    return structs.replace(attachment, text=text, image=b"", media_type="")
+def put_in_words(turn: Turn, message: Message) -> None:
+    """Replace the message's pictures with what they show."""
+
+    def described(each: Attachment, question: str = "") -> Attachment:
+        text = _words_for(turn, each.name, upright(each.image, each.name, pixels=_PIXELS), question)
+        return structs.replace(each, text=text, image=b"", media_type="")
+
+    if message.result:
+        message.text = "\n\n".join((message.text, *(described(each).text for each in message.result.images)))
+        message.result = structs.replace(message.result, text=message.text, images=())
+    else:
+        message.attachments = tuple(
+            described(each, message.text) if each.image else each for each in message.attachments
+        )
 
 
 def _words_for(turn: Turn, name: str, picture: Image.Image, question: str) -> str:

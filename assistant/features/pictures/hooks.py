@@ -1,7 +1,5 @@
 """A model that turns out not to see gets pictures in words."""
 
-from msgspec import structs
-
 from assistant.core.hooks import Hooks
 from assistant.core.model import Request
 from assistant.core.turn import Turn
@@ -12,15 +10,15 @@ class _Pictures(Hooks):
     def recover(self, turn: Turn, request: Request, failure: Failure) -> Request | None:
         if not isinstance(failure, ImagesRefused):
             return None
-        from assistant.features.pictures.attaching import in_words
+        from assistant.features.pictures.attaching import put_in_words
+        from assistant.store import conversations
 
-        messages = [
-            structs.replace(
-                message, attachments=tuple(in_words(turn, each, message.text) for each in message.attachments)
-            )
-            for message in request.messages
-        ]
-        return structs.replace(request, messages=messages)
+        # These are the conversation's own messages, so later turns have the words too.
+        for message in (each for each in request.messages if each.pictures):
+            put_in_words(turn, message)
+            if message.id and not turn.private:
+                conversations.rewrite(message)
+        return request
 
 
 HOOKS = _Pictures()

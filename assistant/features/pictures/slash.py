@@ -1,6 +1,10 @@
 """/image and /draw."""
 
+import os
 import re
+from io import BytesIO
+from assistant.errors import BadArguments
+from assistant.system.requirements import missing_from_system
 from pathlib import Path
 
 from assistant.core.events import Notice, Picture
@@ -59,13 +63,33 @@ def _first_source(text: str, folder: Path) -> tuple[str, int] | None:
 
 def _from_clipboard(chat: Chat, question: str) -> list[str] | list[Attachment]:
     from assistant.features.pictures.attaching import attach_picture
-    from assistant.features.pictures.clipboard import copied_picture
 
-    copied = copied_picture()
+    copied = _copied()
     if isinstance(copied, list):
         return copied
     with chat.coordinator.turn() as turn:
         return [attach_picture(turn, "clipboard", copied, question)]
+
+
+def _copied() -> bytes | list[str]:
+    """A picture file's content, or the paths of the files that were copied."""
+    from PIL import ImageGrab
+
+    try:
+        copied = ImageGrab.grabclipboard()
+    except NotImplementedError:
+        if not (os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY")):
+            raise BadArguments(say("pictures.no_clipboard")) from None
+        raise missing_from_system("wl-clipboard" if os.environ.get("WAYLAND_DISPLAY") else "xclip") from None
+    except OSError:
+        copied = None
+    if not copied:
+        raise BadArguments(say("pictures.clipboard_empty"))
+    if isinstance(copied, list):
+        return copied
+    buffer = BytesIO()
+    copied.save(buffer, "TIFF")  # It holds every colour mode, and is not slow to write.
+    return buffer.getvalue()
 
 
 COMMANDS = [

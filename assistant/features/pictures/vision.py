@@ -1,41 +1,38 @@
 """The embedded vision model, which puts pictures into words for a chat model that cannot see."""
 
 import re
+import secrets
+import shutil
 from base64 import b64encode
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from assistant.core.cancellation import Cancellation
-from assistant.core.events import Emit, Notice
-from assistant.errors import Failure, Passing
+from assistant.core.events import Emit, Notice, Progress
+from assistant.errors import Failure
 from assistant.models import hub
-from assistant.models.embedded import weights
-from assistant.models.embedded.memory import release_unused
-from assistant.models.embedded.processor import require_supported
 from assistant.models.host.resident import resident
 from assistant.models.unloading import Lapsing
 from assistant.phrases import say
+from assistant.text.sentences import sentences
 
-CATALOGUE = ("Qwen/Qwen3-VL-2B-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct")
-"""In order of preference."""
+REPOSITORY = "HuggingFaceTB/SmolVLM-500M-Instruct"
 
 SIDE = 512
 """Pictures are shrunk to this, since time grows with their area."""
 
-_FOLDER = "vision"
-_NAME_FILE = "name.txt"
-_FILES = ("*.json", "*.jinja", "model*.safetensors")
-_WHOLE_SENTENCES = re.compile(r".*[.!?。](?=\s|$)", re.DOTALL)
+_FOLDER, _EARLIER_FOLDER = "vision-gguf", "vision"
+_MODEL, _PROJECTOR, _NAME_FILE = "model.gguf", "projector.gguf", "name.txt"
+_WINDOW = 1024
 
 
 def prepare(emit: Emit) -> Path:
-    """The folder of the first model in the catalogue that the hub serves and that passes a self-test."""
-    return hub.prepared(_FOLDER, partial(_choose, emit), emit)
+    return hub.prepared(_FOLDER, partial(_build, emit), emit)
 
 
 def prepared_name() -> str:
-    """The model that was chosen, or "" before the first picture."""
+    """The model, or "" before the first picture."""
     record = hub.prepared_folder(_FOLDER) / _NAME_FILE
     return record.read_text() if record.exists() else ""
 
@@ -47,42 +44,46 @@ def look(folder: str, image: bytes, question: str, max_tokens: int, cancel: Canc
         {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{b64encode(image).decode()}"}},
         {"type": "text", "text": re.sub("[<>]", " ", question)},  # Special tokens are written in angle brackets.
     ]
-    said = ""
-    with _runner(folder) as runner:
-        request = weights.import_quietly().ChatCompletionRequest(
-            [{"role": "user", "content": content}], "default", max_tokens=max_tokens, temperature=0, stream=True
-        )
-        for chunk in runner.send_chat_completion_request(request):
-            cancel.check()
-            said += chunk.choices[0].delta.content or ""
-    whole = _WHOLE_SENTENCES.match(said)
-    return " ".join((whole[0] if whole else said).split())
+    request = {"messages": [{"role": "user", "content": content}], "max_tokens": max_tokens, "temperature": 0}
+    cancel.check()
+    with _server(folder) as server:
+        reply = server.handle_chat_completions(request)
+    if "choices" not in reply:
+        raise Failure(say("embedded.failed", reason=reply.get("message", reply)))
+    [choice] = reply["choices"]
+    said = sentences(" ".join(choice["message"]["content"].split()))
+    return "".join(said[:-1] if choice["finish_reason"] == "length" and len(said) > 1 else said).strip()
 
 
 @Lapsing
-def _runner(folder: str) -> Any:
-    rs = weights.import_quietly()
-    shards = sorted(map(str, Path(folder).glob("*.uqff")))
-    which = rs.Which.MultimodalPlain(folder, from_uqff=shards or None, dtype=rs.ModelDType.F32)
-    runner = rs.Runner(which, max_seqs=1, prefix_cache_n=0, token_source="none")
-    release_unused()
-    return runner
+def _server(folder: str) -> Any:
+    import psutil
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path, params.mmproj.path = (str(Path(folder, name)) for name in (_MODEL, _PROJECTOR))
+    params.n_ctx, params.n_parallel, params.cache_ram_mib = _WINDOW, 1, 0
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = psutil.cpu_count(logical=False) or 1
+    params.api_keys = [secrets.token_hex(16)]  # It opens a loopback port, which nobody is to use.
+    params.ui = params.warmup = params.fit_params = False
+    params.verbosity = -1
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise Failure(say("embedded.unloadable", source=folder, reason=error)) from None
 
 
-def _choose(emit: Emit, folder: Path) -> None:
-    """Network trouble ends the search, so that it cannot record a lesser model."""
-    require_supported()
-    for repository in CATALOGUE:
-        try:
-            weights.prepare(
-                hub.download(repository, _FILES, emit), folder, emit, "assistant.features.pictures.vision_weights"
-            )
-        except Passing:
-            raise
-        except Failure as failure:
-            reason = str(failure).partition(". ")[0]
-            emit(Notice(say("embedded.passed_over", repository=repository, reason=reason)))
-            continue
-        (folder / _NAME_FILE).write_text(repository)
-        return emit(Notice(say("pictures.vision_chosen", name=repository)))
-    raise Failure(say("pictures.no_vision_model"))
+def _build(emit: Emit, folder: Path) -> None:
+    """Whoever has the SmolVLM that 0.1.0 prepared keeps it, with no download."""
+    from assistant.features.pictures.vision_weights import convert
+
+    earlier = hub.prepared_folder(_EARLIER_FOLDER)
+    if (earlier / "model.safetensors").exists():
+        source, name = earlier, (earlier / _NAME_FILE).read_text()
+    else:
+        source, name = hub.download(REPOSITORY, ("*.json", "model.safetensors"), emit), REPOSITORY
+    emit(Progress(say("embedded.preparing")))
+    convert(source, folder / _MODEL, folder / _PROJECTOR)
+    (folder / _NAME_FILE).write_text(name)
+    shutil.rmtree(earlier, ignore_errors=True)
+    emit(Notice(say("pictures.vision_chosen", name=name)))

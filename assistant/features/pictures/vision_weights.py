@@ -1,47 +1,61 @@
-"""A program that makes a downloaded vision model ready to load, and tests it: SOURCE TARGET."""
+"""From SmolVLM's safetensors to the two GGUF files that llama.cpp wants: the language model, and its projector."""
 
 import json
-import shutil
-import sys
-from io import BytesIO
 from pathlib import Path
+from typing import Any
 
-from PIL import Image
+import gguf
+import numpy as np
+from gguf import GGMLQuantizationType as Kind
+from safetensors import safe_open
 
-from assistant.core.cancellation import Cancellation
-from assistant.features.pictures import vision
-from assistant.models.embedded.weights import import_quietly
-
-_LARGEST_UNQUANTISED_BYTES = 1_000_000_000
-
-
-def prepare(source: Path, target: Path) -> None:
-    shutil.rmtree(target)
-    if sum(file.stat().st_size for file in source.glob("*.safetensors")) <= _LARGEST_UNQUANTISED_BYTES:
-        shutil.copytree(source, target)
-    else:
-        shutil.copytree(source, target, ignore=shutil.ignore_patterns("model*"))
-        rs = import_quietly()
-        which = rs.Which.MultimodalPlain(str(source), write_uqff=str(target / "model.uqff"), dtype=rs.ModelDType.BF16)
-        rs.Runner(which, in_situ_quant="Q4K", token_source="none")
-    _turn_off_tiling(target / "preprocessor_config.json")
-    _self_test(target)
+from assistant.models.embedded import conversion
 
 
-def _turn_off_tiling(file: Path) -> None:
-    """As published, SmolVLM enlarges every picture and cuts it into up to 17 tiles, each as slow as the whole."""
-    settings = json.loads(file.read_bytes())
-    if settings.get("do_image_splitting"):
-        file.write_text(json.dumps(settings | {"do_image_splitting": False, "size": {"longest_edge": vision.SIDE}}))
+def convert(source: Path, model: Path, projector: Path) -> None:
+    config = json.loads((source / "config.json").read_bytes())
+    ends = json.loads((source / "generation_config.json").read_bytes())["eos_token_id"]
+    text, sight = config["text_config"] | {"eos_token_id": ends}, config["vision_config"]
+    writing, seeing = gguf.GGUFWriter(model, "llama"), gguf.GGUFWriter(projector, "clip")
+    conversion._describe_model(writing, text)
+    conversion._describe_tokenizer(writing, source, text, "smollm")
+    _describe_projector(seeing, config)
+    text_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, text["num_hidden_layers"])
+    sight_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, sight.get("num_hidden_layers", 12))
+    with safe_open(file := source / "model.safetensors", "np") as weights:
+        for key in weights.offset_keys():
+            if name := text_names.get_name(key.replace("text_model.", ""), (".weight",)):
+                _add(writing, name, conversion._read(file, key, text))
+            else:
+                _add(seeing, sight_names.get_name(key, (".weight", ".bias")) or key, weights.get_tensor(key))
+    for writer in (writing, seeing):
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+        writer.close()
 
 
-def _self_test(folder: Path) -> None:
-    swatch = BytesIO()
-    Image.new("RGB", (vision.SIDE, vision.SIDE), "red").save(swatch, "PNG")
-    answer = vision.look.function(str(folder), swatch.getvalue(), "What colour is this?", 24, Cancellation())
-    if "red" not in answer.lower():
-        sys.exit(f"it calls a red picture {answer!r}")
+def _describe_projector(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    """A size that the file leaves out is SigLIP's usual one."""
+    sight = config["vision_config"]
+    writer.add_clip_has_vision_encoder(True)
+    writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
+    writer.add_vision_projection_dim(config["text_config"]["hidden_size"])
+    writer.add_vision_projector_scale_factor(config["scale_factor"])
+    writer.add_vision_image_size(sight["image_size"])
+    # As published, it enlarges every picture and cuts it into up to 17 tiles, each as slow as the whole.
+    writer.add_vision_preproc_image_size(sight["image_size"])
+    writer.add_vision_patch_size(sight["patch_size"])
+    writer.add_vision_embedding_length(sight["hidden_size"])
+    writer.add_vision_feed_forward_length(sight.get("intermediate_size", 3072))
+    writer.add_vision_block_count(sight.get("num_hidden_layers", 12))
+    writer.add_vision_head_count(sight["num_attention_heads"])
+    writer.add_vision_attention_layernorm_eps(sight.get("layer_norm_eps", 1e-6))
+    writer.add_vision_use_gelu(True)
+    writer.add_vision_image_mean([0.5] * 3)
+    writer.add_vision_image_std([0.5] * 3)
 
 
-if __name__ == "__main__":
-    prepare(Path(sys.argv[1]), Path(sys.argv[2]))
+def _add(writer: gguf.GGUFWriter, name: str, weight: Any) -> None:
+    kind = Kind.Q8_0 if weight.ndim == 2 and "position" not in name else Kind.F32
+    writer.add_tensor(name, gguf.quantize(np.ascontiguousarray(weight, np.float32), kind), raw_dtype=kind)

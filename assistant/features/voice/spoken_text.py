@@ -3,15 +3,12 @@
 import html
 import re
 
+from assistant.text.sentences import sentences
+
 _FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _LINE_MARKS = re.compile(r"^(?:\s*(?:>|#{1,6}\s|[-*+]\s(?:\[[ xX]\]\s)?|\d{1,3}[.)]\s))+")
-# What may not be cut, even while still open, or else the end of a sentence.
-_SPAN_OR_END = re.compile(
-    r"(`+).*?(?:\1|$)|\[[^\[\]]*(?:\]\([^)]*\)?|\]|$)"
-    r"|\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|[A-Z])\.|^\s*\d{1,3}\."
-    r"|(?P<end>[.!?][\"'”’)*_]*(?=\s)|[。！？；][”’）*_]*)"
-)
+_UNCUT = re.compile(r"(`+).*?(?:\1|$)|\[[^\[\]]*(?:\]\([^)]*\)?|\]|$)")  # Code and links, even while still open.
 _LONGEST_SENTENCE = 400
 _UNSPOKEN = (
     (re.compile(r"(`+).*?\1"), ""),
@@ -79,8 +76,10 @@ class Sentences:
 def _first_cut(text: str) -> int:
     """Where the first sentence ends, or 0 if it has not. A very long one is cut between words."""
     head = text[: _LONGEST_SENTENCE + 1]
-    if end := next((match.end() for match in _SPAN_OR_END.finditer(head) if match["end"]), 0):
-        return end
+    # The next sentence may not have begun, so a capital stands in for it.
+    first, *rest = sentences(_UNCUT.sub(lambda span: "X" * len(span[0]), head.rstrip("\n")) + "X")
+    if rest:
+        return len(first)
     return (max(head.rfind(" "), head.rfind("，")) + 1 or len(head)) if len(head) > _LONGEST_SENTENCE else 0
 
 

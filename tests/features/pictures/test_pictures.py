@@ -7,10 +7,13 @@ from PIL import ExifTags, Image, ImageDraw
 from pillow_heif import register_heif_opener
 
 from assistant.core.events import Notice, Picture
-from assistant.core.messages import Attachment
-from assistant.errors import BadArguments, Passing
-from assistant.features.pictures import vision
-from assistant.features.pictures.attaching import attach_picture, in_words
+from assistant.core.messages import Attachment, Result, ToolCall, from_tool, from_user
+from assistant.core.model import Request
+from assistant.errors import BadArguments, ImagesRefused, Passing
+from assistant.features.pictures import attaching, vision
+from assistant.features.pictures.attaching import attach_picture, put_in_words
+from assistant.features.pictures.hooks import HOOKS
+from assistant.store import conversations
 from assistant.text.formats import is_audio, is_picture
 from tests.fakes.model import ScriptedModel
 from tests.fakes.pictures import RECEIPT, opened, receipt, saved, two_colours
@@ -147,7 +150,30 @@ def test_a_refused_picture_is_described_by_the_real_model(make_turn, real_cache)
         pytest.skip(str(failure))
     picture = Image.new("RGB", (400, 400), "white")
     ImageDraw.Draw(picture).ellipse((80, 80, 320, 320), "green")
-    refused = Attachment("shape", image=saved(picture), media_type="image/png", source="/shape.png")
-    described = in_words(make_turn(), refused, "What colour is the circle?")
+    message = from_user("What colour is the circle?", (Attachment("shape", image=saved(picture), source="/shape.png"),))
+    put_in_words(make_turn(), message)
+    [described] = message.attachments
     assert "green" in described.text.lower()
     assert (described.image, described.source) == (b"", "/shape.png")
+
+
+def test_the_words_for_a_refused_picture_are_kept(make_turn, monkeypatch):
+    looks = []
+    monkeypatch.setattr(attaching, "_words_for", lambda *_: looks.append(1) or "Red above blue.")
+    picture = Attachment("a.png", image=saved(two_colours()))
+    messages = [
+        from_user("What is it?", (picture,)),
+        from_tool(ToolCall("read_file", {}), Result("a", images=(picture,))),
+    ]
+    for message in messages:
+        conversations.append("c1", message)
+    for _ in range(2):
+        HOOKS.recover(make_turn(), Request("", messages), ImagesRefused("No pictures."))
+    assert len(looks) == 2
+    for message in (*messages, *conversations.messages("c1")):
+        assert ("Red above blue." in message.for_model(), message.pictures) == (True, ())
+
+
+def test_an_optional_part_with_a_wrong_checksum_is_passed_over(attach):
+    png = saved(two_colours())
+    assert opened(attach(png[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + png[33:]).image).size == (80, 40)

@@ -1,42 +1,41 @@
 import threading
 import weakref
+from unittest.mock import Mock
 
 import pytest
 
 from assistant.core.events import ignore
-from assistant.errors import Failure, Passing
-from assistant.features.pictures import vision
+from assistant.errors import Passing
+from assistant.features.pictures import vision, vision_weights
 from assistant.models import hub
-from assistant.models.embedded import weights
 from assistant.models.unloading import Lapsing
 
 
-def fail_first_with(failure):
-    failures = [failure]
-
-    def step(*_):
-        if failures:
-            raise failures.pop()
-
-    return step
+@pytest.fixture
+def converted(monkeypatch):
+    sources = []
+    monkeypatch.setattr(vision_weights, "convert", lambda source, *_: sources.append(source))
+    return sources
 
 
-@pytest.mark.parametrize(("module", "name", "kind"), [(hub, "download", hub.NotServed), (weights, "prepare", Failure)])
-def test_a_model_that_is_refused_or_fails_its_test_gives_way_to_the_next(monkeypatch, module, name, kind):
-    monkeypatch.setattr(hub, "download", lambda *_: None)
-    monkeypatch.setattr(weights, "prepare", lambda *_: None)
-    monkeypatch.setattr(module, name, fail_first_with(kind("No.")))
+def test_the_model_that_the_last_release_prepared_is_converted_with_no_download(monkeypatch, converted):
+    monkeypatch.delattr(hub, "download")
+    earlier = hub.prepared_folder("vision")
+    earlier.mkdir(parents=True)
+    (earlier / "model.safetensors").touch()
+    (earlier / "name.txt").write_text("HuggingFaceTB/SmolVLM-256M-Instruct")
     vision.prepare(ignore)
-    assert vision.prepared_name() == vision.CATALOGUE[1]
+    assert (converted, earlier.exists()) == ([earlier], False)
+    assert vision.prepared_name() == "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
-def test_network_trouble_records_no_lesser_model(monkeypatch):
-    monkeypatch.setattr(hub, "download", fail_first_with(Passing("Timed out.")))
-    monkeypatch.setattr(weights, "prepare", lambda *_: None)
+def test_network_trouble_leaves_nothing_half_made(monkeypatch, converted):
+    monkeypatch.setattr(hub, "download", Mock(side_effect=[Passing("Timed out."), "downloaded"]))
     with pytest.raises(Passing):
         vision.prepare(ignore)
+    assert vision.prepared_name() == ""
     vision.prepare(ignore)
-    assert vision.prepared_name() == vision.CATALOGUE[0]
+    assert (converted, vision.prepared_name()) == (["downloaded"], vision.REPOSITORY)
 
 
 def test_a_model_is_kept_between_uses():
