@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from assistant.models.embedder import embed, embedder_ready
 from assistant.models.host.resident import resident
-from assistant.store.ranking import Match, word_matches
+from assistant.store.ranking import word_matches
 
 if TYPE_CHECKING:
     from assistant.models.bert import Floats
@@ -37,8 +37,9 @@ def relevance(query: str, texts: Sequence[str]) -> Relevance:
     matches = word_matches(query, texts)
     by_words = any(match.share >= _CLOSE_SHARE or match.rarity >= _CLOSE_RARITY for match in matches.values())
     reranked = _RERANKED_CHARACTERS * len(texts) // max(sum(map(len, texts)), 1)
-    cosines = _cosines(query, texts, matches, reranked if by_words else _MOST_EMBEDDED)
-    return Relevance(_blended(matches, cosines), by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE)
+    scores = {at: match.score for at, match in matches.items()}
+    cosines = _cosines(query, texts, scores, reranked if by_words else _MOST_EMBEDDED)
+    return Relevance(blended(scores, cosines), by_words or max(cosines.values(), default=0) >= _CLOSE_COSINE)
 
 
 def best_first(query: str, texts: Sequence[str]) -> list[int]:
@@ -68,16 +69,14 @@ def closeness(query: str, texts: list[str]) -> list[float]:
     return cosines
 
 
-def _cosines(query: str, texts: Sequence[str], matches: dict[int, Match], most: int) -> dict[int, float]:
+def _cosines(query: str, texts: Sequence[str], scores: dict[int, float], most: int) -> dict[int, float]:
     if not (query.strip() and embedder_ready()):
         return {}
-    order = list(dict.fromkeys((*in_order(_blended(matches, {})), *range(len(texts)))))[:most]
+    order = list(dict.fromkeys((*in_order(scores), *range(len(texts)))))[:most]
     return dict(zip(order, closeness(query, [texts[at] for at in order]), strict=False))
 
 
-def _blended(matches: dict[int, Match], cosines: dict[int, float]) -> dict[int, float]:
-    best = max((match.score for match in matches.values()), default=1)
-    scores = dict(cosines)
-    for at, match in matches.items():
-        scores[at] = scores.get(at, 0) + _WEIGHT_OF_WORDS * match.score / best
-    return scores
+def blended(by_words: dict[int, float], cosines: dict[int, float]) -> dict[int, float]:
+    """One score from BM25 and the cosine."""
+    best = max(by_words.values(), default=1)
+    return cosines | {at: cosines.get(at, 0) + _WEIGHT_OF_WORDS * score / best for at, score in by_words.items()}

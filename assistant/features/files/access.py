@@ -85,6 +85,11 @@ def files_under(root: Path, *, hidden: bool = False) -> Iterator[str]:
                     waiting.append(f"{folder}{entry.name}/")
 
 
+def printable(name: str) -> str:
+    """A name may hold a newline, or bytes that are not text."""
+    return os.fsencode(name).decode(errors="replace").replace("\n", "\\n")
+
+
 def _typed(turn: Turn, path: Path) -> bool:
     """Some spelling of the whole path stands in the user's own words."""
     spellings = {str(path)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.files.access import approve_reading, files_under, target_of
+from assistant.features.files.access import approve_reading, files_under, printable, target_of
 from assistant.phrases import say
 from assistant.system.typed_paths import find_path, short_path, spelled_path
 from assistant.text.markdown import fenced
@@ -49,7 +49,7 @@ def listing(turn: Turn, root: Path, wanted: str, asked: str = "") -> Result:
         return Result(" ".join((say("files.none_found", pattern=asked or root), *notes)), final=True)
     if len(found) > MOST_SHOWN:
         notes.insert(0, say("files.more_found", count=len(found) - MOST_SHOWN))
-    names = "\n".join(_printable(short_path(root / path, turn.folder)) for path in found[:MOST_SHOWN])
+    names = "\n".join(printable(short_path(root / path, turn.folder)) for path in found[:MOST_SHOWN])
     display = "\n".join((fenced(names), *notes))
     return Result("\n".join((names, *notes)), display, final=True, outside=True)
 
@@ -77,8 +77,3 @@ def _as_regex(glob: str) -> str:
         return {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}.get(piece) or re.escape(piece)
 
     return _GLOB_PIECE.sub(translated, glob)
-
-
-def _printable(name: str) -> str:
-    """A name may hold a newline, or bytes that are not text."""
-    return os.fsencode(name).decode(errors="replace").replace("\n", "\\n")

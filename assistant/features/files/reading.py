@@ -70,8 +70,8 @@ def described(turn: Turn, path: Path, name: str) -> Attachment | None:
 
 def piped_contents(turn: Turn, piped: Attachment) -> Contents:
     for module in parts("describing"):
-        if hasattr(module, "describe_piped") and (text := module.describe_piped(turn, piped.name, piped.text)):
-            return structs.replace(piped, text=text, kind=module.KIND)
+        if hasattr(module, "describe_piped") and (found := module.describe_piped(turn, piped.name, piped.text)):
+            return found if isinstance(found, Attachment) else structs.replace(piped, text=found, kind=module.KIND)
     return Document(piped.name, (Part(as_shown(piped.text)),))
 
 

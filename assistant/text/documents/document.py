@@ -73,6 +73,11 @@ class Document(Struct, frozen=True):
         return tuple(Table(part.place, list(csv.reader(io.StringIO(part.text)))) for part in self.parts if part.header)
 
 
+class NotADocument(Failure):
+    def __init__(self, name: str) -> None:
+        super().__init__(say("documents.not_text", name=name))
+
+
 class TooMuchText(Failure):
     def __init__(self, name: str) -> None:
         super().__init__(say("documents.too_much_text", name=name, millions=MOST_CHARACTERS // 10**6))

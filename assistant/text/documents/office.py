@@ -7,7 +7,7 @@ import anydoc
 
 from assistant.errors import Failure
 from assistant.phrases import say
-from assistant.text.documents.document import Part, label, markdown_parts, sections
+from assistant.text.documents.document import NotADocument, Part, label, markdown_parts, sections
 from assistant.text.documents.retouching import NEW_SLIDE, Retouched, retouched
 
 
@@ -19,7 +19,7 @@ def office_parts(name: str, data: bytes) -> Iterator[Part]:
     except anydoc.EncryptedError:
         raise Failure(say("documents.locked", name=name)) from None
     except anydoc.UnsupportedError:
-        raise Failure(say("documents.not_text", name=name)) from None
+        raise NotADocument(name) from None
     except anydoc.ResourceLimitError:
         raise Failure(say("documents.unpacks_too_large", name=name)) from None
     if anydoc.format_from_bytes(data) in ("xlsx", "ods"):

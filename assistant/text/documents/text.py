@@ -7,9 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from assistant.errors import Failure
-from assistant.phrases import say
-from assistant.text.documents.document import ROWS_TO_JUDGE_BY, Part, table
+from assistant.text.documents.document import ROWS_TO_JUDGE_BY, NotADocument, Part, table
 
 _SEPARATORS = ",;\t|"
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
@@ -31,7 +29,7 @@ def encoding_of(data: bytes) -> str | None:
 def decoded(name: str, data: bytes, charset: str = "") -> str:
     """The text, with every kind of line ending as a newline."""
     if not (encoding := charset or encoding_of(data)):
-        raise Failure(say("documents.not_text", name=name))
+        raise NotADocument(name)
     return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read().removeprefix("\ufeff")
 
 

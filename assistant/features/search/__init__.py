@@ -1,0 +1,1 @@
+"""Searching inside the files of a folder, by words and by meaning."""

@@ -1,0 +1,190 @@
+"""The index: the passages of every file that has been searched, by their words. One SQLite file serves all folders."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from assistant.config.paths import private
+from assistant.core.events import Progress
+from assistant.core.turn import Turn
+from assistant.errors import BadArguments, Failure
+from assistant.features.search.places import index_folder
+from assistant.features.search.walking import searchable
+from assistant.phrases import say
+from assistant.store.ranking import content_words
+from assistant.text.words import MOST_TERMS, indexed
+
+MOST_FILES = 50_000
+
+_SECONDS_FOR_SCANS = 20
+_SECONDS_BETWEEN_COMMITS = 1
+_SECONDS_BETWEEN_SWEEPS = 600
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, unread TEXT);
+CREATE TABLE IF NOT EXISTS passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, place TEXT, text TEXT, title TEXT, embedded INTEGER DEFAULT 0
+);
+CREATE TABLE IF NOT EXISTS vectors (passage INTEGER PRIMARY KEY, vector BLOB);
+CREATE INDEX IF NOT EXISTS passages_of_file ON passages (file, embedded);
+CREATE INDEX IF NOT EXISTS passages_waiting ON passages (id) WHERE NOT embedded;
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(body, content='', tokenize='porter unicode61');
+PRAGMA secure_delete = ON;
+PRAGMA synchronous = NORMAL;
+"""
+UNDER = "files.path > :low AND files.path < :high"
+
+
+class Hit(Struct, frozen=True):
+    id: int
+    path: str
+    place: str
+    text: str
+    title: str
+
+
+def index_file() -> Path:
+    return index_folder() / "index.db"
+
+
+@contextmanager
+def connected(*, stored: bool) -> Iterator[sqlite3.Connection]:
+    if stored:
+        private(index_folder())
+    try:
+        with closing(sqlite3.connect(index_file() if stored else ":memory:", timeout=60)) as db:
+            db.executescript(_SCHEMA)
+            yield db
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            index_file().unlink(missing_ok=True)
+        raise Failure(say("search.index_failed", reason=error)) from None
+
+
+def bounds(root: Path) -> dict[str, bytes]:
+    """For `UNDER`."""
+    inside = os.fsencode(root).rstrip(os.sep.encode())
+    return {"low": inside + os.sep.encode(), "high": inside + bytes([ord(os.sep) + 1])}
+
+
+class Index:
+    """One folder's share of it."""
+
+    def __init__(self, db: sqlite3.Connection, root: Path) -> None:
+        self._db = db
+        self._root = root
+        self._bounds = bounds(root)
+
+    def refresh(self, turn: Turn) -> None:
+        """Read what has changed, and drop what has gone. An interruption keeps what was read."""
+        now = {os.fsencode(path): stamp for path, stamp in islice(searchable(self._root), MOST_FILES + 1)}
+        if len(now) > MOST_FILES:
+            raise BadArguments(say("search.too_many_files", folder=self._root, count=MOST_FILES))
+        known = dict(self._db.execute(f"SELECT path, stamp FROM files WHERE {UNDER}", self._bounds))
+        self._remove([*(path for path, stamp in known.items() if now.get(path) != stamp), *self._gone_elsewhere()])
+        try:
+            self._read(turn, sorted((path, stamp) for path, stamp in now.items() if known.get(path) != stamp))
+            self._read_scans(turn)
+        finally:
+            turn.emit(Progress(""))
+
+    def by_words(self, query: str, limit: int) -> dict[int, float]:
+        """The best passages with their BM25 scores. The words in their very order count again."""
+        terms = [*content_words(query)[:MOST_TERMS], " ".join(indexed(query).split()[:MOST_TERMS])]
+        rows = self._db.execute(
+            "SELECT passages.id, -rank FROM words CROSS JOIN passages ON passages.id = words.rowid"
+            f" CROSS JOIN files ON files.id = file WHERE words MATCH :terms AND {UNDER} ORDER BY rank LIMIT :limit",
+            self._bounds | {"terms": " OR ".join(f'"{term}"' for term in terms), "limit": limit},
+        )
+        return dict(rows)
+
+    def passages(self, limit: int, *, waiting: bool = False) -> list[int]:
+        """In order. With `waiting`, only those that have no vector yet."""
+        condition = f"{UNDER} AND embedded = 0" if waiting else UNDER
+        rows = self._db.execute(
+            f"SELECT passages.id FROM files CROSS JOIN passages ON file = files.id WHERE {condition} LIMIT {limit}",
+            self._bounds,
+        )
+        return [row[0] for row in rows]
+
+    def openings(self, limit: int) -> list[int]:
+        """The first passage of each file."""
+        select = f"SELECT (SELECT min(id) FROM passages WHERE file = files.id) FROM files WHERE {UNDER} LIMIT {limit}"
+        return [row[0] for row in self._db.execute(select, self._bounds)]
+
+    def fetch(self, ids: Iterable[int]) -> list[Hit]:
+        select = "SELECT path, place, text, title FROM passages JOIN files ON files.id = file WHERE passages.id = ?"
+        rows = ((each, row) for each in ids for row in self._db.execute(select, [each]))
+        return [Hit(each, os.fsdecode(row[0]), *row[1:]) for each, row in rows]
+
+    def unread(self, why: str) -> list[tuple[bytes, str]]:
+        """The paths and stamps of files that "failed", or whose "scans" wait."""
+        select = f"SELECT path, stamp FROM files WHERE {UNDER} AND unread = :why"
+        return self._db.execute(select, self._bounds | {"why": why}).fetchall()
+
+    def _read(self, turn: Turn, files: Sequence[tuple[bytes, str]]) -> None:
+        read, due = [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
+        for done, (path, stamp) in enumerate(files, 1):
+            from assistant.features.search.cutting import passages_of
+
+            turn.cancel.check()
+            read.append((path, stamp, *passages_of(Path(os.fsdecode(path)))))
+            if done == len(files) or time.monotonic() > due:
+                turn.emit(Progress(say("search.indexing"), done, len(files)))
+                self._add(read)
+                read, due = [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
+
+    def _read_scans(self, turn: Turn) -> None:
+        """OCR is slow, so each search does a share of it, after everything else can be found."""
+        deadline = time.monotonic() + _SECONDS_FOR_SCANS
+        for path, stamp in self.unread("scans"):
+            from assistant.features.search.cutting import passages_of
+
+            if time.monotonic() > deadline:
+                break
+            read = passages_of(Path(os.fsdecode(path)), with_ocr=turn)
+            self._remove([path])
+            self._add([(path, stamp, *read)])
+
+    def _add(self, files: Sequence[tuple[bytes, str, list[tuple[str, str]], str]]) -> None:
+        with self._db as db:
+            for path, stamp, passages, unread in files:
+                file = db.execute("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?)", (path, stamp, unread))
+                title = Path(path.decode(errors="replace")).stem
+                for place, text in passages if file.rowcount else ():  # Another search may have been quicker.
+                    row = db.execute(
+                        "INSERT INTO passages (file, place, text, title) VALUES (?, ?, ?, ?)",
+                        (file.lastrowid, place, text, title),
+                    )
+                    db.execute("INSERT INTO words (rowid, body) VALUES (?, ?)", (row.lastrowid, _body(title, text)))
+
+    def _remove(self, paths: Sequence[bytes]) -> None:
+        if not paths:
+            return
+        forget = "INSERT INTO words (words, rowid, body) VALUES ('delete', ?, ?)"
+        of_file = "DELETE FROM passages WHERE file = (SELECT id FROM files WHERE path = ?) RETURNING id, title, text"
+        with self._db as db:
+            for path in paths:
+                for each, title, text in db.execute(of_file, [path]).fetchall():
+                    db.execute("DELETE FROM vectors WHERE passage = ?", [each])
+                    db.execute(forget, (each, _body(title, text)))
+                db.execute("DELETE FROM files WHERE path = ?", [path])
+            db.execute("INSERT INTO words (words) VALUES ('optimize')")  # Until then, old segments hold the words.
+
+    def _gone_elsewhere(self) -> list[bytes]:
+        """Deleted files of other folders, which may never be searched again."""
+        [(swept,)] = self._db.execute("PRAGMA user_version")
+        if (period := int(time.time() // _SECONDS_BETWEEN_SWEEPS)) == swept:
+            return []
+        self._db.execute(f"PRAGMA user_version = {period}")
+        paths = self._db.execute(f"SELECT path FROM files WHERE NOT ({UNDER})", self._bounds).fetchall()
+        return [path for (path,) in paths if not os.path.lexists(path)]
+
+
+def _body(title: str, text: str) -> str:
+    return indexed(f"{title} {text}")
