@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pexpect
 
+from assistant.core.events import ignore
+from assistant.models.embedder import prepare_embedder
 from assistant.models.host import control
 from benchmarks import peers
 from benchmarks.scratch import ASSISTANT, ratio, row, run, scratch_home, seconds, spread
 from tests.fakes.chat_server import ChatServer, events
 
-ROUNDS = 15
+ROUNDS = 9
 QUESTION = "Why is the sky blue?"
 ANSWER = "Air scatters blue light most."
 PAUSE_SECONDS = 0.3  # Work that follows an answer must not slow whichever program is timed next.
@@ -73,6 +75,7 @@ def main() -> None:
     server.otherwise, server.structured = events(chunk | {"choices": [choice]}), {}
     with scratch_home({"model": "m", "base_url": f"{server.url}/v1"}) as home:
         ours, theirs = asking(ASSISTANT, "ask"), peer_questions(home, f"{server.url}/v1")
+        prepare_embedder(ignore)  # A first question then has it to load, as it has for a user.
         run(ASSISTANT, "ask", "hi")
         sent = len(server.received[0].body.decode())
         run(ASSISTANT, "memory", "add", "I live in Leeds")

@@ -33,14 +33,18 @@ def prepare_embedder(emit: Emit) -> None:
     prepared(_REPOSITORY, partial(_build, emit), emit)
 
 
+def load_embedder() -> "tuple[Encoder, Any]":
+    with _loading:
+        return _load(prepared_folder(_REPOSITORY))
+
+
 def embed(texts: Sequence[str]) -> "Floats":
     """A row of unit length for each text, from about its first 90 words. It loads the model, so call it in the host."""
     import numpy as np
 
     if not texts:
         return np.empty((0, DIMENSIONS), np.float32)
-    with _loading:
-        encoder, splitter = _load(prepared_folder(_REPOSITORY))
+    encoder, splitter = load_embedder()
     pieces = (splitter.encode(text[:_MOST_CHARACTERS], out_type=str) for text in texts)
     rows = encoder.pooled_by_mean([["<s>", *each[:_MOST_TOKENS], "</s>"] for each in pieces])
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)

@@ -30,11 +30,17 @@ def streamed(reply):
     return events(*(delta(content=text[start : start + 8]) for start in range(0, len(text), 8)), delta("stop"), usage)
 
 
+def _is_reading(body):
+    system = body.get("instructions") or body.get("messages", [{}])[0].get("content", "")
+    return system.startswith("You keep an assistant's notes")
+
+
 class ChatServer(Server):
     """Gives `replies` in order, then `otherwise`. Either may be a function of the request's body.
 
-    Requests for JSON (facts, lessons, plans) go to `structured` instead when that is set. Questions about the model
-    are answered from `pages`, by path, and are not recorded.
+    Requests for JSON (facts, lessons, plans) go to `structured` instead when that is set. The background reading of
+    each message gets `reading`, and is kept out of `bodies`. Questions about the model are answered from `pages`, by
+    path, and are not recorded.
     """
 
     def __init__(self):
@@ -42,18 +48,25 @@ class ChatServer(Server):
         self.replies = []
         self.otherwise = "OK."
         self.structured = None
+        self.reading = {}
         self.pages = {}
 
     @property
     def bodies(self):
-        return [each.json for each in self.received]
+        return [each.json for each in self.received if not _is_reading(each.json)]
+
+    @property
+    def readings(self):
+        return [each.json for each in self.received if _is_reading(each.json)]
 
     def _handle(self, received):
         if received.method == "GET" or received.path.startswith("/api/"):
             self.received.remove(received)
             page = self.pages.get(received.path, Response(status=404))
             return page(received) if callable(page) else page
-        if self.structured is not None and "response_format" in received.json:
+        if _is_reading(received.json):
+            reply = self.reading
+        elif self.structured is not None and "response_format" in received.json:
             reply = self.structured
         else:
             reply = self.replies.pop(0) if self.replies else self.otherwise

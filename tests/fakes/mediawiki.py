@@ -16,7 +16,7 @@ def wiki(articles):
             titles = [each[:1].upper() + each[1:] for each in asked["titles"].split("|")[:50]]
             if "converttitles" in asked:
                 titles = [each if each in articles else each.translate(_TRADITIONAL) for each in titles]
-            pages = [{"title": each} | _content(articles.get(each), asked["prop"]) for each in titles]
+            pages = [{"title": each} | _source(articles.get(each)) for each in titles]
             return {"batchcomplete": True, "query": {"pages": pages}}
         words = asked["gsrsearch"].lower().split()
         found = [title for title, text in articles.items() if all(word in f"{title} {text}".lower() for word in words)]
@@ -30,7 +30,5 @@ def wiki(articles):
     return handle
 
 
-def _content(text, wanted):
-    if text is None:
-        return {"missing": True}
-    return {"extract": text} if wanted == "extracts" else {"revisions": [{"slots": {"main": {"content": text}}}]}
+def _source(text):
+    return {"missing": True} if text is None else {"revisions": [{"slots": {"main": {"content": text}}}]}

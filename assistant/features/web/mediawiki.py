@@ -24,7 +24,7 @@ class Article(Struct, frozen=True):
     title: str
     url: str
     text: str
-    """Plain text with headings as `== Heading ==`, or wikitext."""
+    """Its introduction as plain text, or all of it as wikitext."""
 
 
 class _Slot(Struct):
@@ -63,11 +63,6 @@ def search(settings: Settings, site: Site, words: str, *, limit: int = 5, editio
     """The introductions of the best articles, best first. `edition` is a language code, by default the user's."""
     wanted = {"generator": "search", "gsrsearch": words, "gsrlimit": limit, "exintro": 1, "exlimit": limit}
     return _query(settings, site, edition, _EXTRACTS | wanted)
-
-
-def article(settings: Settings, site: Site, title: str, *, edition: str = "") -> Article | None:
-    """The whole article with that title, or None."""
-    return next(iter(_query(settings, site, edition, _EXTRACTS | {"titles": title})), None)
 
 
 def wikitext(settings: Settings, site: Site, titles: Sequence[str], *, edition: str = "") -> list[Article]:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from assistant.errors import Passing
 from assistant.models.host.resident import resident
 
-_LIBRARIES = ("mistralrs", "httpx2", "openai", "ctranslate2", "faster_whisper")
+_LIBRARIES = ("xllamacpp", "httpx2", "openai", "ctranslate2", "faster_whisper")
 
 _started = _last_used = time.monotonic()
 _working: set[int] = set()

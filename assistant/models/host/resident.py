@@ -7,20 +7,33 @@ Without a host, the function simply runs here.
 """
 
 import inspect
+import os
+import socket
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
 import msgspec
 
+from assistant import errors
 from assistant.config.file import load_settings
+from assistant.config.keys import NETWORK_VARIABLES, child_environment
+from assistant.config.paths import cache_folder, data_folder
 from assistant.core.cancellation import Cancellation
 from assistant.models.host import wire
-from assistant.models.host.client import Unreachable, call_host
-from assistant.phrases import language
+from assistant.phrases import language, say
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_INHERITED = (*NETWORK_VARIABLES, "HF_*", "XDG_*", "PYTHONPATH", "*_NUM_THREADS", "OPENBLAS_*", "*LD_LIBRARY_PATH")
+_ACCEPT_SECONDS = 30
+
+
+class _Unreachable(Exception):
+    """No host took the call, so nothing has run."""
 
 
 class Resident(Generic[P, R]):
@@ -42,7 +55,7 @@ class Resident(Generic[P, R]):
         try:
             arguments = inspect.signature(self.function).bind(*args, **kwargs).arguments
             return cast(R, list(self._in_host(arguments, start=False)).pop())
-        except Unreachable:
+        except _Unreachable:
             return None
 
     def serve(self, encoded: dict[str, msgspec.Raw], cancel: Cancellation) -> Iterator[object]:
@@ -53,7 +66,7 @@ class Resident(Generic[P, R]):
     def _hosted_or_here(self, arguments: dict[str, Any]) -> Iterator[object]:
         try:
             yield from self._in_host(arguments, start=True)
-        except Unreachable:
+        except _Unreachable:
             Resident.here = True
             yield from self._run(arguments)
 
@@ -62,7 +75,7 @@ class Resident(Generic[P, R]):
         call = wire.Call(self.function.__module__, self.function.__name__, encoded, language(), wire.running_version())
         returned = self._hints["return"]
         decoder = msgspec.json.Decoder(get_args(returned)[0] if self._streams else returned)
-        for value in call_host(call, arguments.get("cancel") or Cancellation(), start=start):
+        for value in _call_host(call, arguments.get("cancel") or Cancellation(), start=start):
             yield decoder.decode(value)
 
     def _run(self, arguments: dict[str, Any]) -> Iterator[object]:
@@ -81,3 +94,94 @@ def resident(function: Callable[P, R]) -> Resident[P, R]:
 def uses_host() -> bool:
     """Whether resident functions run in another process."""
     return not Resident.here and load_settings().host
+
+
+def _call_host(call: wire.Call, cancel: Cancellation, *, start: bool = True) -> Iterator[msgspec.Raw]:
+    """The values that the call yields. Closing the connection stops the work."""
+    # A host that is exiting, or that runs other code, hangs up without accepting.
+    for _ in range(3):
+        with _connect(start=start) as connection, connection.makefile("rb") as lines:
+            try:
+                wire.send(connection, call)
+                if not lines.readline():
+                    continue
+            except TimeoutError:
+                break
+            except OSError:
+                continue
+            connection.settimeout(None)
+            with cancel.calling(lambda: _hang_up(connection)), suppress(ConnectionError):
+                for line in lines:
+                    if not line.endswith(b"\n"):
+                        break
+                    match msgspec.json.decode(line, type=wire.Answer):
+                        case wire.Item(value):
+                            yield value
+                        case wire.Failed(exception, message):
+                            raise getattr(errors, exception)(message)
+                        case wire.Finished():
+                            return
+            cancel.check()
+            raise errors.Passing(say("host.died"))
+    raise _Unreachable
+
+
+def _hang_up(connection: socket.socket) -> None:
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
+
+
+def _connect(*, start: bool) -> socket.socket:
+    if os.name != "posix":
+        raise _Unreachable
+    try:
+        with wire.socket_lock():
+            try:
+                return _dial()
+            except (FileNotFoundError, ConnectionRefusedError):
+                if not start:
+                    raise
+                _start()
+                return _dial()
+    except OSError as error:
+        raise _Unreachable from error
+
+
+def _dial() -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(_ACCEPT_SECONDS)
+    try:
+        connection.connect(str(wire.socket_path()))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def _start() -> None:
+    """The host inherits a socket that already listens, so callers queue on it and nobody polls."""
+    import subprocess
+
+    path = wire.socket_path()
+    path.unlink(missing_ok=True)
+    # NumPy's idle threads would spin on the cores that the models need.
+    environment = (
+        {"OPENBLAS_NUM_THREADS": "1"} | child_environment(_INHERITED) | {"ASSISTANT_CACHE": str(cache_folder())}
+    )
+    if os.environ.get("ASSISTANT_HOME"):
+        environment["ASSISTANT_HOME"] = str(data_folder())
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(path))
+        path.chmod(0o600)
+        listener.listen(128)
+        host = subprocess.Popen(
+            [sys.executable, "-P", "-m", "assistant.models.host.server", str(listener.fileno())],
+            pass_fds=[listener.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env=environment,
+            start_new_session=True,
+        )
+    host.returncode = 0  # It outlives this process on purpose; do not warn that it still runs.

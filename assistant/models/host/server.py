@@ -14,6 +14,7 @@ from assistant import errors
 from assistant.config.file import load_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.recovery import classify
+from assistant.models.embedder import embedder_ready, load_embedder
 from assistant.models.host import control, wire
 from assistant.models.host.resident import Resident
 from assistant.phrases import use_language
@@ -24,6 +25,8 @@ _WATCH_SECONDS = 1
 def serve(listener: socket.socket) -> None:
     gc.set_threshold(100_000)  # Collecting more often only slows the large imports that a first call waits for.
     Resident.here = True
+    if embedder_ready():  # Every turn needs it, and it loads while the first one is being put together.
+        threading.Thread(target=load_embedder, daemon=True).start()
     wire.running_version()
     idle_limit = load_settings().host_idle_minutes * 60
     threading.Thread(target=_exit_when_unneeded, args=(idle_limit,), daemon=True).start()

@@ -2,26 +2,21 @@
 
 import json
 import os
-import socket
-import subprocess
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from PIL import Image
+
+from tests.fakes.real_servers import free_port, running
 
 EVERYTHING, FILESYSTEM = "mcp-server-everything", "mcp-server-filesystem"
 
 
 @pytest.fixture
 def port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    return free_port()
 
 
-@contextmanager
 def listening(transport, port):
     # It has no option for its address, and would offer its environment on every network.
     Path("loopback.cjs").write_text(
@@ -29,19 +24,7 @@ def listening(transport, port):
         "server.listen = function (port, ...rest) { return listen.call(this, Number(port), '127.0.0.1', ...rest) }"
     )
     environment = {"PATH": os.environ["PATH"], "PORT": str(port), "NODE_OPTIONS": "--require ./loopback.cjs"}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([EVERYTHING, transport], env=environment, **quiet) as server:
-        try:
-            while server.poll() is None and not answers(port):
-                time.sleep(0.05)
-            yield
-        finally:
-            server.kill()
-
-
-def answers(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    return running([EVERYTHING, transport], port, env=environment)
 
 
 def test_everything_over_stdio(needs, configure, call):

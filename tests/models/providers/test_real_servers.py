@@ -1,11 +1,7 @@
-"""Against llama.cpp's server and Ollama, on loopback, with a tiny model: what is checked is the exchange, not its wit."""
+"""Against llama.cpp's server and Ollama, with a tiny model: what is checked is the exchange, not its wit."""
 
 import json
-import socket
 import subprocess
-import sys
-import time
-from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 
@@ -18,20 +14,14 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.events import ignore
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user
 from assistant.core.model import Request, ToolSpec, complete
-from assistant.errors import ImagesRefused, MissingSetup
+from assistant.errors import ImagesRefused, MissingSetup, Passing
 from assistant.models.embedded.catalogue import embedded_endpoint, read_manifest
+from assistant.models.hub import NotServed
 from assistant.models.providers.discovery import chat_endpoint
 from assistant.models.providers.model import HostedModel
+from tests.fakes.real_servers import free_port, llama_server, running
 
 WINDOW = 1024
-LLAMA_SERVER = f"""
-import signal, sys, xllamacpp
-params = xllamacpp.CommonParams()
-params.model.path, params.hostname, params.port = sys.argv[1], "127.0.0.1", int(sys.argv[2])
-params.n_ctx, params.n_parallel, params.cpuparams.n_threads, params.cpuparams_batch.n_threads = {WINDOW}, 1, 1, 1
-server = xllamacpp.Server(params)
-signal.pause()
-"""
 CALL = ToolCall("clock", {"place": "Lima"})
 CLOCK = ToolSpec("clock", "The time.", {"type": "object", "properties": {"place": {"type": "string"}}})
 ROUND = [from_user("Time in Lima?"), from_model("", (CALL,)), from_tool(CALL, Result("12:00"))]
@@ -46,28 +36,12 @@ SHAPE = {
 
 @pytest.fixture
 def weights(real_cache):
-    folder = Path(embedded_endpoint("local:HuggingFaceTB/SmolLM2-135M-Instruct", load_settings(), ignore).model)
+    try:
+        folder = Path(embedded_endpoint("local:HuggingFaceTB/SmolLM2-135M-Instruct", load_settings(), ignore).model)
+    except (Passing, NotServed) as failure:
+        pytest.skip(f"the model hub cannot be used: {failure}")
     save_settings({"max_output_tokens": 24, "temperature": 0})
     return folder / read_manifest(folder).gguf
-
-
-@pytest.fixture
-def port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def running(command, is_ready):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            while not is_ready():
-                assert server.poll() is None
-                time.sleep(0.1)
-            yield
-        finally:
-            server.terminate()
 
 
 def found(name):
@@ -95,10 +69,9 @@ def check_what_every_server_does(endpoint):
     assert ask(endpoint, *too_much, from_user("Say hello.")).usage.input_tokens < WINDOW
 
 
-def test_llama_cpp(weights, port):
-    save_settings({"base_url": f"http://127.0.0.1:{port}/v1"})
-    command = [sys.executable, "-c", LLAMA_SERVER, weights, str(port)]
-    with running(command, lambda: found("tiny").profile.window == WINDOW):
+def test_llama_cpp(weights):
+    with llama_server(weights, window=WINDOW, threads=1) as url:
+        save_settings({"base_url": url})
         endpoint = found("tiny")
         check_what_every_server_does(endpoint)
         assert ask(endpoint, from_user("Hello")).usage.cached_tokens > 0
@@ -106,17 +79,15 @@ def test_llama_cpp(weights, port):
             ask(structs.replace(endpoint, profile=structs.replace(endpoint.profile, sees=True)), picture())
 
 
-def test_ollama(needs, weights, port, closed_url, monkeypatch):
-    def succeeds(*arguments):
-        return subprocess.run(["ollama", *arguments], capture_output=True).returncode == 0
-
+def test_ollama(needs, weights, closed_url, monkeypatch):
     needs("ollama")
+    port = free_port()
     own = {"HOME": Path.cwd(), "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_CONTEXT_LENGTH": WINDOW * 2}
     for name, value in (own | {"OLLAMA_NO_CLOUD": 1, "HTTPS_PROXY": closed_url}).items():
         monkeypatch.setenv(name, str(value))
     Path("Modelfile").write_text(f"FROM {weights}\nPARAMETER num_ctx {WINDOW}\nPARAMETER num_thread 1\n")
-    with running(["ollama", "serve"], lambda: succeeds("list")):
-        assert succeeds("create", "tiny")
+    with running(["ollama", "serve"], port):
+        subprocess.run(["ollama", "create", "tiny"], capture_output=True, check=True)
         endpoint = found("ollama:tiny")
         check_what_every_server_does(endpoint)
         assert "takes no tools" in ask(endpoint, from_user("Hello"), tools=(CLOCK,)).notices[0]
