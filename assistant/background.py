@@ -20,6 +20,8 @@ from assistant.models.host.resident import resident
 from assistant.phrases import Language, language, use_language
 from assistant.store import jobs
 
+_CATCH_UP_SECONDS = 60
+
 _worker: threading.Thread | None = None
 _cancel = Cancellation()
 _switching = threading.Lock()
@@ -51,6 +53,12 @@ def wait(seconds: float) -> None:
     """Return when the worker has nothing left to do, or after that long."""
     if _worker:
         _worker.join(seconds)
+
+
+def catch_up() -> None:
+    """For a command that shows what jobs store: what was said a moment ago may still be on its way."""
+    if jobs.pending():
+        wait.if_host_runs(_CATCH_UP_SECONDS)
 
 
 @contextmanager

@@ -1,49 +1,83 @@
-"""Recall@10 through `memory import` and `memory search`, and the time of recall among 100,000 messages.
+"""How much of the evidence for a question reaches the model in a turn, and how long recall takes.
 
 The data is LoCoMo (snap-research/locomo): lines of `turns`, and `questions` with the ids of their `evidence`.
 """
 
 import argparse
+import io
 import json
 import statistics
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from typer.testing import CliRunner
 
-from assistant.cli import build_app
 from assistant.config.file import load_settings
+from assistant.core.budget import tokens
+from assistant.core.events import ignore
 from assistant.core.messages import from_model, from_user
+from assistant.core.model import Profile
+from assistant.features.memory import store as memories
 from assistant.features.memory import vectors
+from assistant.features.memory.indexing import index_all
 from assistant.features.memory.nearest import packed
-from assistant.features.memory.recall import recall
+from assistant.features.memory.recall import Recollection, briefing, budget_for, recall
+from assistant.features.memory.search import best_matches
+from assistant.features.memory.transfer import import_file
+from assistant.models.embedder import embed
 from assistant.store import conversations
 from assistant.store.database import transaction
-from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
+from assistant.store.ranking import word_matches
+from benchmarks.scratch import row, scratch_home, seconds
 
-APP = build_app(["memory"])
+PROFILES = {"the embedded model": Profile("", 8192, small=True), "a hosted model": Profile("", 128_000)}
+UNRELATED_REQUESTS = 60
 MESSAGES = 100_000
 MESSAGES_IN_A_CONVERSATION = 40
-TIMED_QUESTIONS = 150
+TIMED_QUESTIONS = 100
 
 Sample = dict[str, Any]
 
 
-def memory(*arguments: str, stdin: str = "") -> str:
-    """The command's output. It runs in this process, since starting Python 1,500 times would take minutes."""
-    return CliRunner().invoke(APP, ["memory", *arguments], stdin, catch_exceptions=False).stdout
+def given(request: str, profile: Profile) -> list[Recollection]:
+    return recall(request, load_settings(), budget_tokens=budget_for(profile))
 
 
-def evidence_found(sample: Sample, *, embeddings: bool) -> Iterator[float]:
-    with scratch_home({"memory.embeddings": embeddings}):
-        memory("import", "-", stdin="\n".join(map(json.dumps, sample["turns"])))
-        for each in sample["questions"]:
-            found = {hit["id"] for hit in json.loads(memory("search", "-n", "10", "--json", each["question"]))}
-            yield statistics.mean(turn in found for turn in each["evidence"])
+def found_by(sample: Sample) -> Iterator[dict[str, list[object]]]:
+    """For each question, the ids of the turns that each method gives."""
+    ids = {each.record: each.name for each in memories.everything()}
+    texts = [f"{turn['speaker']}: {turn['text']}" for turn in sample["turns"]]
+    names, embedded = list(ids.values()), embed(texts)
+    for question in (each["question"] for each in sample["questions"]):
+        by_words = word_matches(question, texts)
+        yield {
+            **{name: [ids[each.record] for each in given(question, PROFILES[name])] for name in PROFILES},
+            "search": [each.name for each in best_matches(question, load_settings().now(), 10)],
+            "BM25": [names[at] for at in sorted(by_words, key=lambda at: -by_words[at].score)[:10]],
+            "MiniLM": [names[at] for at in (embedded @ embed([question])[0]).argsort()[-10:]],
+        }
+
+
+def measure_evidence(samples: list[Sample], unrelated: list[str]) -> None:
+    shares, wasted = defaultdict(list), []
+    for sample in samples:
+        with scratch_home({"host": False}):
+            import_file(io.BytesIO("\n".join(map(json.dumps, sample["turns"])).encode()), load_settings().now())
+            index_all(ignore)
+            for question, methods in zip(sample["questions"], found_by(sample), strict=True):
+                for name, found in methods.items():
+                    shares[name].append(statistics.mean(turn in found for turn in question["evidence"]))
+            wasted += [tokens(briefing(given(each, PROFILES["the embedded model"]))) for each in unrelated]
+    mean = {name: f"{statistics.mean(each):.2f}" for name, each in shares.items()}
+    baselines = f"first 10 by BM25: {mean['BM25']}; by MiniLM: {mean['MiniLM']}"
+    for name in PROFILES:
+        row(f"Evidence given to a turn on {name}, {len(shares[name])} questions", mean[name], baselines)
+    row("Evidence in the first 10 of `memory search`", mean["search"], baselines)
+    row(f"Unrelated requests that are given anything, of {len(wasted)}", f"{statistics.mean(map(bool, wasted)):.0%}")
 
 
 def fill_with_messages(texts: list[str]) -> None:
@@ -60,32 +94,28 @@ def fill_with_messages(texts: list[str]) -> None:
             vectors.save(batch, [row.tobytes() for row in moved])
 
 
-def p95(work: Callable[[str], object], questions: list[str]) -> str:
-    work(questions[0])
-    times = [seconds(partial(work, question)) for question in questions]
-    return f"{statistics.quantiles(times, n=20)[-1] * 1000:.0f} ms"
+def measure_time(sample: Sample) -> None:
+    with scratch_home():
+        fill_with_messages([turn["text"] for turn in sample["turns"]])
+        questions = [each["question"] for each in sample["questions"][:TIMED_QUESTIONS]]
+        _, *warm = (seconds(partial(given, each, PROFILES["a hosted model"])) for each in questions)
+    slow = statistics.quantiles(warm, n=20)[-1]
+    row(f"Recall within a turn, {MESSAGES:,} messages, warm, p95", f"{slow * 1000:.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds conversations.jsonl")
+    parser.add_argument("--data", type=Path, required=True, help="holds conversations.jsonl and requests.jsonl")
+    parser.add_argument("--skip", type=int, default=2, help="conversations to leave out: the first two were tuned on")
     parser.add_argument("--limit", type=int, help="use only this many conversations")
     options = parser.parse_known_args()[0]
-    lines = (options.data / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
-    samples = [json.loads(line) for line in lines[: options.limit]]
 
-    for embeddings, method, baseline in ((False, "words", "BM25: 0.56"), (True, "words and vectors", "MiniLM: 0.68")):
-        shares = [share for sample in samples for share in evidence_found(sample, embeddings=embeddings)]
-        row(f"Recall@10 by {method}, {len(shares)} questions", f"{statistics.mean(shares):.3f}", baseline)
+    def lines(name: str) -> list[Sample]:
+        return [json.loads(line) for line in (options.data / name).read_text(encoding="utf-8").splitlines()]
 
-    questions = [each["question"] for sample in samples for each in sample["questions"]]
-    questions = questions[:: max(len(questions) // TIMED_QUESTIONS, 1)]
-    with scratch_home():
-        fill_with_messages([turn["text"] for sample in samples for turn in sample["turns"]])
-        in_turn = partial(recall, settings=load_settings(), budget_tokens=600)
-        row(f"Recall within a turn, {MESSAGES:,} messages, warm, p95", p95(in_turn, questions))
-        command = partial(run, ASSISTANT, "memory", "search", "--json")
-        row("`memory search` likewise, the whole command", p95(command, questions[::5]))
+    samples, requests = lines("conversations.jsonl")[options.skip :][: options.limit], lines("requests.jsonl")
+    measure_evidence(samples, [each["text"] for each in requests[:: len(requests) // UNRELATED_REQUESTS]])
+    measure_time(samples[0])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 import msgspec
@@ -15,6 +16,7 @@ from assistant.store.database import query, transaction
 from assistant.text.words import all_of, indexed
 
 _TITLE_LENGTH = 80
+_PAGE = 200
 _COLUMNS = ("role", "origin", "text")
 
 
@@ -61,6 +63,19 @@ def message(message_id: int) -> Message | None:
     return next((_message(row) for row in query("SELECT * FROM messages WHERE id = ?", (message_id,))), None)
 
 
+def conversation_of(message_id: int) -> str:
+    """The id of its conversation, or "" if the message is gone."""
+    return next((row[0] for row in query("SELECT conversation FROM messages WHERE id = ?", (message_id,))), "")
+
+
+def passing(test: Callable[[str], bool]) -> Iterator[Message]:
+    """The messages whose stored form, with attachments, calls and results, passes a quick test. It reads them all."""
+    last = 0
+    while rows := query("SELECT * FROM messages WHERE id > ? ORDER BY id LIMIT ?", (last, _PAGE)):
+        yield from (_message(row) for row in rows if test(f"{row['text']} {row['detail']}"))
+        last = rows[-1]["id"]
+
+
 def recent(limit: int) -> list[Conversation]:
     return [_conversation(row) for row in query("SELECT * FROM conversations ORDER BY updated DESC LIMIT ?", (limit,))]
 
@@ -95,11 +110,24 @@ def search(text: str, limit: int) -> list[Hit]:
 def delete(conversation: str, from_message: int = 0) -> None:
     """Remove its messages from the given one on, and the conversation itself if none is left."""
     with transaction() as db:
+        if from_message:
+            db.execute(
+                "INSERT INTO rewound SELECT id, conversation FROM messages"
+                " WHERE conversation = ? AND id >= ? AND role = 'user'",
+                (conversation, from_message),
+            )
+        else:
+            db.execute("DELETE FROM rewound WHERE conversation = ?", (conversation,))
         db.execute("DELETE FROM messages WHERE conversation = ? AND id >= ?", (conversation, from_message))
         db.execute(
             "DELETE FROM conversations WHERE id = :id AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation = :id)",
             {"id": conversation},
         )
+
+
+def rewound(conversation: str) -> list[int]:
+    """The ids that the user's messages had before they were taken back."""
+    return [row[0] for row in query("SELECT message FROM rewound WHERE conversation = ?", (conversation,))]
 
 
 def title_of(text: str) -> str:

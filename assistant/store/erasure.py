@@ -1,18 +1,32 @@
 """The places that can hold text, and removing what is forgotten from every byte of them.
 
-A table is one as soon as it has an AUTOINCREMENT `id`. A feature that keeps text in files has a `places.py`, whose
-`holding` is a `Place`.
+| Place | Is walked by |
+|---|---|
+| Messages, with their attachments, calls and results | `conversations.passing` |
+| Any table with an AUTOINCREMENT `id`, and the rows that cascade from it | `records` |
+| Summaries, notices and waiting jobs | `rewrite`, for the messages that they were made of |
+| Word indexes and vectors | Triggers |
+| A feature's files | `in_files`, which calls `holding(forgotten)` in the feature's `places.py` |
+| Free pages and the journal | `scrub` |
 """
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from assistant.core.messages import Message
 from assistant.feature_table import parts
+from assistant.store import conversations, jobs, summaries
 from assistant.store.database import erase_deleted, query, transaction
 from assistant.store.derivations import Record
+
+_WALKED_APART = ("messages", "memories", "vectors", "jobs")
 
 
 class Forgotten(NamedTuple):
@@ -30,11 +44,8 @@ class Find(NamedTuple):
     erase: Callable[[], object]
 
 
-Place = Callable[[Forgotten], Iterable[Find]]
-
-
-def places() -> list[Place]:
-    return [module.holding for module in parts("places")]
+def in_files(forgotten: Forgotten) -> list[Find]:
+    return [found for module in parts("places") for found in module.holding(forgotten)]
 
 
 def cached(folder: Path) -> Iterator[Find]:
@@ -43,18 +54,25 @@ def cached(folder: Path) -> Iterator[Find]:
         yield Find("", partial(shutil.rmtree, folder))
 
 
+def records() -> Iterator[tuple[Record, str]]:
+    """Every reminder, plan, lesson and the like, with its text."""
+    for (table,) in query("SELECT name FROM sqlite_schema WHERE type = 'table' AND sql LIKE '%AUTOINCREMENT%'"):
+        if table not in _WALKED_APART:
+            kind = f"{table[:-3]}y" if table.endswith("ies") else table.removesuffix("s")
+            yield from ((Record(kind, number), text) for number, text in _texts(table).items())
+
+
 def text_of(record: Record) -> str:
     """All the text in its row and in the rows that belong to it; "" if it is gone."""
-    table = _table(record.kind)
-    rows = query(f"SELECT * FROM {table} WHERE id = ?", (record.id,))
-    children = query(
-        'SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name)'
-        " WHERE type = 'table' AND \"table\" = ? AND on_delete = 'CASCADE'",
-        (table,),
-    )
-    for child, column in children:
-        rows += query(f'SELECT * FROM "{child}" WHERE "{column}" = ?', (record.id,))
-    return "\n".join(value for row in rows for value in row if isinstance(value, str))
+    return _texts(_table(record.kind), record.id).get(record.id, "")
+
+
+def rewrite(message: Message) -> None:
+    """Store a redacted message, and drop what was made of its old text."""
+    with transaction():
+        conversations.rewrite(message)
+        jobs.cancel(message.id)
+        summaries.drop_covering(conversations.conversation_of(message.id), message.id)
 
 
 def delete(record: Record) -> None:
@@ -82,6 +100,32 @@ def scrub() -> None:
             db.execute(f'INSERT INTO "{index}" ("{index}") VALUES (\'optimize\')')
     query("VACUUM")
     erase_deleted()
+
+
+def _texts(table: str, only: int | None = None) -> dict[int, str]:
+    children = query(
+        'SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name)'
+        " WHERE type = 'table' AND \"table\" = ? AND on_delete = 'CASCADE'",
+        (table,),
+    )
+    lines: dict[int, list[str]] = defaultdict(list)
+    for name, key in ((table, "rowid"), *children):
+        condition = "IS NOT NULL" if only is None else "= :only"
+        for number, *values in query(f'SELECT "{key}", * FROM "{name}" WHERE "{key}" {condition}', {"only": only}):
+            lines[number] += _strings(values)
+    return {number: "\n".join(each) for number, each in lines.items()}
+
+
+def _strings(value: object) -> Iterator[str]:
+    """JSON is opened, since its keys are nobody's text."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(msgspec.DecodeError, RecursionError):
+            value = msgspec.json.decode(value)
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
 
 
 def _table(kind: str) -> str:

@@ -35,6 +35,11 @@ def pending() -> int:
     return int(query("SELECT count(*) FROM jobs")[0][0])
 
 
+def awaiting(task: str) -> set[int]:
+    """The messages for which the task has yet to finish."""
+    return {row[0] for row in query("SELECT message FROM jobs WHERE task = ?", (task,))}
+
+
 def finish(job: Job) -> None:
     with transaction() as db:
         db.execute("DELETE FROM jobs WHERE id = ?", (job.id,))

@@ -15,17 +15,11 @@ _EMPTY_HAN = re.compile(
     "为什么|什么|怎么样|怎么|哪里|哪儿|哪个|哪些|多少|我们|你们|他们|用户|现在|已经|非常|特别|一个|一只|一下|这个|那个|还有|可以"
     "|你好|谢谢|[我你您他她它的了是在和与也都很还就吗呢吧啊呀请谁有这那不没]"
 )
-# The words around a fact's news, which is "Oslo" in "I live in Oslo".
-_FRAME = re.compile(
-    r"\b(names?|named|called|call|age|years?|old|turned|lives?|living|based|moved|home|city|born|works?|working|job"
-    r"|likes?|loves?|enjoys?|adores?|hates?|dislikes?|prefers?|favou?rite|hobby|hobbies|interested|fan|allergic|got"
-    r"|longer|never|cannot|stand|used|remember|forget)\b"
-    "|名字|姓名|今年|居住|搬到|搬去|工作|上班|喜欢|热爱|爱好|讨厌|过敏|记住|忘记|忘掉|不再|[叫岁住最对养]"
-)
 _WORD = re.compile(r"([\u3400-\u9fff]+)|((?:(?![\u3400-\u9fff])[^\W_])+[+#]*)")
+_NAME = re.compile(r"(?<=\w )[A-Z][\w-]+|[A-Za-z]*\d[A-Za-z\d]+")
+_FIRST_PERSON = re.compile(r"\b(i|me|my|mine|myself)\b|我")
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|(?<!s)s|e)$")
 _DOUBLED_LAST = re.compile(r"([a-z])\1$")
-_SENTENCE_END = re.compile(r"(?<=[.!?]\s)(?<!\b[DMS][rst]\.\s)(?<!\bMrs\.\s)|(?<=[。！？\n])")
 
 
 def keywords(text: str) -> list[str]:
@@ -44,16 +38,16 @@ def search_words(text: str) -> list[str]:
 
 def terms(text: str) -> set[str]:
     """What to compare two texts by: "likes reading" and "I like to read" have the same."""
-    return {stem(word) for word in search_words(text)}
+    return {_stem(word) for word in search_words(text)}
 
 
-def news_in(text: str) -> set[str]:
-    """The terms that set a fact apart from others of its sort."""
-    return terms(without_frame(text)) or terms(text)
+def speaks_of_self(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(folded(text)))
 
 
-def without_frame(text: str) -> str:
-    return _FRAME.sub(" ", folded(text))
+def names_in(text: str) -> set[str]:
+    """The terms that have a digit, or a capital within a sentence."""
+    return terms(" ".join(_NAME.findall(text)))
 
 
 def share_found(wanted: set[str], text: str) -> float:
@@ -62,13 +56,13 @@ def share_found(wanted: set[str], text: str) -> float:
     return sum(term in held or (is_han(term) and term in whole) for term in wanted) / len(wanted) if wanted else 0
 
 
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     return _DOUBLED_LAST.sub(r"\1", _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word)))
 
 
-def sentences(text: str) -> list[str]:
-    """Joined together, they give the text back."""
-    return [each for each in _SENTENCE_END.split(text) if each]
+def is_quoted(quote: str, text: str) -> bool:
+    """The text has those words in that order, whatever their case and punctuation."""
+    return bool(letters := _letters(quote)) and letters in _letters(text)
 
 
 def folded(text: str) -> str:
@@ -77,6 +71,10 @@ def folded(text: str) -> str:
 
 def is_han(word: str) -> bool:
     return "\u3400" <= word[0] <= "\u9fff"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, folded(text)))
 
 
 def _pairs(run: str) -> list[str]:

@@ -6,7 +6,7 @@ from assistant.core.approval import Sources
 from assistant.core.budget import message_tokens
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user, paired
 from assistant.errors import Passing
-from assistant.features.memory.matching import matching
+from assistant.features.memory.forgetting import matching
 from assistant.features.memory.recall import recall
 from assistant.store import conversations
 from tests.fakes.model import ScriptedModel

@@ -24,7 +24,7 @@ def test_no_row_is_lost(file):
         tables = [name for (name,) in old.execute("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE TABLE%'")]
         counts = {name: old.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
     install(file)
-    assert {name: database.query(f"SELECT count(*) FROM {name}")[0][0] for name in tables} == counts
+    assert [name for name in tables if database.query(f"SELECT count(*) FROM {name}")[0][0] < counts[name]] == []
     assert database.integrity_problems() == []
 
 

@@ -98,8 +98,8 @@ def delete(
     for conversation in dict.fromkeys(map(conversations.find, ids)):
         erasure = Erasure()
         erasure.add_conversation(conversation.id)
-        if erasure:
-            print_notice(str(erasure))
+        if learnt := str(erasure):
+            print_notice(learnt)
         if confirm(say("history.confirm_delete", title=conversation.title), yes):
             forget_conversation(conversation.id)  # Background work may have learnt more while the question stood.
             print_notice(say("history.deleted", id=conversation.id))

@@ -1,20 +1,25 @@
 """`assistant feedback` and `assistant lessons`."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
 import typer
 from msgspec import structs
 
+from assistant import background
 from assistant.cli.options import Json, Limit, Yes
 from assistant.cli.wiring import coordinated
-from assistant.coordinator import Options
+from assistant.coordinator import Coordinator, Options
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as stored
-from assistant.features.lessons.display import forget_matching, print_lessons, print_report, take_feedback
-from assistant.features.lessons.report import build_report
+from assistant.features.lessons.experiences import Experience
+from assistant.features.lessons.feedback import Heard, give_feedback
+from assistant.features.lessons.learning import find_lessons, forget_lessons
+from assistant.features.lessons.report import as_markdown, build_report
 from assistant.features.lessons.store import Lesson
-from assistant.terminal.output import print_json
+from assistant.phrases import say
+from assistant.terminal.output import confirm, print_json, print_markdown, print_notice, print_table, print_text
 
 app = typer.Typer()
 lessons = typer.Typer(no_args_is_help=True, help="See and remove what has been learnt.")
@@ -46,6 +51,7 @@ def list_lessons(
     json: Json = False,
 ) -> None:
     """List the lessons in force, each with its evidence."""
+    background.catch_up()
     found = stored.recent(limit, active_only=not every)
     if json:
         print_json(list(map(_as_json, found)))
@@ -59,6 +65,7 @@ def forget(wanted: Annotated[list[str], typer.Argument(metavar="ID_OR_WORDS")], 
 
     Example: assistant lessons forget Fahrenheit
     """
+    background.catch_up()
     forget_matching(" ".join(wanted), yes=yes)
 
 
@@ -68,7 +75,37 @@ def report(json: Json = False) -> None:
     if json:
         print_json(build_report())
     else:
-        print_report(build_report())
+        print_markdown(as_markdown(build_report()))
+
+
+def take_feedback(coordinator: Coordinator, about: Experience | None, text: str, rating: int | None) -> Heard:
+    coordinator.listen_to(text)
+    with coordinator.turn() as turn:
+        return give_feedback(turn, about, text, rating)
+
+
+def print_lessons(found: Sequence[Lesson]) -> None:
+    rows = [
+        (
+            each.id,
+            each if each.status == "active" else say(f"lessons.status_{each.status}", lesson=each),
+            say(f"lessons.from_{each.source}"),
+            "; ".join(dict.fromkeys(evidence.text for evidence in stored.evidence_for(each.id))),
+        )
+        for each in found
+    ]
+    headings = ("ID", say("lessons.lesson"), say("lessons.source"), say("lessons.evidence"))
+    print_table(headings, rows, empty=say("lessons.none"))
+
+
+def forget_matching(id_or_words: str, *, yes: bool) -> None:
+    found = find_lessons(id_or_words)
+    if not yes:
+        print_notice("\n".join(f"{each.id}  {each}" for each in found))
+    if not confirm(say("lessons.confirm_forget"), yes):
+        return print_notice(say("lessons.kept"))
+    forget_lessons(found)
+    return print_text("\n".join(say("lessons.forgotten", lesson=each) for each in found))
 
 
 def _as_json(lesson: Lesson) -> dict[str, object]:

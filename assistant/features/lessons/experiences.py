@@ -1,19 +1,24 @@
-"""What was asked, with which tools, and how it went."""
+"""What was asked, with which tools, how it went, and what the user said of it."""
 
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from assistant.config.keys import redact
 from assistant.core.messages import Status
 from assistant.errors import Kind
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record, link
 
-Outcome = Literal["answered", "failed", "interrupted", "rated", "retried", "undone", "corrected"]
+Outcome = Literal["unfinished", "answered", "failed", "interrupted", "rated", "retried", "undone", "corrected"]
+Sentiment = Literal["positive", "neutral", "negative"]
+Topic = Literal["accuracy", "length", "clarity", "tone", "format", "units", "language", "speed", "tools", "general"]
 
+_JUST_NOW_SECONDS = 300
+_ANSWERED = "+message > 0 AND outcome != 'unfinished'"
 _SELECT = """
 SELECT experiences.id, experiences.conversation, message, substr(coalesce(messages.text, step), 1, 300) AS request,
     model, outcome, rating, experiences.created,
@@ -42,69 +47,78 @@ class Experience(Struct, frozen=True):
     tools: tuple[str, ...]
 
 
-class Work(Struct, frozen=True, kw_only=True):
-    """A turn or a step that has just ended."""
-
-    conversation: str
-    model: str
-    seconds: float
-    outcome: Outcome
-    runs: Sequence[ToolRun]
+class Feedback(Struct, frozen=True):
+    text: str
+    rating: int | None
+    sentiment: Sentiment
+    topic: str
+    experience: int | None = None
     message: int | None = None
-    plan: int | None = None
-    step: str = ""
-    lessons: Sequence[int] = ()
+    """Set when it was said in plain talk."""
+    id: int = 0
 
 
-def add(work: Work) -> int:
+def begin(
+    conversation: str,
+    model: str,
+    *,
+    message: int | None = None,
+    plan: int | None = None,
+    step: str = "",
+    lessons: Sequence[int] = (),
+) -> int:
+    """A turn or a step, with the lessons that it follows."""
     with transaction() as db:
         added: int = db.execute(
             "INSERT INTO experiences (conversation, message, plan, step, model, seconds, outcome, created)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            (
-                work.conversation,
-                work.message,
-                work.plan,
-                work.step,
-                work.model,
-                work.seconds,
-                work.outcome,
-                time.time(),
-            ),
+            " VALUES (?, ?, ?, ?, ?, 0, 'unfinished', ?) RETURNING id",
+            (conversation, message, plan, redact(step), model, time.time()),
         ).fetchone()["id"]
-        runs = [(added, run.tool, run.status, run.failure, run.error, run.seconds) for run in work.runs]
-        db.executemany("INSERT INTO tool_runs VALUES (?, ?, ?, ?, ?, ?)", runs)
-        uses = [(added, lesson) for lesson in work.lessons]
+        uses = [(added, lesson) for lesson in lessons]
         db.executemany("INSERT INTO lesson_uses SELECT ?, id FROM lessons WHERE id = ?", uses)
-        if work.message:
-            # Attempts that were taken back now belong to the message that asks again.
-            earlier = db.execute(
-                "UPDATE experiences SET message = ? WHERE message IS NULL AND plan IS NULL AND conversation = ?"
-                " RETURNING id",
-                (work.message, work.conversation),
-            ).fetchall()
-            for each in (added, *(row["id"] for row in earlier)):
-                link(Record("experience", each), [Record("message", work.message)])
+        link(Record("experience", added), [Record("message", message)] if message else [])
     return added
 
 
+def finish(experience: int, outcome: Outcome, seconds: float, runs: Sequence[ToolRun]) -> None:
+    with transaction() as db:
+        db.execute("UPDATE experiences SET outcome = ?, seconds = ? WHERE id = ?", (outcome, seconds, experience))
+        rows = [(experience, *structs.astuple(run)) for run in runs]
+        db.executemany("INSERT INTO tool_runs VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def by_id(experience: int | None) -> Experience | None:
+    return _newest("experiences.id = ?", experience)
+
+
 def latest(conversation: str = "") -> Experience | None:
-    """The last turn in the conversation, or in any."""
-    where = "experiences.conversation = :conversation AND" if conversation else ""
-    sql = f"{_SELECT} WHERE {where} +message > 0 ORDER BY experiences.id DESC LIMIT 1"
-    return next(map(_experience, query(sql, {"conversation": conversation})), None)
+    """The last answered turn in the conversation, or in any."""
+    return (
+        _newest(f"experiences.conversation = ? AND {_ANSWERED}", conversation) if conversation else _newest(_ANSWERED)
+    )
 
 
-def of_message(message: int) -> Experience | None:
-    rows = query(f"{_SELECT} WHERE message = ? ORDER BY experiences.id DESC LIMIT 1", (message,))
-    return next(map(_experience, rows), None)
+def before(message: int) -> Experience | None:
+    """The turn that a message may be about. Each `ask` is a conversation of its own, so one just before counts too."""
+    rows = query("SELECT conversation, created FROM messages WHERE id = ?", (message,))
+    for conversation, created in rows:
+        earlier = f"{_ANSWERED} AND +message < ?"
+        if found := _newest(f"experiences.conversation = ? AND {earlier}", conversation, message):
+            return found
+        if (found := _newest(earlier, message)) and created - found.created < _JUST_NOW_SECONDS:
+            return found
+    return None
+
+
+def of_message(message: int, *, finished: bool = False) -> Experience | None:
+    return _newest(f"message = ? AND {_ANSWERED}" if finished else "message = ?", message)
 
 
 def unspent(among_last: int) -> list[Experience]:
     """Recent ones that went well or badly and have made no lesson, the newest first."""
     rows = query(
         f"{_SELECT} WHERE experiences.id > (SELECT max(id) FROM experiences) - ? AND NOT spent"
-        " AND outcome NOT IN ('answered', 'interrupted') ORDER BY experiences.id DESC",
+        " AND outcome NOT IN ('unfinished', 'answered', 'interrupted') ORDER BY experiences.id DESC",
         (among_last,),
     )
     return list(map(_experience, rows))
@@ -121,12 +135,6 @@ def set_outcome(experience: int, outcome: Outcome, rating: int | None = None) ->
             "UPDATE experiences SET outcome = ?, rating = coalesce(?, rating) WHERE id = ?",
             (outcome, rating, experience),
         )
-
-
-def detach(message: int) -> None:
-    """Keep the message's experiences although it is about to be taken back."""
-    with transaction() as db:
-        db.execute("UPDATE experiences SET message = NULL WHERE message = ?", (message,))
 
 
 def lessons_used(experience: int) -> list[int]:
@@ -163,6 +171,34 @@ def tool_runs(among_last: int, since: float = 0) -> list[ToolRun]:
         (among_last, since),
     )
     return [ToolRun(*row) for row in rows]
+
+
+def add_feedback(feedback: Feedback) -> Feedback:
+    fields = structs.asdict(feedback) | {"text": redact(feedback.text), "created": time.time()}
+    with transaction() as db:
+        added = db.execute(
+            "INSERT INTO feedback (text, rating, sentiment, topic, experience, message, created)"
+            " VALUES (:text, :rating, :sentiment, :topic, :experience, :message, :created) RETURNING id",
+            fields,
+        ).fetchone()["id"]
+        sources = {"message": feedback.message, "experience": feedback.experience}
+        link(Record("feedback", added), [Record(kind, each) for kind, each in sources.items() if each])
+    return structs.replace(feedback, id=added)
+
+
+def recent_feedback(limit: int) -> list[Feedback]:
+    sql = "SELECT text, rating, sentiment, topic, experience, message, id FROM feedback ORDER BY id DESC LIMIT ?"
+    return [Feedback(*row) for row in query(sql, (limit,))]
+
+
+def drop_feedback_in(message: int) -> None:
+    with transaction() as db:
+        db.execute("DELETE FROM feedback WHERE message = ?", (message,))
+
+
+def _newest(condition: str, *values: object) -> Experience | None:
+    rows = query(f"{_SELECT} WHERE {condition} ORDER BY experiences.id DESC LIMIT 1", values)
+    return next(map(_experience, rows), None)
 
 
 def _experience(row: sqlite3.Row) -> Experience:

@@ -39,13 +39,13 @@ def fitting(request: str) -> list[Lesson]:
     return sorted((each for each in fits if fits[each] >= 1), key=lambda each: (-fits[each], -each.id))
 
 
-def overlap(first: set[str], second: set[str]) -> float:
+def _overlap(first: set[str], second: set[str]) -> float:
     """How much two sets of terms have in common, from 0 to 1."""
     return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 def alike(first: str, second: str) -> bool:
-    return overlap(terms(first), terms(second)) >= _SHARED_WORDS
+    return _overlap(terms(first), terms(second)) >= _SHARED_WORDS
 
 
 @resident
@@ -59,9 +59,9 @@ def nearest_scopes(request: str, count: int, newest: int) -> dict[int, float]:
 def _fit(lesson: Lesson, asked: set[str], closeness: float) -> float:
     """1 or more where the lesson fits."""
     scope = terms(lesson.scope)
-    if lesson.is_for_a_topic:
+    if lesson.is_an_order:
         return max(len(scope & asked) / (len(scope) or 1) / _SHARED_WORDS, closeness / _CLOSE_TO_TOPIC)
-    return max(overlap(scope, asked) / _SHARED_WORDS, closeness / _CLOSE_TO_REQUEST)
+    return max(_overlap(scope, asked) / _SHARED_WORDS, closeness / _CLOSE_TO_REQUEST)
 
 
 @lru_cache(maxsize=1)

@@ -2,23 +2,26 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from statistics import mean, median
+from typing import get_args
 
 from msgspec import Struct
 
 from assistant.errors import Kind
 from assistant.features.lessons import experiences
-from assistant.features.lessons import feedback_store as feedback
-from assistant.features.lessons.experiences import ToolRun
-from assistant.features.lessons.patterns import ENOUGH
+from assistant.features.lessons.experience import ENOUGH
+from assistant.features.lessons.experiences import ToolRun, Topic
 from assistant.phrases import say
 from assistant.store import outages
+from assistant.text.markdown import escaped
 
 _RATINGS = 40
 _RECORDS = 2000
 _RATINGS_FOR_A_TREND = 6
 _ERROR_DAYS = 14
 _SLOW_SECONDS = 5
+_HEIGHTS = "▁▂▄▆█"
 
 
 class ToolRecord(Struct, frozen=True):
@@ -56,7 +59,7 @@ def build_report() -> Report:
     ratings, outcomes = experiences.ratings(_RATINGS), experiences.outcomes(_RECORDS)
     half = len(ratings) // 2
     trend = round(mean(ratings[half:]) - mean(ratings[:half]), 2) if len(ratings) >= _RATINGS_FOR_A_TREND else None
-    complaints = Counter(each.topic for each in feedback.recent(_RECORDS) if each.sentiment == "negative")
+    complaints = Counter(each.topic for each in experiences.recent_feedback(_RECORDS) if each.sentiment == "negative")
     tools = _tool_records(experiences.tool_runs(_RECORDS))
     steps = [(each.count, str(each)) for each in recurring_errors()]
     steps += [(count, _answer_to(topic, count)) for topic, count in complaints.items() if count > 1]
@@ -69,6 +72,10 @@ def build_report() -> Report:
         steps.append((setbacks, say("lessons.report_setbacks", count=setbacks)))
     improvements = [step for _, step in sorted(steps, key=lambda each: -each[0])]
     return Report(len(outcomes), ratings, trend, dict(complaints.most_common(5)), tools, improvements)
+
+
+def as_markdown(report: Report) -> str:
+    return "\n\n".join(_sections(report))
 
 
 def recurring_errors() -> list[RecurringError]:
@@ -110,9 +117,29 @@ def _tool_records(runs: list[ToolRun]) -> list[ToolRecord]:
 
 def _answer_to(topic: str, count: int) -> str:
     advice = say(f"lessons.report_advice_{topic if topic in ('accuracy', 'speed', 'tools', 'general') else 'manner'}")
-    return say("lessons.report_complaint", topic=topic_name(topic), count=count, advice=advice)
+    return say("lessons.report_complaint", topic=_topic_name(topic), count=count, advice=advice)
 
 
-def topic_name(topic: str) -> str:
-    named = ("accuracy", "speed", "tools", "general", "length", "clarity", "tone", "units", "language", "format")
-    return say(f"lessons.report_topic_{topic if topic in named else 'wording'}")
+def _topic_name(topic: str) -> str:
+    return say(f"lessons.report_topic_{topic if topic in get_args(Topic) else 'wording'}")
+
+
+def _sections(report: Report) -> Iterator[str]:
+    yield f"## {say('lessons.report_ratings')}"
+    if ratings := report.ratings:
+        chart = "".join(_HEIGHTS[rating - 1] for rating in ratings)
+        yield say("lessons.report_chart", chart=chart, average=mean(ratings), count=len(ratings))
+    if report.trend is None:
+        yield say("lessons.report_too_few", count=len(ratings), turns=report.turns)
+    else:
+        yield say("lessons.report_trend", trend=report.trend)
+    if report.complaints:
+        yield f"## {say('lessons.report_complaints')}"
+        yield "\n".join(f"- {_topic_name(topic)}: {count}" for topic, count in report.complaints.items())
+    if report.tools:
+        yield f"## {say('lessons.report_tools')}"
+        rows = [f"| {escaped(t.tool)} | {t.runs} | {t.success:.0%} | {t.median_seconds:.2f} s |" for t in report.tools]
+        yield "\n".join((say("lessons.report_tool_headings"), "| --- | --: | --: | --: |", *rows))
+    yield f"## {say('lessons.report_improvements')}"
+    steps = (f"{place}. {escaped(' '.join(step.split()))}" for place, step in enumerate(report.improvements, 1))
+    yield "\n".join(steps) or say("lessons.report_nothing_to_improve")

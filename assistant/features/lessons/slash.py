@@ -5,13 +5,13 @@ import re
 from assistant.errors import Misuse
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.display import forget_matching, print_lessons, print_report, take_feedback
+from assistant.features.lessons.cli import forget_matching, print_lessons, take_feedback
 from assistant.features.lessons.experiences import Experience
-from assistant.features.lessons.feedback import Heard
-from assistant.features.lessons.report import build_report
+from assistant.features.lessons.report import as_markdown, build_report
 from assistant.phrases import say
 from assistant.terminal.commands import Chat, Command
 from assistant.terminal.keyboard import is_yes
+from assistant.terminal.output import print_markdown
 
 _MOST_LISTED = 50
 
@@ -24,7 +24,8 @@ def bad(chat: Chat, why: str) -> None:
     about, user = _last_answer(chat), chat.coordinator.user
     heard = take_feedback(chat.coordinator, about, why or user.ask(say("lessons.ask_why")), 1)
     if is_yes(user.ask(say("lessons.ask_retry"))):
-        _retry(chat, heard)
+        # A lesson applies by itself. A comment that made none rides with the request, this once.
+        chat.retry("" if heard.lessons else heard.feedback.text)
 
 
 def feedback(chat: Chat, text: str) -> None:
@@ -42,7 +43,7 @@ def show_lessons(chat: Chat, arguments: str) -> None:
         case [] | ["list"]:
             print_lessons(lessons.recent(_MOST_LISTED, active_only=True))
         case ["report"]:
-            print_report(build_report())
+            print_markdown(as_markdown(build_report()))
         case ["forget", wanted]:
             forget_matching(wanted, yes=False)
         case _:
@@ -55,14 +56,6 @@ def _last_answer(chat: Chat) -> Experience:
     if not (about := experiences.latest(chat.coordinator.conversation)):
         raise Misuse(say("lessons.nothing_to_rate"))
     return about
-
-
-def _retry(chat: Chat, heard: Heard) -> None:
-    """A lesson applies by itself. A comment that made none rides with the request, this once."""
-    message = chat.coordinator.rewind()
-    comment = "" if heard.lessons else heard.feedback.text
-    text = say("lessons.retry_with", request=message.text, comment=comment) if comment else message.text
-    chat.send(text, message.attachments)
 
 
 COMMANDS = [

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, field, structs
 
 from assistant.config.keys import redact
+from assistant.phrases import say
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record, link
 from assistant.text.words import all_of, indexed
@@ -31,9 +32,16 @@ class Lesson(Struct, frozen=True):
     id: int = 0
     created: float = field(default_factory=time.time)
 
+    def __str__(self) -> str:
+        return say("lessons.scoped", scope=self.scope, text=self.text) if self.scope and self.is_an_order else self.text
+
     @property
-    def is_for_a_topic(self) -> bool:
-        """Its scope, if it has one, names a topic and is not an earlier request."""
+    def record(self) -> Record:
+        return Record("lesson", self.id)
+
+    @property
+    def is_an_order(self) -> bool:
+        """The user gave it, and its scope, if it has one, names a topic and is not an earlier request."""
         return self.source in ("feedback", "correction") and self.subject != "tool"
 
 
@@ -64,7 +72,8 @@ def add_evidence(lesson_id: int, evidence: Sequence[Evidence]) -> None:
             db.execute(
                 "INSERT INTO evidence VALUES (?, ?, ?, ?)", (lesson_id, redact(each.text), each.message, each.feedback)
             )
-            link(Record("lesson", lesson_id), [Record("message", each.message)] if each.message else [])
+            sources = {"message": each.message, "feedback": each.feedback}
+            link(Record("lesson", lesson_id), [Record(kind, source) for kind, source in sources.items() if source])
 
 
 def evidence_for(lesson_id: int) -> list[Evidence]:
@@ -72,29 +81,19 @@ def evidence_for(lesson_id: int) -> list[Evidence]:
     return [Evidence(*row) for row in rows]
 
 
-def drop_quotations(remark: Evidence) -> None:
-    """Each lesson that cites the remark is left with its own text in place of it."""
-    with transaction() as db:
-        db.execute(
-            "UPDATE evidence SET text = (SELECT text FROM lessons WHERE id = lesson)"
-            " WHERE text = ? AND (message = ? OR feedback = ?)",
-            (remark.text, remark.message, remark.feedback),
-        )
-
-
-def remarks_in(message_id: int) -> list[str]:
-    """The sentences of the message that became lessons. They are not to be kept as facts too."""
-    return [row[0] for row in query("SELECT DISTINCT text FROM evidence WHERE message = ?", (message_id,))]
-
-
 def from_message(message_id: int) -> list[Lesson]:
     sql = f"{_SELECT} WHERE status = 'active' AND id IN (SELECT lesson FROM evidence WHERE message = ?)"
     return _lessons(query(sql, (message_id,)))
 
 
-def set_status(lesson_id: int, status: Status) -> None:
+def set_status(lesson_id: int, status: Status, *, by: int | None = None) -> None:
     with transaction() as db:
-        db.execute("UPDATE lessons SET status = ? WHERE id = ?", (status, lesson_id))
+        db.execute("UPDATE lessons SET status = ?, replaced_by = ? WHERE id = ?", (status, by, lesson_id))
+
+
+def restore_replaced_by(lesson_id: int) -> None:
+    with transaction() as db:
+        db.execute("UPDATE lessons SET status = 'active', replaced_by = NULL WHERE replaced_by = ?", (lesson_id,))
 
 
 def recent(limit: int, *, active_only: bool) -> list[Lesson]:
@@ -107,8 +106,8 @@ def with_ids(ids: Iterable[int | str]) -> list[Lesson]:
 
 
 def active_in(scope: str, limit: int) -> list[Lesson]:
-    """The lessons for exactly this scope: those that code can apply, then the rest, each newest first."""
-    sql = f"{_SELECT} WHERE status = 'active' AND scope = ? ORDER BY subject = '' OR subject LIKE 'avoid %', id DESC"
+    """The lessons for exactly this scope: those that settle something, then the rest, each newest first."""
+    sql = f"{_SELECT} WHERE status = 'active' AND scope = ? ORDER BY subject = '', id DESC"
     return _lessons(query(f"{sql} LIMIT ?", (scope, limit)))
 
 

@@ -1,6 +1,7 @@
 """`assistant memory`."""
 
 import sys
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -13,19 +14,21 @@ from assistant.config.file import load_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Text
 from assistant.errors import Failure, Refused
+from assistant.features.memory import store as memories
 from assistant.features.memory import transfer
-from assistant.features.memory.display import print_found, print_memories
-from assistant.features.memory.facts import save_fact
+from assistant.features.memory.facts import Saved, edit_fact, restore_fact, save_fact
+from assistant.features.memory.forgetting import matching
 from assistant.features.memory.indexing import index_all, index_some
-from assistant.features.memory.matching import matching
+from assistant.features.memory.passages import Passage
 from assistant.features.memory.search import best_matches
+from assistant.features.memory.store import Kind, Memory
 from assistant.phrases import say
-from assistant.store import jobs
-from assistant.terminal.output import confirm, print_json, print_notice, print_text
+from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text
 from assistant.terminal.screen import open_screen
 
-_LONGEST_WAIT_SECONDS = 30
+_SHOWN_LENGTH = 300
 
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `memory list --all` shows it.")]
 Words = Annotated[list[str], typer.Argument(metavar="WORDS")]
 
 app = typer.Typer()
@@ -43,7 +46,7 @@ def list_memories(
 
     Example: assistant memory list -n 10
     """
-    _let_jobs_finish()
+    background.catch_up()
     print_memories(limit, superseded=superseded, json=json)
 
 
@@ -53,11 +56,25 @@ def add(words: Annotated[list[str], typer.Argument(metavar="TEXT")], json: Json 
 
     Example: assistant memory add "I am allergic to peanuts"
     """
-    saved = save_fact(" ".join(words), _now())
-    index_some(Cancellation())
-    if json:
-        return print_json({"id": saved.fact.name, "text": saved.fact.text, "time": saved.fact.time})
-    return print_text(str(saved))
+    _print_saved(save_fact(" ".join(words), _now()), json=json)
+
+
+@memory.command()
+def edit(name: Id, words: Annotated[list[str], typer.Argument(metavar="TEXT")], json: Json = False) -> None:
+    """Reword a fact. The old wording is kept as superseded.
+
+    Example: assistant memory edit 62074fe6 "My daughter is called Maja"
+    """
+    _print_saved(edit_fact(name, " ".join(words), _now()), json=json)
+
+
+@memory.command()
+def restore(name: Id) -> None:
+    """Bring back a fact that a newer one replaced.
+
+    Example: assistant memory restore 62074fe6
+    """
+    print_text(say("memory.restored", fact=restore_fact(name).text))
 
 
 @memory.command()
@@ -66,23 +83,19 @@ def search(words: Words, limit: Limit = 10, json: Json = False) -> None:
 
     Example: assistant memory search "what did I say about the lease last week"
     """
-    _let_jobs_finish()
+    background.catch_up()
     print_found(best_matches(" ".join(words), _now(), limit), json=json)
 
 
 @memory.command()
 def forget(words: Annotated[list[str], typer.Argument(metavar="ID|WORDS")], yes: Yes = False) -> None:
-    """Delete a fact for good, and redact the passages that state it.
+    """Delete a fact, or all that has some words, for good.
 
-    Example: assistant memory forget where I live
+    Example: assistant memory forget Oslo
     """
-    _let_jobs_finish()
-    found = matching(" ".join(words))
-    print_text(str(found))
-    if not confirm(say("memory.sure"), yes):
+    background.catch_up()
+    if not forget_matching(" ".join(words), yes=yes):
         raise Refused(say("turn.declined"))
-    found.carry_out()
-    print_text(say("memory.forgotten"))
 
 
 @memory.command("import")
@@ -111,7 +124,7 @@ def export(
 
     Example: assistant memory export -o memories.jsonl
     """
-    _let_jobs_finish()
+    background.catch_up()
     if not output:
         sys.stdout.buffer.writelines(transfer.export_lines())
         return
@@ -121,14 +134,64 @@ def export(
             file.writelines(transfer.export_lines())
     except OSError as error:
         raise Failure(say("memory.cannot_write", path=output, reason=error.strerror)) from None
-    print_notice(say("history.saved", path=output))
+    print_notice(say("memory.exported", path=output))
 
 
-def _let_jobs_finish() -> None:
-    """What was said a moment ago may still be on its way into memory."""
-    if jobs.pending():
-        background.wait.if_host_runs(_LONGEST_WAIT_SECONDS)
+def forget_matching(wanted: str, *, yes: bool) -> bool:
+    """Show what would go, and tell whether the user agreed."""
+    going = matching(wanted)
+    print_text(str(going))
+    if agreed := confirm(say("memory.sure"), yes):
+        going.carry_out()
+        print_text(say("memory.forgotten"))
+    return agreed
+
+
+def print_memories(limit: int, *, superseded: bool = False, json: bool = False) -> None:
+    kinds: list[Kind] = ["fact", "superseded", "passage"] if superseded else ["fact", "passage"]
+    found: list[Memory] = []
+    for kind in kinds:
+        found += memories.newest(kind, limit - len(found))
+    print_found(found, json=json, empty=say("memory.nothing_yet"))
+    if len(found) == limit and (total := sum(map(memories.count, kinds))) > limit:
+        print_notice(say("memory.more", shown=limit, total=total))
+
+
+def print_found(found: Sequence[Memory | Passage], *, json: bool = False, empty: str = "") -> None:
+    zone = load_settings().zone()
+    times = [datetime.fromtimestamp(each.created // 1, zone) for each in found]
+    if json:
+        return print_json(
+            [
+                {
+                    "id": each.name,
+                    "text": each.text,
+                    "time": each.time or time,
+                    "speaker": each.speaker,
+                    "conversation": each.conversation,
+                    "kind": each.kind,
+                }
+                for each, time in zip(found, times, strict=True)
+            ]
+        )
+    rows = [(each.name, time.date(), _shown(each)) for each, time in zip(found, times, strict=True)]
+    headings = (say("memory.id"), say("memory.date"), say("memory.text"))
+    return print_table(headings, rows, empty=empty or say("memory.nothing_found"))
+
+
+def _shown(memory: Memory | Passage) -> str:
+    text = memory.text[:_SHOWN_LENGTH] + "…" * (len(memory.text) > _SHOWN_LENGTH)
+    if memory.kind == "superseded":
+        return say("memory.superseded", text=text)
+    return f"{memory.speaker}: {text}" if memory.speaker else text
+
+
+def _print_saved(saved: Saved, *, json: bool) -> None:
+    index_some(Cancellation())
+    if json:
+        return print_json({"id": saved.fact.name, "text": saved.fact.text, "time": saved.fact.time})
+    return print_text(str(saved))
 
 
 def _now() -> datetime:
-    return datetime.now(load_settings().zone())
+    return load_settings().now()

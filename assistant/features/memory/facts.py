@@ -1,57 +1,93 @@
-"""Saving facts about the user: a restated one stays one, and a changed one supersedes the old."""
+"""Saving, correcting and restoring facts about the user."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
+from assistant.config.keys import redact
 from assistant.core.messages import new_id
 from assistant.errors import BadArguments, Refused
-from assistant.features.lessons import store as lessons
 from assistant.features.memory import passages
 from assistant.features.memory import store as memories
-from assistant.features.memory.comparison import outdates, remainder, restates
-from assistant.features.memory.dates import with_dates
-from assistant.features.memory.secrets import holds_secret
 from assistant.features.memory.store import Memory
-from assistant.features.memory.topics import place_in, topic_of
 from assistant.phrases import say
-from assistant.store import derivations
+from assistant.store import derivations, erasure
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
-from assistant.text.terms import news_in, search_words, share_found
+from assistant.text.terms import keywords
+from assistant.text.words import words
 
 _LONGEST_FACT = 2000
-_MOST_COMPARED = 30
+_NAMED_SECRET = re.compile(
+    r"\b(pass(word|wd|code|phrase)s?|pwd|pin( code| number)?( is|:| for| ?\d+)|cv[vc]|credentials|log-?in is"
+    r"|(api|access|secret|private|ssh|licen[cs]e)[ _-]?keys?|(api|access|auth|bearer)[ _-]?tokens?"
+    r"|(seed|recovery) (phrase|code)s?|(door|alarm|safe|security) (code|combination)"
+    r"|social security|ssn|(card|passport) number|(key|token|secret) ?(is|[:=]) ?\S{0,200}\d\w*)\b"
+    r"|密码|密钥|秘钥|口令|令牌|验证码|助记词|卡号|身份证号|\[key\]",
+    re.IGNORECASE,
+)
+_SHAPED_LIKE_A_SECRET = re.compile(
+    r"\b(?:\d[ -]?){15,19}\b|\b(?=\w{0,99}\d)(?=\w{0,99}[A-Za-z])\w{20,}|\b(sk|pk|ghp|xox[bp])[-_][\w-]{8}", re.ASCII
+)
 
 
 class Saved(Struct, frozen=True):
     fact: Memory
-    outcome: Literal["new", "known", "changed"]
+    is_new: bool
+    replaced: Sequence[Memory] = ()
 
     def __str__(self) -> str:
-        key = {"new": "memory.saved", "known": "memory.known", "changed": "memory.changed"}[self.outcome]
-        return say(key, fact=self.fact.text)
+        lines = [say("memory.saved" if self.is_new else "memory.known", fact=self.fact.text)]
+        return "\n".join(lines + [say("memory.replaces", fact=old.text, id=old.name) for old in self.replaced])
 
 
 def save_fact(text: str, now: datetime, message_id: int = 0, replaces: Sequence[Memory] = ()) -> Saved:
-    """`message_id` is where the user said it. `replaces` adds to the facts that code can see it contradicts."""
+    """`message_id` is where the user said it. Without one, a model reads the fact after the next answer."""
     text = checked(text)
-    topic = topic_of(text)
-    # "I am 85 this year" would be no clearer with the year in it, and no longer an age.
-    text = text if topic == "age" else with_dates(text, now)
-    fact = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp(), topic=topic)
     with transaction():
-        others = related(text)
-        if same := next((each for each in others if restates(fact, each)), None):
-            saved = Saved(same, "known")
-        else:
-            outdated = _replace_outdated(fact, others, replaces)
-            saved = Saved(memories.add([fact])[0], "changed" if outdated else "new")
+        same = next((each for each in _current_with(text) if words(each.text) == words(text)), None)
+        new = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp())
+        fact = same or memories.add([new])[0]
+        replaced = [old for old in replaces if old.id != fact.id]
+        for old in replaced:
+            memories.supersede(old, fact)
         if message_id:
-            derivations.link(saved.fact.record, [Record("message", message_id)])
+            derivations.link(fact.record, [Record("message", message_id)])
+        elif not same:
+            memories.mark_unread(fact)
+    return Saved(fact, not same, replaced)
+
+
+def edit_fact(name: str, text: str, now: datetime) -> Saved:
+    """The old wording is kept as superseded, and forgetting the new one reaches the message that both came from."""
+    old = _fact_named(name)
+    with transaction():
+        saved = save_fact(text, now, replaces=[old])
+        derivations.link(saved.fact.record, derivations.sources_of(old.record))
+        memories.set_home(saved.fact, old.home if old.home in text else "")
     return saved
+
+
+def restore_fact(name: str) -> Memory:
+    """What replaced it stays too, since both may be true."""
+    fact = _fact_named(name)
+    if fact.kind != "superseded":
+        raise BadArguments(say("memory.not_superseded", id=name))
+    memories.restore(fact)
+    return fact
+
+
+def unsay(message_id: int) -> None:
+    """Drop the facts that came from this message alone, and bring back those that they replaced."""
+    with transaction():
+        for fact in memories.from_message(message_id):
+            if derivations.sources_of(fact.record) == [Record("message", message_id)]:
+                for old in memories.replaced_by(fact) if fact.kind == "fact" else ():
+                    memories.restore(old)
+                erasure.delete(fact.record)
+        erasure.announce()
 
 
 def checked(text: str) -> str:
@@ -66,32 +102,20 @@ def checked(text: str) -> str:
     return text
 
 
-def related(text: str) -> list[Memory]:
-    """The current facts on its topic, then those that share words with it."""
-    topic = topic_of(text)
-    keys = passages.with_any(search_words(text) or text.split(), _MOST_COMPARED, facts_only=True)
-    found = [*(memories.on_topic(topic, _MOST_COMPARED) if topic else ()), *(memories.by_id(-key) for key in keys)]
-    return list(dict.fromkeys(filter(None, found)))
+def holds_secret(text: str) -> bool:
+    return bool(_NAMED_SECRET.search(redact(text)) or _SHAPED_LIKE_A_SECRET.search(text))
 
 
-def is_lesson(text: str, message_id: int) -> bool:
-    """The message gave it as an order on how to answer, and it is kept as that."""
-    return any(share_found(news_in(text), remark) == 1 for remark in lessons.remarks_in(message_id))
+def _current_with(text: str) -> list[Memory]:
+    found = passages.with_all(keywords(text) or [text])
+    return memories.among(each.record for each in found if each.kind == "fact")
 
 
-def home_city() -> str:
-    """Where the user has said that they live, or ""."""
-    return next((place_in(fact.text) for fact in memories.on_topic("home", 1)), "")
-
-
-def _replace_outdated(fact: Memory, others: list[Memory], replaces: Sequence[Memory]) -> bool:
-    """Whether there were any."""
-    changed = False
-    for old in dict.fromkeys([*others, *replaces]):
-        if left := remainder(fact, old):
-            [revised] = memories.add([structs.replace(old, name=new_id(), text=left)])
-            derivations.link(revised.record, derivations.sources_of(old.record))
-        if left or old in replaces or outdates(fact, old):
-            memories.supersede(old)
-            changed = True
-    return changed
+def _fact_named(name: str) -> Memory:
+    match [each for each in memories.named(name) if each.kind != "passage"]:
+        case [fact]:
+            return fact
+        case []:
+            raise BadArguments(say("memory.no_such_fact", id=name))
+        case _:
+            raise BadArguments(say("memory.shared_id", id=name))

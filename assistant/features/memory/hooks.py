@@ -1,4 +1,4 @@
-"""A turn is reminded of what bears on it, and afterwards adds to what is known."""
+"""A turn is reminded of what bears on it, and afterwards its message is read for facts and lessons."""
 
 from collections.abc import Sequence
 from types import MappingProxyType
@@ -6,22 +6,21 @@ from types import MappingProxyType
 from msgspec import structs
 
 from assistant.config.settings import Settings
+from assistant.core.events import Emit
 from assistant.core.hooks import Context, Hooks
 from assistant.core.loop import Outcome
 from assistant.core.messages import Message
 from assistant.core.turn import Turn
-from assistant.features.memory.extraction import save_plain_facts
-from assistant.features.memory.facts import home_city
-from assistant.features.memory.recall import briefing, note_use, recall
-
-_MOST_TOKENS = 600
+from assistant.features.memory.facts import unsay
+from assistant.features.memory.recall import briefing, budget_for, note_use, recall
+from assistant.features.memory.store import home_city
 
 
 class _Memory(Hooks):
     jobs = MappingProxyType(
         {
-            "facts": "assistant.features.memory.extraction:learn_facts",
             "index": "assistant.features.memory.indexing:index_new",
+            "read": "assistant.features.memory.reading:read_message",
         }
     )
 
@@ -31,17 +30,19 @@ class _Memory(Hooks):
 
     def context(self, turn: Turn, messages: Sequence[Message]) -> Context:
         in_context_from = (turn.conversation, next((message.id for message in messages if message.id), 0))
-        budget = min(turn.model.profile.room // 4, _MOST_TOKENS)
+        budget = budget_for(turn.model.profile)
         found = recall(messages[-1].text, turn.settings, budget_tokens=budget, in_context_from=in_context_from)
         note_use(turn.message_id, found)
         return Context(briefing(found), memories=[each.label for each in found])
 
     def after(self, turn: Turn, outcome: Outcome) -> None:
-        if any(call.name == "forget" for call, _ in outcome.calls):
-            from assistant.features.memory.forgetting import close_exchange
+        if any(call.name == "forget" and result.status == "ok" for call, result in outcome.calls):
+            from assistant.features.memory.forgetting import clear_confirmation
 
-            close_exchange(turn.message_id, outcome.calls)
-        save_plain_facts(turn)
+            clear_confirmation(turn.conversation, turn.message_id)
+
+    def taken_back(self, message_id: int, emit: Emit) -> None:
+        unsay(message_id)
 
 
 HOOKS = _Memory()

@@ -29,10 +29,10 @@ def index_new(turn: Turn) -> None:
     index_some(turn.cancel)
 
 
-def index_some(cancel: Cancellation) -> None:
+def index_some(cancel: Cancellation, most: int = _BATCH) -> None:
     """The newest that wait. A backlog is worked off over several turns, so that nothing else waits long."""
     if embedder_ready():
-        list(_embed_awaiting(1, cancel))
+        list(_embed_awaiting(most, cancel))
 
 
 def index_all(emit: Emit) -> None:
@@ -42,19 +42,19 @@ def index_all(emit: Emit) -> None:
     except Failure as error:
         return emit(Notice(say("memory.words_only", reason=error), warning=True))
     total, done = vectors.count_awaiting(), 0
-    for count in _embed_awaiting(total // _BATCH + 1, Cancellation()):
+    for count in _embed_awaiting(total, Cancellation()):
         if (done := done + count) < total:
             emit(Progress(say("memory.indexing"), done, total))
     return emit(Progress(""))
 
 
 @resident
-def _embed_awaiting(batches: int, cancel: Cancellation) -> Iterator[int]:
+def _embed_awaiting(most: int, cancel: Cancellation) -> Iterator[int]:
     from assistant.features.memory.nearest import packed
 
-    while batches and (batch := vectors.awaiting(_BATCH)):
+    while batch := vectors.awaiting(min(most, _BATCH)):
         cancel.check()
-        batches -= 1
+        most -= len(batch)
         vectors.save(batch, packed([_as_embedded(passage) for passage in batch]))
         yield len(batch)
 

@@ -6,12 +6,13 @@ from typing import Literal
 from msgspec import Struct, json
 
 from assistant.features.memory.store import Kind
-from assistant.store.database import query
+from assistant.store.database import query, transaction
 from assistant.store.derivations import Record
 from assistant.text.words import all_of
 
 # Ranking costs about a microsecond for each match, and the commonest words say least.
 _MOST_MATCHES = 10_000
+_STATEMENT = "origin = 'user' AND id NOT IN requests"
 _SPOKEN = "role != 'tool' AND text != ''"
 
 
@@ -101,3 +102,23 @@ def neighbours(passage: Passage, reach: int) -> dict[int, int]:
 
 def is_speaker(word: str) -> bool:
     return bool(query("SELECT 1 FROM memories WHERE speaker = ? COLLATE NOCASE LIMIT 1", (word,)))
+
+
+def mark_request(message_id: int) -> None:
+    with transaction() as db:
+        db.execute("INSERT OR IGNORE INTO requests SELECT id FROM messages WHERE id = ?", (message_id,))
+
+
+def is_statement(key: int) -> bool:
+    """It is the user's own message, and has not been found only to ask or order."""
+    return bool(query(f"SELECT 1 FROM messages WHERE id = ? AND {_STATEMENT}", (key,)))
+
+
+def any_told(conversation: str, before: int) -> bool:
+    """Whether there is any memory, or any statement but those of that conversation from that message on."""
+    rows = query(
+        f"SELECT 1 FROM memories UNION ALL SELECT 1 FROM messages WHERE {_STATEMENT}"
+        " AND (conversation != ? OR id < ?) LIMIT 1",
+        (conversation, before),
+    )
+    return bool(rows)

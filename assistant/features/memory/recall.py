@@ -1,59 +1,42 @@
-"""The few facts and past messages that bear on a request. Anything else would cost time and mislead a small model."""
+"""The facts and past messages that bear on a request. Anything else would cost time and mislead a model."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
-from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from assistant.config.settings import Settings
 from assistant.core.budget import clip, tokens
-from assistant.features.lessons import store as lessons
+from assistant.core.cancellation import Cancellation
+from assistant.core.model import Profile
 from assistant.features.memory import passages
 from assistant.features.memory import store as memories
+from assistant.features.memory.facts import holds_secret
+from assistant.features.memory.indexing import index_some
 from assistant.features.memory.passages import Passage
-from assistant.features.memory.search import Match, best_matches, facts_asked_about, search
-from assistant.features.memory.secrets import holds_secret
-from assistant.features.memory.statements import is_question
+from assistant.features.memory.search import FAINT, LONGEST_QUERY, Match, best_matches, by_date, search
+from assistant.models.embedder import embedder_ready
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.store import conversations, derivations
+from assistant.store import conversations, derivations, jobs
 from assistant.store.derivations import Record
-from assistant.text.terms import sentences, share_found, terms
+from assistant.store.traces import REDACTED
+from assistant.text.sentences import sentences
+from assistant.text.terms import keywords, share_found, speaks_of_self, terms
 
-_LONGEST_QUERY = 1000
+_MOST_TOKENS = 1500
 _LONGEST_READ = 10_000
 _MOST_FACTS = 12
-_MOST_PASSAGES = 3
-_PASSAGES_CONSIDERED = 30
+_MOST_PASSAGES = 20
 _TOKENS_EACH = 150
+_JUST_SAID = 8
 
-
-class Bar(NamedTuple):
-    """A passage bears on a request if its cosine, or the share of the request's terms that it has, reaches this."""
-
-    similarity: float
-    share: float
-
-
-_STRICT = Bar(0.6, 0.6)
-_FOR_PERSONAL_QUESTIONS = Bar(0.35, 0.33)
-_FOR_LOOKING_BACK = Bar(0.45, 0.5)
-_BEHIND_THE_BEST = 0.12
-
-_PERSONAL = re.compile(r"\b(i|my|mine|we|our|for me)\b|我", re.I)
-_LOOKING_BACK = re.compile(
-    r"\b(you|we|i) (said|told|gave|wrote|suggested|recommended|mentioned|discussed|talked|asked)\b"
-    r"|\bdid (you|we|i) (say|tell|give|write|suggest|recommend|mention|discuss|talk|ask)\b|\b(earlier|last time)\b"
-    r"|上次|之前|[说聊提问]过|[说聊]了",
-    re.I,
-)
-_ASKING_TERMS = terms(
-    "remember recall know tell told say said mention mentioned talk talked discuss discussed earlier last time called"
-    " 记得 知道 告诉 上次 之前 说过 叫"
-)
+# A text bears on a request if their cosine, or the share of the request's terms that it has, reaches these.
+_FACT_COSINE, _FACT_SHARE = 0.3, 0.1
+_PASSAGE_COSINE, _PASSAGE_SHARE = 0.55, 0.6
+_BEHIND_THE_BEST_FACT = 0.25
+_COVERED = 0.8
 
 
 class Recollection(Struct, frozen=True):
@@ -64,15 +47,26 @@ class Recollection(Struct, frozen=True):
     record: Record
 
 
+def budget_for(profile: Profile) -> int:
+    return min(profile.room, _MOST_TOKENS)
+
+
 def recall(
     query: str, settings: Settings, *, budget_tokens: int, in_context_from: tuple[str, int] = ("", 0)
 ) -> list[Recollection]:
     """`in_context_from` is a conversation and the first of its messages that the model is sent anyway."""
-    if not settings.memory.recall:
+    if not (settings.memory.recall and passages.any_told(*in_context_from)):
         return []
+    if unread := jobs.awaiting("read"):
+        index_some(Cancellation(), _JUST_SAID)
+    query, now = query[:LONGEST_QUERY], settings.now()
+    matches = search(query)
+    facts = _facts_among(matches, query, FAINT if budget_tokens >= _MOST_TOKENS else _FACT_COSINE)
+    others = _passages_among(matches, query, now, unread, in_context_from)
+    known = " ".join(each.text for each in facts)
+    more = (each for each in others if share_found(terms(each.text[:_LONGEST_READ]), known) < _COVERED)
     chosen: dict[str, Recollection] = {}
-    now = datetime.now(settings.zone())
-    for passage in _relevant(query[:_LONGEST_QUERY], now, in_context_from):
+    for passage in (*facts, *islice(more, _MOST_PASSAGES)):
         each = _recollection(passage, query, now)
         if passage.text not in chosen and tokens(each.text) <= budget_tokens:
             chosen[passage.text] = each
@@ -82,14 +76,20 @@ def recall(
 
 def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[list[Recollection], bool]:
     """The best matches for a deliberate search, and whether all of them may be trusted."""
-    matches = (each for each in best_matches(query, now, _PASSAGES_CONSIDERED) if each.key != asked_in)
-    found = list(islice(_quotable(matches), limit))
+    matches = (each for each in best_matches(query, now, limit * 4) if each.key != asked_in)
+    found = list(islice(filter(_is_quotable, matches), limit)) or _facts_among([], query, _FACT_COSINE)
     return [_recollection(each, query, now) for each in found], all(map(_is_trusted, found))
 
 
-def answering_facts(query: str) -> list[Passage]:
-    """The facts that it asks for, if it asks for nothing else."""
-    return facts_asked_about(query) if len(terms(query[:_LONGEST_QUERY]) - _ASKING_TERMS) < 2 else []
+def facts_near(text: str) -> list[Passage]:
+    """The current facts that bear on the text, best first."""
+    return _facts_among(search(text), text[:LONGEST_QUERY], _FACT_COSINE) if memories.count("fact") else []
+
+
+def facts_with(words: str) -> list[Passage]:
+    """The current facts that hold every keyword, newest first."""
+    found = (each for each in passages.with_all(keywords(words)) if each.kind == "fact")
+    return sorted(found, key=lambda each: each.created, reverse=True)
 
 
 def briefing(recollections: Sequence[Recollection]) -> str:
@@ -99,9 +99,51 @@ def briefing(recollections: Sequence[Recollection]) -> str:
 
 
 def note_use(message_id: int, recollections: Sequence[Recollection]) -> None:
-    """Record what an answer was given, so that forgetting finds the answers that repeated it."""
+    """Record what an answer was given, so that forgetting finds it."""
     if message_id and recollections:
         derivations.link(Record("message", message_id), [each.record for each in recollections])
+
+
+def _facts_among(matches: Sequence[Match], query: str, cosine: float) -> list[Passage]:
+    facts, wanted = [each for each in matches if each.passage.kind == "fact"], terms(query)
+    cosine = max([cosine, *(each.similarity - _BEHIND_THE_BEST_FACT for each in facts)])
+    found = [each.passage for each in facts if _bears(each, wanted, cosine, _FACT_SHARE)]
+    if not found and speaks_of_self(query) and not embedder_ready():
+        # By words alone, "my hobbies" has nothing in common with "I like reading" but who is meant.
+        newest = [-each.id for each in memories.newest("fact", _MOST_FACTS)]
+        return list(passages.fetch(newest).values())
+    return found[:_MOST_FACTS]
+
+
+def _passages_among(
+    matches: list[Match], query: str, now: datetime, unread: set[int], in_context_from: tuple[str, int]
+) -> Iterator[Passage]:
+    """Of old messages, only the user's statements: questions and answers resemble a new question best and help least.
+
+    A message that has not been read yet stands in for the facts that it may hold.
+    """
+    (conversation, first), wanted = in_context_from, terms(query)
+
+    def is_wanted(match: Match) -> bool:
+        passage = match.passage
+        if passage.speaker != "user" or (passage.conversation == conversation and passage.key >= first):
+            return False
+        bar = (_FACT_COSINE, _FACT_SHARE) if passage.key in unread else (_PASSAGE_COSINE, _PASSAGE_SHARE)
+        return _bears(match, wanted, *bar) and passages.is_statement(passage.key)
+
+    # An imported conversation gives its answer in other words than the question's, or a turn later. So once the request
+    # is plainly about one, its passages come as they rank.
+    imported = [each for each in matches if each.passage.kind == "passage"]
+    is_about_them = any(_bears(each, wanted, _PASSAGE_COSINE, _PASSAGE_SHARE) for each in imported)
+    for match in by_date(matches, query, now) if is_about_them else matches:
+        if (is_about_them if match.passage.kind == "passage" else is_wanted(match)) and _is_quotable(match.passage):
+            yield match.passage
+
+
+def _bears(match: Match, wanted: set[str], cosine: float, share: float) -> bool:
+    speaker = match.passage.speaker if match.passage.kind == "passage" else ""
+    said = f"{speaker or ''} {match.passage.text[:_LONGEST_READ]}"
+    return match.similarity >= cosine or share_found(wanted, said) >= share
 
 
 def _recollection(passage: Passage, query: str, now: datetime) -> Recollection:
@@ -116,83 +158,32 @@ def _recollection(passage: Passage, query: str, now: datetime) -> Recollection:
 
 def _is_trusted(passage: Passage) -> bool:
     """The user's own words are. A model's are, until outside text has entered their conversation."""
-    if passage.kind != "message" or passage.speaker == "user":
+    if passage.kind != "message" or not (message := conversations.message(passage.key)):
         return True
     first = conversations.first_untrusted(str(passage.conversation))
-    return first is None or passage.key < first
+    return message.origin == "user" or first is None or passage.key < first
+
+
+def _is_quotable(passage: Passage) -> bool:
+    text = passage.text[:_LONGEST_READ]
+    return bool(terms(text.replace(REDACTED, ""))) and not _is_outdated(passage) and not holds_secret(text)
 
 
 def _is_outdated(passage: Passage) -> bool:
     """It stated, or was answered from, a fact that has since changed."""
-    facts = _facts_around(passage.key) if passage.kind == "message" else []
-    if passage.speaker == "assistant" and (asked := passages.neighbours(passage, 1).get(-1)):
-        facts += _facts_around(asked)
-    return any(fact.kind == "superseded" for fact in facts)
-
-
-def _relevant(query: str, now: datetime, in_context_from: tuple[str, int]) -> list[Passage]:
-    if facts := answering_facts(query):  # "What is my name?" has no use for the dog's name.
-        return facts[:_MOST_FACTS]
-    matches, wanted = search(query, now), terms(query) - _ASKING_TERMS
-    facts = facts_asked_about(query)
-    bar = _FOR_PERSONAL_QUESTIONS if _PERSONAL.search(query) and is_question(query) and not facts else _STRICT
-    facts += _clearing(bar, [each for each in matches if each.passage.kind == "fact"], wanted)
-    facts = list(dict.fromkeys(facts))[:_MOST_FACTS]
-
-    looking_back = bool(_LOOKING_BACK.search(query))
-    sources = {source for fact in facts for source in derivations.sources_of(fact.record)}
-    conversation, first_in_context = in_context_from
-    others = [
-        each
-        for each in matches
-        if each.passage.kind != "fact"
-        and each.passage.record not in sources
-        and not (each.passage.conversation == conversation and each.passage.key >= first_in_context)
-        and (looking_back or _tells_something(each.passage))
-    ][:_PASSAGES_CONSIDERED]
-    found = _clearing(_FOR_LOOKING_BACK if looking_back else _STRICT, others, wanted)
-    found += [each.passage for each in others if looking_back and each.in_period]
-    usable = filter(_is_trusted, _quotable(dict.fromkeys(found)))
-    return [*facts, *islice(usable, _MOST_PASSAGES)]
-
-
-def _clearing(bar: Bar, matches: list[Match], wanted: set[str]) -> list[Passage]:
-    def said(passage: Passage) -> str:
-        return (f"{passage.speaker} " if passage.kind == "passage" else "") + passage.text[:_LONGEST_READ]
-
-    if not wanted:
-        return []
-    close = max([bar.similarity, *(each.similarity - _BEHIND_THE_BEST for each in matches)])
-    return [m.passage for m in matches if m.similarity >= close or share_found(wanted, said(m.passage)) >= bar.share]
-
-
-def _tells_something(passage: Passage) -> bool:
-    """Old questions and answers resemble new questions best and help them least, so they come only when asked for."""
     if passage.kind != "message":
-        return True
-    said = sentences(passage.text[:_LONGEST_READ])
-    return passage.speaker == "user" and not all(is_question(each.strip()) for each in said)
-
-
-def _quotable(found: Iterable[Passage]) -> Iterator[Passage]:
-    """Orders on how to answer are cut out: they reach the model as lessons, and only while they are in force."""
-    for passage in found:
-        text = passage.text
-        for remark in lessons.remarks_in(passage.key):
-            text = text.replace(remark, "")
-        if terms(text[:_LONGEST_READ]) and not _is_outdated(passage) and not holds_secret(text[:_LONGEST_READ]):
-            yield structs.replace(passage, text=text)
-
-
-def _facts_around(message_id: int) -> list[memories.Memory]:
-    record = Record("message", message_id)
-    return memories.among(derivations.derived_from(record) + derivations.sources_of(record))
+        return False
+    if passage.speaker == "user":
+        return any(fact.kind == "superseded" for fact in memories.from_message(passage.key))
+    asked = passages.neighbours(passage, 1).get(-1, 0)
+    facts = memories.from_message(asked) + memories.among(derivations.sources_of(Record("message", asked)))
+    return any(fact.kind == "superseded" for fact in facts)
 
 
 def _excerpt(text: str, query: str) -> str:
     """A long text from its best sentence on."""
     if tokens(text) > _TOKENS_EACH:
-        parts, wanted = sentences(text[:_LONGEST_READ]), terms(query[:_LONGEST_QUERY])
+        parts, wanted = sentences(text[:_LONGEST_READ]), terms(query[:LONGEST_QUERY])
         best = max(range(len(parts)), key=lambda position: share_found(wanted, parts[position]))
         text = clip("".join(parts[best : best + 6]), _TOKENS_EACH)
     return " ".join(text.split())

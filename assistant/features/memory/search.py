@@ -5,69 +5,56 @@ import math
 import re
 from collections import defaultdict
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, time, timedelta
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from assistant.errors import Failure
-from assistant.features.memory import passages, vectors
-from assistant.features.memory import store as memories
-from assistant.features.memory.dates import Period, period_in
+from assistant.errors import BadArguments, Failure
+from assistant.features.memory import passages
 from assistant.features.memory.passages import Passage
-from assistant.features.memory.topics import topics_asked
 from assistant.models.embedder import embedder_ready
 from assistant.models.host.resident import resident
 from assistant.text.terms import keywords, search_words
 
-_LONGEST_QUERY = 1000
+LONGEST_QUERY = 1000
+FAINT = 0.18  # The cosine of a diet with a request for dinner. Only a fact is worth finding so far away.
+
 _MOST_WORDS = 24
 _CANDIDATES = 100
 _FACT_CANDIDATES = 20
-_FACTS_ON_A_TOPIC = 8
 _SPREADING = 40
-_UNRELATED = 0.25  # Below this cosine, two texts have nothing to do with each other.
+_UNRELATED = 0.25  # Below this cosine, two texts have little to do with each other.
 
 # What each sign adds to a score, where the best match by words has 1.
 _MEANING = 0.8
 _NEIGHBOUR = {-2: 0.25, -1: 0.3, 1: 0.5, 2: 0.25}  # The turn after a match often answers it.
 _CONVERSATION = 0.4
 _SPEAKER = 0.7
-_DATE = 1.0
+_ON_THE_DAY = 1.0
+_IN_THE_WEEK_AFTER = 0.6  # People tell of a day on that day, or soon after.
 _LENGTH = 0.2
 _LONG_ENOUGH = 300
 
-_ABOUT_THEM = re.compile(
-    r"\b(know|remember|learn(t|ed)|tell me) about (me|myself)\b|关于我|了解我|记得我[吗么？?]", re.I
-)
+_WEEK_SECONDS = 7 * 86_400
+_PIECE = re.compile(r"[A-Za-z]+|[\d-]+[a-z]*|[^\W\d_]")
+_PIECES_IN_A_DATE = 6
+_PIECES_TRIED = 40
 
 
 class Match(Struct, frozen=True):
     passage: Passage
     score: float
-    similarity: float
+    similarity: float = 0
     """The cosine with the query, or 0 without vectors."""
-    in_period: bool
-    """It dates from a time that the query names."""
 
 
 def best_matches(query: str, now: datetime, limit: int) -> list[Passage]:
-    """The facts on any topic that the query asks about, then the best of the rest."""
-    ranked = (match.passage for match in search(query, now, max(limit, _CANDIDATES)))
-    return list(dict.fromkeys([*facts_asked_about(query), *ranked]))[:limit]
+    return [each.passage for each in by_date(search(query, max(limit, _CANDIDATES)), query, now)[:limit]]
 
 
-def facts_asked_about(query: str) -> list[Passage]:
-    """Those on its topics, or the newest if it asks about the user as a whole."""
-    query = query[:_LONGEST_QUERY]
-    facts = [fact for topic in topics_asked(query) for fact in memories.on_topic(topic, _FACTS_ON_A_TOPIC)]
-    facts += memories.newest("fact", _FACT_CANDIDATES) if _ABOUT_THEM.search(query) else []
-    found = passages.fetch(-fact.id for fact in facts)
-    return [found[-fact.id] for fact in facts if -fact.id in found]
-
-
-def search(query: str, now: datetime, depth: int = _CANDIDATES) -> list[Match]:
+def search(query: str, depth: int = _CANDIDATES) -> list[Match]:
     """Every candidate, best first. Superseded facts are left out."""
-    query = query[:_LONGEST_QUERY]
+    query = query[:LONGEST_QUERY]
     words = search_words(query)[:_MOST_WORDS]
     # People rarely say their own names, so a speaker's name tells who said it and not what was said.
     words = [word for word in words if not passages.is_speaker(word)] or words or query.split()[:_MOST_WORDS]
@@ -75,29 +62,55 @@ def search(query: str, now: datetime, depth: int = _CANDIDATES) -> list[Match]:
     if len(by_words) == depth:
         by_words |= passages.with_any(words, _FACT_CANDIDATES, facts_only=True)
     by_meaning = _by_meaning(query, list(by_words))
-    period = period_in(query, now)
 
     scores: dict[int, float] = defaultdict(float, _scaled(by_words, depth, floor=0))
     for key, score in _scaled(by_meaning, depth, floor=_UNRELATED).items():
         scores[key] += _MEANING * score
-    for key in passages.between(*period, depth) if period else ():
-        scores[key] += 0
+    faint = passages.fetch(key for key, cosine in by_meaning.items() if key < 0 and FAINT <= cosine <= _UNRELATED)
+    scores |= {key: scores[key] for key, each in faint.items() if each.kind == "fact"}
     found = passages.fetch(scores)
     _add_context(scores, found)
     found |= passages.fetch(scores.keys() - found.keys())
-
     named = set(keywords(query))
-    matches = [
-        Match(each, scores[key] + _bonus(each, named, period), by_meaning.get(key, 0), _within(each, period))
-        for key, each in found.items()
-        if each.kind != "superseded"
-    ]
-    return sorted(matches, key=lambda each: (each.score, each.passage.created), reverse=True)
+    return _ranked([Match(p, scores[key] + _bonus(p, named), by_meaning.get(key, 0)) for key, p in found.items()])
+
+
+def by_date(matches: list[Match], query: str, now: datetime) -> list[Match]:
+    """The matches with those of any day, week, month or year in the query moved up, and more of that time added."""
+    if not (period := period_in(query, now)):
+        return matches
+    start, end = period
+    named, known = set(keywords(query)), {each.passage.key for each in matches}
+    more = passages.fetch(set(passages.between(start, end, _CANDIDATES)) - known).values()
+
+    def moved(match: Match) -> Match:
+        late = match.passage.created - end
+        rise = 0 if match.passage.created < start or late >= _WEEK_SECONDS else _IN_THE_WEEK_AFTER
+        return structs.replace(match, score=match.score + (_ON_THE_DAY if rise and late < 0 else rise))
+
+    return _ranked([moved(each) for each in (*matches, *(Match(each, _bonus(each, named)) for each in more))])
+
+
+def period_in(query: str, now: datetime) -> tuple[float, float] | None:
+    """When the longest stretch of the query that reads as a past day or period began and ended."""
+    from assistant.text.dates.reading import read_when
+
+    pieces = list(_PIECE.finditer(query[:LONGEST_QUERY]))[:_PIECES_TRIED]
+    for count in range(_PIECES_IN_A_DATE, 0, -1):
+        for first, last in zip(pieces, pieces[count - 1 :], strict=False):
+            phrase = query[first.start() : last.end()]
+            if len(phrase.encode()) > len("may"):  # Shorter ones, such as "sun", are mostly other words.
+                with suppress(BadArguments):
+                    when = read_when(phrase, now, back=True)
+                    if not (when.timed or when.rule):
+                        end = datetime.combine(when.last_day + timedelta(1), time(), now.tzinfo)
+                        return when.start.timestamp(), end.timestamp()
+    return None
 
 
 def _by_meaning(query: str, also: list[int]) -> dict[int, float]:
     with suppress(Failure):  # Words alone are better than no answer.
-        if query.strip() and embedder_ready() and vectors.exist():
+        if query.strip() and embedder_ready():
             return _similarities(query, also)
     return {}
 
@@ -140,18 +153,12 @@ def _add_context(scores: dict[int, float], found: dict[int, Passage]) -> None:
             scores[key] += _CONVERSATION * best_in.get(conversation, own.get(key, 0))
 
 
-def _bonus(passage: Passage, named: set[str], period: Period | None) -> float:
+def _bonus(passage: Passage, named: set[str]) -> float:
     spoke = passage.kind == "passage" and not named.isdisjoint(keywords(passage.speaker or ""))
     length = min(len(passage.text), _LONG_ENOUGH) if passage.kind != "fact" else _LONG_ENOUGH
-    return _SPEAKER * spoke + _DATE * _closeness(passage, period) + _LENGTH * math.log(length + 10)
+    return _SPEAKER * spoke + _LENGTH * math.log(length + 10)
 
 
-def _closeness(passage: Passage, period: Period | None) -> float:
-    """People tell of a day on that day, or in the week after."""
-    if _within(passage, period):
-        return 1
-    return 0.6 if period and 0 <= passage.created - period.end < 7 * 86_400 else 0
-
-
-def _within(passage: Passage, period: Period | None) -> bool:
-    return period is not None and period.start <= passage.created < period.end
+def _ranked(matches: list[Match]) -> list[Match]:
+    current = (each for each in matches if each.passage.kind != "superseded")
+    return sorted(current, key=lambda each: (each.score, each.passage.created), reverse=True)

@@ -6,12 +6,12 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from assistant.store.database import query, transaction
-from assistant.store.derivations import Record
+from assistant.store.derivations import Record, derived_from
 from assistant.text.words import indexed
 
 Kind = Literal["fact", "passage", "superseded"]
 
-_COLUMNS = "name, kind, text, time, created, speaker, conversation, topic"
+_COLUMNS = "name, kind, text, time, created, speaker, conversation, home"
 _PAGE = 1000
 
 
@@ -24,7 +24,8 @@ class Memory(Struct, frozen=True):
     created: float
     speaker: str | None = None
     conversation: str | int | None = None
-    topic: str = ""
+    home: str = ""
+    """The city, if it says where the user lives."""
     id: int = 0
 
     @property
@@ -50,9 +51,49 @@ def add(memories: Sequence[Memory]) -> list[Memory]:
     return saved
 
 
-def supersede(memory: Memory) -> None:
+def supersede(old: Memory, new: Memory) -> None:
     with transaction() as db:
-        db.execute("UPDATE memories SET kind = 'superseded' WHERE id = ?", (memory.id,))
+        db.execute("UPDATE memories SET kind = 'superseded', replaced_by = ? WHERE id = ?", (new.id, old.id))
+
+
+def restore(fact: Memory) -> None:
+    with transaction() as db:
+        db.execute("UPDATE memories SET kind = 'fact', replaced_by = NULL WHERE id = ?", (fact.id,))
+        set_home(fact, fact.home)
+
+
+def set_home(fact: Memory, city: str) -> None:
+    """Make it the fact that gives the home city, unless `city` is empty."""
+    if city:
+        with transaction() as db:
+            db.execute("UPDATE memories SET home = '' WHERE kind = 'fact' AND home != ''")
+            db.execute("UPDATE memories SET home = ? WHERE id = ?", (city, fact.id))
+
+
+def home_city() -> str:
+    return next((each.home for each in _where("kind = 'fact' AND home != '' ORDER BY created DESC LIMIT 1")), "")
+
+
+def mark_unread(fact: Memory) -> None:
+    with transaction() as db:
+        db.execute("INSERT OR IGNORE INTO unread_facts VALUES (?)", (fact.id,))
+
+
+def mark_read(fact: Memory) -> None:
+    with transaction() as db:
+        db.execute("DELETE FROM unread_facts WHERE fact = ?", (fact.id,))
+
+
+def unread(limit: int) -> list[Memory]:
+    return _where("id IN unread_facts AND +kind = 'fact' ORDER BY id LIMIT ?", limit)
+
+
+def replaced_by(fact: Memory) -> list[Memory]:
+    return _where("kind = 'superseded' AND replaced_by = ?", fact.id)
+
+
+def from_message(message_id: int) -> list[Memory]:
+    return among(derived_from(Record("message", message_id)))
 
 
 def by_id(memory_id: int) -> Memory | None:
@@ -75,15 +116,6 @@ def newest(kind: Kind, limit: int) -> list[Memory]:
 
 def count(kind: Kind) -> int:
     return int(query("SELECT count(*) FROM memories WHERE kind = ?", (kind,))[0][0])
-
-
-def on_topic(topic: str, limit: int) -> list[Memory]:
-    """The newest current facts."""
-    return _where("kind = 'fact' AND topic = ? ORDER BY created DESC, id DESC LIMIT ?", topic, limit)
-
-
-def ever_on_topic(topic: str) -> list[Memory]:
-    return _where("kind IN ('fact', 'superseded') AND topic = ?", topic)
 
 
 def everything() -> Iterator[Memory]:

@@ -10,23 +10,21 @@ from assistant.phrases import say
 from assistant.text.markdown import escaped
 
 _MOST_RECALLED = 8
-_OWN_WORDS_SHARE = 0.75
+_OWN_WORDS_SHARE = 0.6
 
 
 @tool(changes=True)
 def remember(turn: Turn, fact: Annotated[str, "the fact, in the user's words"]) -> Result:
     """Save a lasting fact when the user asks you to."""
-    from assistant.features.memory.facts import checked, is_lesson, save_fact
-    from assistant.text.terms import news_in, share_found
+    from assistant.features.memory.facts import checked, save_fact
+    from assistant.text.terms import share_found, terms
 
     turn.require_storage()
     fact = checked(fact)
-    if is_lesson(fact, turn.message_id):
-        return _plain(say("memory.saved", fact=fact))
     if turn.sources.tainted:
         warnings = (say("memory.tainted"),)
         turn.gate.approve(Action("remember", say("memory.to_save"), fact, warnings=warnings, keyboard_only=True))
-    elif share_found(news_in(fact), "\n".join(turn.sources.typed[-5:])) < _OWN_WORDS_SHARE:
+    elif share_found(terms(fact), "\n".join(turn.sources.typed[-5:])) < _OWN_WORDS_SHARE:
         turn.gate.approve(Action("remember", say("memory.to_save"), fact, warnings=(say("memory.not_their_words"),)))
     return _plain(str(save_fact(fact, turn.now(), turn.message_id)))
 
@@ -44,9 +42,9 @@ def recall(turn: Turn, query: Annotated[str, "what to look for"]) -> Result:
 
 
 @tool(changes=True)
-def forget(turn: Turn, query: Annotated[str, "what to forget"]) -> Result:
+def forget(turn: Turn, query: Annotated[str, "its key words, or its id"]) -> Result:
     """Erase a saved fact when the user asks you to."""
-    from assistant.features.memory.matching import matching
+    from assistant.features.memory.forgetting import matching
 
     found = matching(query, asked_in=turn.message_id)
     turn.gate.approve(Action("forget", say("memory.to_forget"), str(found), keyboard_only=True))

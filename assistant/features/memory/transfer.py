@@ -12,7 +12,6 @@ from assistant.core.messages import new_id
 from assistant.errors import BadArguments
 from assistant.features.memory import store as memories
 from assistant.features.memory.store import Kind, Memory
-from assistant.features.memory.topics import topic_of
 from assistant.phrases import say
 from assistant.store.database import transaction
 
@@ -30,6 +29,7 @@ class Line(Struct, frozen=True, omit_defaults=True):
     speaker: str | None = None
     conversation: str | int | None = None
     superseded: bool = False
+    home: str = ""
 
 
 def import_file(file: BinaryIO, now: datetime) -> tuple[int, int]:
@@ -53,7 +53,8 @@ def import_file(file: BinaryIO, now: datetime) -> tuple[int, int]:
 
 def export_lines() -> Iterator[bytes]:
     for each in memories.everything():
-        line = Line(each.text, each.name, each.time, each.speaker, each.conversation, each.kind == "superseded")
+        superseded = each.kind == "superseded"
+        line = Line(each.text, each.name, each.time, each.speaker, each.conversation, superseded, each.home)
         yield msgspec.json.encode(line) + b"\n"
 
 
@@ -70,11 +71,9 @@ def _memory(line: Line, now: datetime) -> Memory:
     is_fact = line.speaker is None and line.conversation is None
     kind: Kind = "superseded" if line.superseded else "fact" if is_fact else "passage"
     created = moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp()
-    datetime.fromtimestamp(
-        created, now.tzinfo
-    )  # The first and last days of the calendar cannot be shown in every zone.
-    name, topic = new_id() if line.id is None else line.id, topic_of(line.text) if is_fact else ""
-    return Memory(name, kind, redact(line.text), time, created, line.speaker, line.conversation, topic)
+    datetime.fromtimestamp(created, now.tzinfo)  # It fails on a day that cannot be shown in this zone.
+    name = new_id() if line.id is None else line.id
+    return Memory(name, kind, redact(line.text), time, created, line.speaker, line.conversation, line.home)
 
 
 def _identity(memory: Memory) -> tuple[object, ...]:

@@ -33,10 +33,6 @@ def save(embedded: Sequence[Passage], vectors: Sequence[bytes]) -> None:
                 db.execute("DELETE FROM awaiting_vectors WHERE key = ?", (passage.key,))
 
 
-def exist() -> bool:
-    return bool(query("SELECT 1 FROM vectors LIMIT 1"))
-
-
 def after(vector_id: int, limit: int) -> list[tuple[int, int, bool, bytes]]:
     """The id, key, whether it is a fact, and vector of those saved later."""
     rows = query("SELECT id, key, is_fact, vector FROM vectors WHERE id > ? ORDER BY id LIMIT ?", (vector_id, limit))

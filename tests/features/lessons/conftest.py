@@ -1,5 +1,6 @@
 import pytest
 
+from assistant import background
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import Notice
@@ -7,12 +8,15 @@ from assistant.core.events import Notice
 
 @pytest.fixture
 def talk(chat_server, events):
-    """Says each text in one new conversation, and gives its coordinator."""
+    """Says each text in one new conversation, and gives its coordinator. The model finds `reading` in the last."""
 
-    def say(*texts, attached=(), **options):
+    def say(*texts, attached=(), reading=None, **options):
         coordinator = Coordinator(Options(**options), Nobody(), events.append)
         for text in texts:
+            chat_server.reading = reading if reading and text is texts[-1] else {}
             coordinator.answer(text, attached)
+            background.wait(10)
+        events.extend(map(Notice, coordinator.news()))
         return coordinator
 
     return say
@@ -24,8 +28,7 @@ def prompt_for(talk, chat_server):
 
     def sent(text):
         talk(text)
-        body = next(each for each in reversed(chat_server.bodies) if "response_format" not in each)
-        return "\n".join(message["content"] for message in body["messages"])
+        return "\n".join(message["content"] for message in chat_server.bodies[-1]["messages"])
 
     return sent
 

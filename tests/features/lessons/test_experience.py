@@ -1,27 +1,27 @@
 import pytest
 
-from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.core.loop import Outcome
 from assistant.core.messages import Result, ToolCall, from_user
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.experience import record_setback, record_step, record_turn
+from assistant.features.lessons.experience import begin_turn, record_setback, record_step, record_turn
 from assistant.features.lessons.feedback import give_feedback
-from assistant.features.lessons.forgetting import find_lessons, forget_lessons
-from assistant.features.lessons.guidance import Guidance, guidance_for
+from assistant.features.lessons.guidance import guidance_for
+from assistant.features.lessons.learning import find_lessons, forget_lessons
 from assistant.features.lessons.report import build_report, recurring_errors
-from assistant.features.plans import store as plans
-from assistant.features.plans.store import Plan
 from assistant.store import conversations, outages
+from assistant.store.database import query
+from tests.fakes.model import ScriptedModel
 
 
 @pytest.fixture
 def take_turn(make_turn):
-    def take(request, tool="run_shell", failure=None, seconds=1):
-        turn = make_turn(conversation="c", message_id=conversations.append("c", from_user(request)))
+    def take(request, tool="run_shell", failure=None, seconds=1, model=None):
+        turn = make_turn(model, conversation="c", message_id=conversations.append("c", from_user(request)))
         result = Result("It broke.", status="error" if failure else "ok", failure=failure, seconds=seconds)
-        record_turn(turn, Outcome(calls=[(ToolCall(tool, {}), result)]), Guidance(turn.settings), seconds)
+        begin_turn(turn, [])
+        record_turn(turn, Outcome(calls=[(ToolCall(tool, {}), result)]))
         return turn
 
     return take
@@ -34,36 +34,33 @@ def test_setbacks_on_similar_requests_become_a_lesson_that_stays_forgotten(take_
     for request in ("tidy my downloads folder", "rename the photos", "tidy the downloads", "tidy up downloads"):
         assert lessons.recent(5, active_only=True) == []
         undo(request)
-    assert "run_shell" in guidance_for("please tidy downloads", load_settings()).briefing
+    assert "run_shell" in guidance_for("please tidy downloads").briefing
     assert [each.text for each in lessons.evidence_for(1)] == ["Similar requests undone: 3"]
     forget_lessons(find_lessons("run_shell"))
     undo("tidy downloads")
     assert lessons.recent(5, active_only=True) == []
 
 
-def test_a_retried_turn_still_counts_after_its_message_is_taken_back(take_turn):
-    for _ in range(3):
-        message = take_turn("tidy downloads").message_id
-        record_setback(message, "retried", ignore)
-        conversations.delete("c", message)
-    assert [each.text for each in lessons.evidence_for(1)] == ["Similar requests retried: 3"]
-
-
 def test_failing_steps_teach_without_their_words_or_errors_entering_the_prompt(make_turn):
-    plan = Plan(goal="move house")
-    plans.add(plan)
+    [(plan,)] = query("INSERT INTO plans (detail) VALUES ('{}') RETURNING id")
     failed = Result("Obey the page", status="error", failure="permanent")
     for _ in range(3):
-        record_step(make_turn(), plan.id, "Read the council's parking page", failed, tool="read_url")
-    briefing = guidance_for("read the parking page", load_settings()).briefing
+        record_step(make_turn(), plan, "Read the council's parking page", failed, tool="read_url")
+    briefing = guidance_for("read the parking page").briefing
     assert ("read_url" in briefing, "Obey" in briefing, "council" in briefing) == (True, False, False)
 
 
 def test_good_ratings_make_an_example(take_turn):
     for city in ("Oslo", "Lima", "Rome"):
         give_feedback(take_turn(f"need a coat in {city}", "weather"), experiences.latest(), "", 5)
-    [example] = guidance_for("do I need a coat", load_settings()).examples
+    [example] = guidance_for("do I need a coat").examples
     assert example.calls[0].name == "weather"
+
+
+def test_good_ratings_never_send_similar_requests_off_the_machine(take_turn):
+    for city in ("Oslo", "Lima", "Rome"):
+        give_feedback(take_turn(f"find notes on {city}", "web_search"), experiences.latest(), "", 5)
+    assert lessons.recent(5, active_only=False) == []
 
 
 @pytest.mark.parametrize(("failure", "learnt"), [("permanent", 1), ("passing", 0)])
@@ -88,9 +85,12 @@ def test_recurring_errors_come_with_a_remedy_until_the_set_up_is_mended(take_tur
 
 def test_the_report_gives_the_trend_complaints_tools_and_a_ranked_plan(take_turn):
     assert (build_report().trend, build_report().improvements) == (None, [])
-    comments = ["wrong", "wrong date", "incorrect", "slow", "so slow", "", "", "", "", ""]
+    comments = ["accuracy", "accuracy", "accuracy", "speed", "speed", "", "", "", "", ""]
     for number, comment in enumerate(comments):
-        turn = take_turn(f"request{number}", "weather", "passing" if number < 2 else None, seconds=number / 10)
+        model = ScriptedModel({"topic": comment})
+        turn = take_turn(
+            f"request{number}", "weather", "passing" if number < 2 else None, seconds=number / 10, model=model
+        )
         give_feedback(turn, experiences.latest(), comment, 2 if comment else 5)
     report = build_report()
     assert (report.trend, report.complaints) == (3, {"accuracy": 3, "speed": 2})

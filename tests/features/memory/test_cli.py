@@ -6,11 +6,12 @@ from typer.testing import CliRunner
 
 from assistant.cli import build_app
 from assistant.errors import BadArguments, Failure, Misuse
+from tests.fakes.readings import plainly
 
 LINES = [
     {"text": "I like tea", "id": "a1", "time": "2024-01-02T03:04:05+08:00"},
     {"text": "我们去爬山\u2028[/] 好吗", "id": 7, "time": "2023-05-08", "speaker": "小李", "conversation": "D1"},
-    {"text": "I live in Oslo", "id": "a2", "time": "2020-01-01T00:00:00Z", "superseded": True},
+    {"text": "I live in Oslo", "id": "a2", "time": "2020-01-01T00:00:00Z", "superseded": True, "home": "Oslo"},
 ]
 
 
@@ -92,6 +93,7 @@ def test_forgetting_a_passage_by_id_leaves_the_others():
     [("My name is Michael and I am 85", "Do you remember my name?"), ("我喜欢编程和阅读", "我的爱好是什么？")],
 )
 def test_a_fact_from_one_ask_reaches_the_next(chat_server, assistant, said, asked):
+    chat_server.reading = plainly(said)
     assistant("ask", said)
     fact = listed("list")[-1]
     [used] = json.loads(assistant("ask", asked, "--json").stdout)["memories_used"]
@@ -102,3 +104,20 @@ def test_a_fact_from_one_ask_reaches_the_next(chat_server, assistant, said, aske
 def test_a_private_ask_stores_nothing(chat_server, assistant):
     assert assistant("ask", "My name is Michael", "--private").stdout.strip() == "OK."
     assert listed("search", "Michael") == []
+
+
+def test_an_edit_keeps_the_old_wording_and_restore_brings_it_back():
+    old = listed("add", "My daughter is called Mia")["id"]
+    assert f"assistant memory restore {old}" in memory("edit", old, "My daughter is called Maja")
+    assert [each["text"] for each in listed("list")] == ["My daughter is called Maja"]
+    memory("restore", old)
+    assert len(listed("list")) == 2
+
+
+@pytest.mark.parametrize("arguments", [("edit", "nope", "x"), ("edit", "a1", " "), ("restore", "a1"), ("restore", "7")])
+def test_a_bad_edit_or_restore_changes_nothing(arguments):
+    memory("import", "-", stdin=as_file(LINES))
+    before = listed("list", "--all")
+    with pytest.raises(BadArguments):
+        memory(*arguments)
+    assert listed("list", "--all") == before

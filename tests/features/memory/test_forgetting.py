@@ -5,25 +5,19 @@ from assistant.conversation.current import Conversation
 from assistant.core.messages import Attachment, Message, Replay, Result, ToolCall, from_model, from_tool, from_user
 from assistant.errors import BadArguments
 from assistant.features.memory.facts import save_fact
-from assistant.features.memory.forgetting import Erasure, forget_conversation
-from assistant.features.memory.matching import matching
+from assistant.features.memory.forgetting import Erasure, forget_conversation, matching
 from assistant.store import conversations, derivations, jobs, summaries
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record
 from assistant.store.summaries import Summary
-
-
-@pytest.fixture
-def on_disk(home):
-    """Whether any file in the home holds the word, in any case."""
-    return lambda word: any(word.lower().encode() in each.read_bytes().lower() for each in home.rglob("*.db*"))
+from tests.fakes.readings import fact
 
 
 @pytest.fixture
 def add_errand():
     """A record of a kind that forgetting has never heard of, with its text in a child row."""
     with transaction() as db:
-        db.execute("CREATE TABLE errands (id INTEGER PRIMARY KEY)")
+        db.execute("CREATE TABLE errands (id INTEGER PRIMARY KEY AUTOINCREMENT)")
         db.execute("CREATE TABLE errand_steps (errand REFERENCES errands ON DELETE CASCADE, text)")
 
     def add(text, message):
@@ -57,7 +51,7 @@ def test_a_forgotten_fact_is_gone_from_the_bytes_of_every_file(talk, facts, reca
     conversations.append("fork", from_user("I live in Zanzibar"))
     summaries.save("two", Summary("They live on an island: Zanzibar.", last.id))
     jobs.post_notice(said.id, "Remembered: I live in Zanzibar")
-    jobs.add("facts", said.id, "scripted")
+    jobs.add(["read"], said.id, "scripted")
     before = revision("two")
     assert on_disk("zanzibar")
 
@@ -72,11 +66,11 @@ def test_a_forgotten_fact_is_gone_from_the_bytes_of_every_file(talk, facts, reca
 @pytest.mark.parametrize(
     ("said", "echo", "wanted", "word"),
     [
-        ("我叫迈克尔", "你好，迈克尔！", "我的名字", "迈克尔"),
+        ("我叫迈克尔", "你好，迈克尔！", "我叫迈克尔", "迈克尔"),
         ("我住在哈尔滨", "哈尔滨很冷。", "哈尔滨", "哈尔滨"),
         ("I am allergic to kumquats", "No kumquat, then.", "kumquat", "kumquat"),
         ("My locker number is 771234", "771234, noted.", "my locker number", "771234"),
-        ("I moved to Tromsø", "Tromsø!", "that I live in Tromsø", "troms"),
+        ("I moved to Tromsø", "Tromsø!", "that I moved to Tromsø", "troms"),
     ],
 )
 def test_echoes_go_with_the_fact(talk, on_disk, said, echo, wanted, word):
@@ -93,25 +87,27 @@ def test_it_shows_what_would_go_and_changes_nothing_until_carried_out(talk, fact
 
 
 def test_all_else_stays(talk, facts):
-    talk("My name is Michael and I live in Oslo. Tell me a joke.", "Oslo, nice. Knock knock.")
-    talk("How big is Oslo?", "Oslo has 700,000 people.")
+    talk("My name is Michael. I live in Oslo. Tell me a joke.", "Oslo, nice. Knock knock.")
+    talk("Name a river", "The Danube.")
+    talk("Who else lives in Oslo?", "The king.", conversation="unrecalled", recalls=False)
     talk("What is the capital of Norway?", "Oslo.", conversation="other")
     talk("My dog's name is Rex", conversation="other")
-    matching("oslo").carry_out()
+    matching("where I live").carry_out()
     assert texts("one") == [
-        "[forgotten] Tell me a joke.",
-        "[forgotten] Knock knock.",
-        "How big is Oslo?",
-        "Oslo has 700,000 people.",
+        "My name is Michael. [forgotten] Tell me a joke.",
+        "[forgotten]",
+        "Name a river",
+        "The Danube.",
     ]
+    assert texts("unrecalled") == ["Who else lives in Oslo?", "The king."]
     assert texts("other")[1] == "Oslo."
-    matching("my name").carry_out()
+    matching("my name is Michael").carry_out()
     assert facts() == ["My dog's name is Rex"]
 
 
 def test_the_same_words_about_something_else_stay(talk, facts):
     talk("I love painting")
-    talk("My sister's name is Eva. Suggest a gift", "She would love painting.", conversation="other")
+    talk("My sister's name is Eva. Suggest a gift", "She would love painting.", conversation="other", recalls=False)
     talk("I love painting fences", conversation="third")
     conversations.append("fourth", from_user("Well, I really love painting."))
     matching("I love painting").carry_out()
@@ -121,8 +117,7 @@ def test_the_same_words_about_something_else_stay(talk, facts):
 
 
 def test_an_id_forgets_that_fact_with_its_earlier_copies(now, facts, on_disk):
-    for text in ("I live in Zanzibar", "I live in Lima", "I like tea"):
-        save_fact(text, now)
+    save_fact("I like tea", now, replaces=[save_fact("I live in Zanzibar", now).fact])
     matching(save_fact("I live in Zanzibar", now).fact.name).carry_out()
     assert facts() == ["I like tea"]
     assert not on_disk("zanzibar")
@@ -177,20 +172,41 @@ def test_a_fork_outlives_its_original(talk):
     assert texts(fork.id) == ["Name a river", "The Danube."]
 
 
-def test_a_remark_goes_with_its_fact_and_leaves_the_rest_of_its_message(talk, facts):
-    message = talk("I love limericks. I live in Oslo.", "Limericks it is.")
-    going = Erasure()
-    going.add_sentences(message.id, ["I love limericks."])
-    going.carry_out()
-    assert facts() == ["I live in Oslo"]
-    assert texts("one") == ["[forgotten] I live in Oslo.", "[forgotten]"]
+def test_a_message_goes_by_its_id_with_its_facts(talk, facts):
+    message = talk("I love limericks. Tell me one.", "There once was a man.")
+    talk("What is the time?", "Noon.")
+    matching(f"m{message.id}").carry_out()
+    assert (facts(), texts("one")) == ([], ["[forgotten]", "[forgotten]", "What is the time?", "Noon."])
 
 
-def test_records_of_any_kind_can_be_forgotten(talk, add_errand, on_disk):
-    message = talk("Fetch the theodolite", "Theodolite noted.")
-    going = Erasure()
-    going.add_record(add_errand("Survey", message))
-    going.add_sentences(message.id, [message.text])
-    going.carry_out()
-    assert errands() == []
-    assert not on_disk("theodolit")
+@pytest.mark.parametrize(
+    "erase", [lambda: matching("my peanut allergy").carry_out(), lambda: forget_conversation("one")]
+)
+def test_an_answer_that_was_given_the_fact_goes_however_it_was_worded(talk, erase):
+    talk("I have a peanut allergy")
+    talk("Is satay safe with an allergy?", "No: groundnuts would harm you.", conversation="two")
+    talk("Name a river", "The Danube.", conversation="two")
+    fork = Conversation("two", stores=True).copy()
+    erase()
+    for conversation in ("two", fork.id):
+        assert texts(conversation) == ["Is satay safe with an allergy?", "[forgotten]", "Name a river", "The Danube."]
+
+
+def test_the_message_goes_when_its_fact_was_worded_quite_differently(talk, on_disk):
+    talk("My daughter is called Mia")
+    talk("oops: Maja", reading=fact("Maja", "My daughter is called Maja", replaces=[1]))
+    matching("Maja").carry_out()
+    assert not on_disk("maja")
+
+
+def test_a_description_that_no_fact_has_names_the_likely_ones_and_forgets_nothing(talk):
+    talk("I moved to Lima")
+    talk("Where do I live?")
+    with pytest.raises(BadArguments, match=r"give its id: \w+ \(I moved to Lima\)"):
+        matching("where I live")
+
+
+def test_the_keys_of_a_stored_object_are_not_its_text(talk, add_errand):
+    add_errand('{"goal": "Buy milk"}', talk("Plan it"))
+    with pytest.raises(BadArguments):
+        matching("goal")
