@@ -9,7 +9,7 @@ from typing import Any
 
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
-from pptx.enum.chart import XL_CHART_TYPE, XL_LEGEND_POSITION
+from pptx.enum.chart import XL_CHART_TYPE, XL_LABEL_POSITION, XL_LEGEND_POSITION
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
@@ -150,17 +150,19 @@ class Canvas:
         place(self.body, box)
         frame = self.body.text_frame
         frame.word_wrap, frame.auto_size, frame.margin_left = True, MSO_AUTO_SIZE.NONE, 0
+        last: dict[int, tuple[int, int]] = {}  # For each level, the latest number and the one that its list began with.
         for at, text in enumerate(texts):
             paragraph = frame.add_paragraph() if at else frame.paragraphs[0]
             paragraph.level, paragraph.space_before = min(text.level, 4), Pt(size * 0.5 if at else 0)
             if text.style == "numbered":
                 paragraph._pPr.attrib.update({"marL": str(Inches(0.5 + text.level / 2)), "indent": str(-Inches(0.5))})
                 paragraph._pPr.append(numbering := OxmlElement("a:buAutoNum"))
-                before = [each for each in texts[:at] if each.style == "numbered" and each.level == text.level]
-                start = text.number - sum(
-                    each.number == text.number - back for back, each in enumerate(before[::-1], 1)
-                )
-                numbering.attrib.update({"type": "arabicPeriod", "startAt": str(max(1, start))})
+                if text.number != last.get(text.level, (0, 0))[0] + 1 or text.level not in last:
+                    last[text.level] = (0, text.number)
+                last[text.level] = (text.number, start := last[text.level][1])
+                numbering.set("type", "arabicPeriod")
+                if start > 1:
+                    numbering.set("startAt", str(start))
             elif text.style != "bullet":
                 _unbulleted(paragraph)
             for span in text.spans:
@@ -168,7 +170,9 @@ class Canvas:
 
     def table(self, rows: list[list[str]], box: Box, size: int) -> None:
         left, top, width, _ = box
-        frame = self._slide.shapes.add_table(len(rows), len(rows[0]), *lengths((left, top, width, 0.45 * len(rows))))
+        frame = self._slide.shapes.add_table(
+            len(rows), len(rows[0]), *lengths((left, top, width, size * 0.03 * len(rows)))
+        )
         for column, share in zip(frame.table.columns, column_widths(rows, width), strict=True):
             column.width = Inches(share)
         figures = [all(map(is_figure, filter(None, column))) for column in zip(*rows[1:], strict=True)]
@@ -202,6 +206,9 @@ class Canvas:
         plot.vary_by_categories = series.style == "pie"
         if series.style != "pie":
             chart.value_axis.major_gridlines.format.line.color.theme_color = LIGHT
+        else:
+            plot.has_data_labels = plot.data_labels.show_percentage = True
+            plot.data_labels.show_value, plot.data_labels.position = False, XL_LABEL_POSITION.OUTSIDE_END
         if series.style == "bar" and len(series.labels) * len(series.values) <= 16:
             plot.has_data_labels = plot.data_labels.show_value = True
 

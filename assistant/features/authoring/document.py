@@ -103,12 +103,13 @@ def _add_span(paragraph: Any, span: Span) -> None:
 
 
 def _add_table(document: Any, table: Table) -> None:
-    grid = document.add_table(0, len(table.rows[0]), "Light List Accent 1")
+    grid = document.add_table(0, len(table.rows[0]), "Light Shading")
     grid._tbl.tblPr.find(qn("w:tblLook")).attrib.update({qn("w:firstColumn"): "0", qn("w:val"): "0420"})
     figures = [all(map(is_figure, filter(None, column))) for column in zip(*table.rows[1:], strict=True)]
     for row in table.rows:
         for at, (cell, text) in enumerate(zip(grid.add_row().cells, row, strict=True)):
-            cell.text = text
+            cell.paragraphs[0].add_run(text).bold = row is table.rows[0]
+            cell.paragraphs[0].paragraph_format.space_before = cell.paragraphs[0].paragraph_format.space_after = Pt(3)
             if figures and figures[at]:
                 cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
     grid.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # It repeats on each page.

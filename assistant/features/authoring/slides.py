@@ -159,7 +159,8 @@ def _plain(canvas: Canvas, heading: str, texts: list[Text], visual: Table | Pict
     elif visual and visual.chart:
         canvas.chart(visual, rest)
     elif visual:
-        canvas.table(visual.rows, rest, _TABLE_TEXT)
+        roomy = len(visual.rows) <= 6 and sum(map(len, max(visual.rows, key=lambda row: len("".join(row))))) < 60
+        canvas.table(visual.rows, rest, 20 if roomy else _TABLE_TEXT)
 
 
 def _cover(canvas: Canvas, title: str, subtitle: str) -> None:

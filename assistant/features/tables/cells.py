@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, time
+from datetime import date, time, timedelta
 from functools import cache
 from typing import NamedTuple
 
@@ -26,10 +26,10 @@ _FIGURE = (
 )
 _FIGURES = {
     comma: re.compile(_FIGURE.format(currency=_CURRENCY, group=group, point=point))
-    for comma, group, point in ((False, "[,'’ ]", r"\."), (True, "[.'’ ]", ","))
+    for comma, group, point in ((False, "[,' ]", r"\."), (True, "[.' ]", ","))
 }
-_TO_SHAPE = str.maketrans("12345678", "9" * 8)
-_TO_PYTHON = {False: str.maketrans(",'’ ", "____"), True: str.maketrans(".'’ ,", "____.")}
+_TO_SHAPE = bytes.maketrans(b"12345678", b"9" * 8)
+_TO_PYTHON = {False: bytes.maketrans(b",' ", b"___"), True: bytes.maketrans(b".' ,", b"___.")}
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日号]?")
@@ -102,8 +102,8 @@ def figures_of(cells: Sequence[str], *, comma: bool = False) -> Figures | None:
     """
     if len(cells) > _SAMPLE and (sample := _sample(cells)) and not any(map(is_figure, sample)):
         return None
-    text = unicodedata.normalize("NFKC", "\0".join(cells))
-    shapes = text.translate(_TO_SHAPE).split("\0")
+    text = _plain("\0".join(cells))
+    shapes = text.translate(_TO_SHAPE).decode().split("\0")
     counts = {shape: count for shape, count in Counter(shapes).items() if shape not in BLANKS}
     readings = {mark: {shape: read for shape in counts if (read := _shape(shape, mark))} for mark in (comma, not comma)}
     understood = {mark: sum(map(counts.__getitem__, read)) for mark, read in readings.items()}
@@ -117,7 +117,7 @@ def figures_of(cells: Sequence[str], *, comma: bool = False) -> Figures | None:
     elif len(units) > 3:  # These are labels, such as "3 May" and "4 June".
         return None
     reads = list(map(known.get, shapes))
-    plain = text.translate(_TO_PYTHON[chosen]).split("\0")
+    plain = text.translate(_TO_PYTHON[chosen]).decode().split("\0")
     values = [float(cell[read[0]]) * read[1] if read else None for cell, read in zip(plain, reads, strict=True)]
     told = understood[chosen] > understood[not chosen]
     twofold = [] if told else [shape for shape, read in known.items() if read != readings[not chosen].get(shape)]
@@ -135,22 +135,30 @@ def dates_of(cells: Sequence[str], *, day_first: bool = True) -> Dates | None:
     """None unless most cells are dates. `day_first` settles what the cells leave open."""
     if not any(map(is_date, _sample(cells))):
         return None
-    counts = {cell: count for cell, count in Counter(cells).items() if cell not in BLANKS}
-    parts = {cell: _day_and_time(cell) for cell in counts}
+    parts = {cell: _day_and_time(cell) for cell in dict.fromkeys(cells) if cell not in BLANKS}
     days = {day for day, _ in parts.values()}
     readings = {order: {day: iso for day in days if (iso := _day(day, order))} for order in (day_first, not day_first)}
     chosen = max(readings, key=lambda order: len(readings[order]))
     known, other = readings[chosen], readings[not chosen]
     read = {cell: known[day] + hour for cell, (day, hour) in parts.items() if day in known}
-    if sum(map(counts.__getitem__, read)) < _ENOUGH * sum(counts.values()):
+    values = list(map(read.get, cells))
+    if len(read) < len(parts) and sum(map(bool, values)) < _ENOUGH * sum(map(parts.__contains__, cells)):
         return None
     told = len(known) > len(other)
     doubtful = "" if told else next((cell for cell, (day, _) in parts.items() if known.get(day) != other.get(day)), "")
-    return Dates(list(map(read.get, cells)), chosen if told else None, doubtful)
+    return Dates(values, chosen if told else None, doubtful)
+
+
+def serial_dates(cells: Sequence[str], figures: Figures) -> Dates | None:
+    """Dates that lost their format, and show as the number of days that a spreadsheet counts."""
+    if not all(20_000 < value < 80_000 for value in figures.values if value is not None):
+        return None
+    days = [None if each is None else str(date(1899, 12, 30) + timedelta(int(each))) for each in figures.values]
+    return Dates(days, None, next(cell for cell, day in zip(cells, days, strict=True) if day))
 
 
 def is_figure(cell: str) -> bool:
-    shape = unicodedata.normalize("NFKC", cell).translate(_TO_SHAPE)
+    shape = _plain(cell).translate(_TO_SHAPE).decode()
     return bool(_shape(shape, False) or _shape(shape, True))
 
 
@@ -161,6 +169,11 @@ def is_date(cell: str) -> bool:
 
 def is_currency(unit: str) -> bool:
     return bool(re.fullmatch(_CURRENCY, unit))
+
+
+def _plain(text: str) -> bytes:
+    """As bytes, which translate many times faster than text that is not ASCII."""
+    return unicodedata.normalize("NFKC", text).replace("’", "'").encode(errors="replace")
 
 
 def _sample(cells: Sequence[str]) -> list[str]:

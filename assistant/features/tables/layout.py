@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, compress, groupby, islice, zip_longest
 
 from assistant.features.tables.cells import BLANKS, figures_of, is_date, is_figure
@@ -10,11 +11,22 @@ from assistant.features.tables.cells import BLANKS, figures_of, is_date, is_figu
 Row = Sequence[str]
 
 _ROWS_TO_JUDGE_BY = 30
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE, _MOST_POOLED = 200, 20_000
 _TOTAL = re.compile(
     r"\b(?:(?:sub-?)?totals?|totale|totaal|sum|summe|gesamt|zwischensumme|summa)\b|合计|总计|小计|共计|合計|總計"
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+
+
+class _Pool(dict[str, str]):
+    """One stripped string for all equal cells, which saves most of the memory and time."""
+
+    def __missing__(self, cell: str) -> str:
+        return self.setdefault(cell, cell.strip())
+
+    @property
+    def full(self) -> bool:
+        return len(self) > _MOST_POOLED
 
 
 class Grid:
@@ -24,6 +36,7 @@ class Grid:
         self.title = title
         self.header = [" ".join(cell.split()) for cell in header]
         self.columns: list[list[str]] = [[] for _ in header]
+        self._pools: defaultdict[int, _Pool] = defaultdict(_Pool)
         self.left_out: list[str] = []
         """Rows that are no data, such as totals and footnotes."""
 
@@ -36,10 +49,18 @@ class Grid:
             for _ in added[len(self.columns) :]:
                 self.header.append("")
                 self.columns.append([""] * before)
-            for column, cells in zip_longest(self.columns, added, fillvalue=("",) * len(some)):
-                stripped = list(map(str.strip, cells))
-                shared: dict[str, str] = {}  # Equal cells become one string, which saves most of the memory.
-                column.extend(map(shared.setdefault, stripped, stripped))  # type: ignore[union-attr]
+            added += [("",) * len(some)] * (len(self.columns) - len(added))
+            for at, cells in enumerate(added):
+                pool = self._pools[at]
+                self.columns[at].extend(map(str.strip if pool.full else pool.__getitem__, cells))
+
+    def rows_with(self, find: Callable[[Collection[str]], set[str]]) -> set[int]:
+        """The rows that hold any of the cells which `find` picks from a column."""
+        rows: set[int] = set()
+        for at, column in enumerate(self.columns):
+            if found := find(column if self._pools[at].full else self._pools[at].values()):
+                rows.update(compress(range(len(self)), map(found.__contains__, column)))
+        return rows
 
     def row(self, at: int) -> list[str]:
         return [column[at] for column in self.columns]
@@ -67,6 +88,8 @@ def grids_in(rows: Iterable[Row], title: str = "") -> list[Grid]:
             headed = _is_header(head[start:])
             grids.append(Grid(above or title, head[start] if headed else [""] * len(head[start])))
             head = head[start + headed :]
+            if headed and len(head) > 1 and _is_units(*head[:2]):
+                grids[-1].left_out.append(_line(head.pop(0)))
         else:
             head = [*loose, *head]  # type: ignore[list-item]
         loose = []
@@ -120,6 +143,12 @@ def _is_header(rows: Sequence[Row]) -> bool:
     )
 
 
+def _is_units(row: Row, below: Row) -> bool:
+    """A second line of the header, which has words above the figures and nothing above the words."""
+    pairs = [(above, under) for above, under in zip(row, below, strict=False) if above]
+    return all(not _is_value(above) and (_is_value(under) or above[0] in "([") for above, under in pairs)
+
+
 def _starts_anew(rows: Sequence[Row], before: Grid) -> bool:
     if len(rows) < 2 or _filled(rows[0]) < 2 or any(map(_is_value, rows[0])):
         return False
@@ -135,24 +164,28 @@ def _is_preamble(grid: Grid, following: Grid) -> bool:
     return not len(grid) or (pairs and len(grid) < 6 and _filled(following.header) > 2)
 
 
+def _is_footnote(row: Row, first: Row) -> bool:
+    """Words alone, where the other rows begin with a date or a number."""
+    return _filled(first) > 1 and bool(row[0]) and _are_remarks([row]) and _is_value(first[0])
+
+
 def _tidied(grid: Grid) -> Grid:
-    used = [bool(name) or any(column) for name, column in zip(grid.header, grid.columns, strict=True)]
-    grid.header, grid.columns = list(compress(grid.header, used)), list(compress(grid.columns, used))
-    if not grid.columns:
-        return grid
-    # Each printed page repeats the header.
-    if len(grid.columns) > 1 and (name := grid.header[0]) and name in grid.columns[0]:
+    if len(grid.columns) > 1 and (name := grid.header[0]) and name in grid.columns[0]:  # Printed pages repeat it.
         grid.remove({at for at, cell in enumerate(grid.columns[0]) if cell == name and grid.row(at) == grid.header})
+    while len(grid) > 1 and _is_footnote(grid.row(-1), grid.row(0)):
+        grid.left_out.insert(0, _line([column.pop() for column in grid.columns]))
     totals = _totals(grid)
     grid.left_out[:0] = (_line(grid.row(at)) for at in totals)
     grid.remove(set(totals))
+    used = [bool(name) or any(column) for name, column in zip(grid.header, grid.columns, strict=True)]
+    grid.header, grid.columns = list(compress(grid.header, used)), list(compress(grid.columns, used))
     return grid
 
 
 def _totals(grid: Grid) -> list[int]:
     """Rows that sum up others. A label is not enough, since Total also sells petrol."""
-    labelled, last = _labelled_as_totals(grid), len(grid) - 1
-    bare = last > 1 and not grid.row(last)[0] and all(map(is_figure, filter(None, grid.row(last))))
+    labelled, last = grid.rows_with(_total_labels), len(grid) - 1
+    bare = last > 1 and "" in grid.row(last) and all(map(is_figure, filter(None, grid.row(last))))
     if not (candidates := sorted(labelled | ({last} if bare else set()))):
         return []
     figures = {at: found.values for at, cells in enumerate(grid.columns) if (found := figures_of(cells))}
@@ -160,6 +193,8 @@ def _totals(grid: Grid) -> list[int]:
     usual = [cells for at, cells in enumerate(grid.columns) if at not in figures and cells.count("") * 3 <= len(grid)]
     everything = {column: math.fsum(filter(None, values)) for column, values in figures.items()}
     whole, part = dict.fromkeys(figures, 0.0), dict.fromkeys(figures, 0.0)
+    if not usual and last not in labelled:  # Among rows of figures alone, 1, 2 and 3 are no sum.
+        candidates = sorted(labelled)
     totals, start = [], 0
     for at in candidates if figures else ():
         adds_up = False
@@ -179,14 +214,13 @@ def _totals(grid: Grid) -> list[int]:
     return totals
 
 
-def _labelled_as_totals(grid: Grid) -> set[int]:
-    rows: set[int] = set()
-    for column in grid.columns:
-        text = "\n".join(column).lower()
-        if any(word in text for word in ("tota", "sum", "gesamt", "计", "計")):  # Far quicker than the pattern.
-            labels = {cell for cell in set(column) if len(cell) < 40 and _TOTAL.search(cell.lower())}
-            rows.update(compress(range(len(grid)), map(labels.__contains__, column)))
-    return rows
+def _total_labels(cells: Collection[str]) -> set[str]:
+    text = "\n".join(cells).encode(errors="replace").lower()
+    if not any(
+        word.encode() in text for word in ("tota", "sum", "gesamt", "计", "計")
+    ):  # Far quicker than the pattern.
+        return set()
+    return {cell for cell in set(cells) if len(cell) < 40 and _TOTAL.search(cell.lower())}
 
 
 def _is_just_total(label: str) -> bool:

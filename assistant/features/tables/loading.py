@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Cancelled, Failure
 from assistant.features.files.access import readable
 from assistant.features.tables.layout import grids_in
-from assistant.features.tables.schema import Cells, Column, Table, typed_columns
+from assistant.features.tables.schema import Cells, Column, Table, folded, typed_columns
 from assistant.features.tables.sources import Sheet, sheets_in
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
@@ -103,30 +104,32 @@ def load(turn: Turn, path: Path) -> Database:
 def load_piped(turn: Turn, text: str) -> Database:
     """It is always kept, under a name of its own, since it cannot be read again."""
     name = f"{_PIPED}{_digest(text)[:6]}.csv"
-    database = _built(turn, name, _stamp(name), [Sheet("", csv_rows(redact(text)))])
+    database = _built(turn, name, _stamp(name), [Sheet("", csv_rows(redact(text).replace("\0", "")))])
     _keep(database, on_disk=not turn.private)
     return database
 
 
 def _connection() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:")
-    connection.create_collation("FOLDED", lambda a, b: (a.casefold() > b.casefold()) - (a.casefold() < b.casefold()))
+    fold = lru_cache(maxsize=100_000)(folded)
+    connection.create_collation("FOLDED", lambda a, b: (fold(a) > fold(b)) - (fold(a) < fold(b)))
     return connection
 
 
 def _built(turn: Turn, source: str, stamp: list[int], sheets: Iterable[Sheet]) -> Database:
     tables: list[Table] = []
+    grids = [(sheet, grid) for sheet in sheets for grid in grids_in(sheet.rows, sheet.title)]
+    grids.sort(key=lambda each: len(each[1].columns) == 1)  # A cover note should not be the one called t.
     with closing(_connection()) as connection:
-        for sheet in sheets:
-            for grid in grids_in(sheet.rows, sheet.title):
-                turn.cancel.check()
-                if len(grid.columns) > _MOST_COLUMNS:
-                    raise Failure(say("tables.too_wide", name=Path(source).name, most=_MOST_COLUMNS))
-                name = f"t{len(tables) + 1}" if tables else "t"
-                typed = typed_columns(grid, exact=sheet.exact)
-                _store(connection, name, typed)
-                title = ": ".join(dict.fromkeys(filter(None, (sheet.title, grid.title))))
-                tables.append(Table(name, title, len(grid), [each for each, _ in typed], grid.left_out, sheet.notes))
+        for sheet, grid in grids:
+            turn.cancel.check()
+            if len(grid.columns) > _MOST_COLUMNS:
+                raise Failure(say("tables.too_wide", name=Path(source).name, most=_MOST_COLUMNS))
+            name = f"t{len(tables) + 1}" if tables else "t"
+            typed = typed_columns(grid, exact=sheet.exact)
+            _store(connection, name, typed)
+            title = ": ".join(dict.fromkeys(filter(None, (sheet.title, grid.title))))
+            tables.append(Table(name, title, len(grid), [each for each, _ in typed], grid.left_out, sheet.notes))
         connection.commit()
         return Database(Contents(source, stamp, tables), connection.serialize() if tables else b"")
 

@@ -27,6 +27,7 @@ _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION,
 _AFTER_FILTER = ("group", "having", "window", "order", "limit")
 _SUMMARIES = ("sum", "avg", "min", "max", "median", "count")
 _KEEPING_UNITS = {*_SUMMARIES, "round", "abs", "coalesce", "ifnull", "distinct", "+", "-", ",", "."} - {"count"}
+_OF_DATES = ("year", "quarter", "month", "day", "extract", "strftime", "date", "julianday")
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d( [\d:]+)?)?)?")
 
 Value = str | int | float | None
@@ -85,7 +86,7 @@ def run_query(database: Database, sql: str, cancel: Cancellation, most_rows: int
                 raise KeyboardInterrupt from None
             raise BadArguments(_explained(str(error), database.tables)) from None
     columns = {name: column for name, (_, column) in used.items()}
-    _check_units(tokens, columns)
+    _check_arguments(tokens, columns)
     notes += [worded(note) for each in (*tables, *columns.values()) for note in each.notes]  # type: ignore[attr-defined]
     fields = _fields([each[0] for each in cursor.description], tokens, columns)
     return Found(fields, rows[:most_rows], len(rows) > most_rows, covered, tables, list(dict.fromkeys(notes)))
@@ -168,13 +169,16 @@ def _absent(connection: sqlite3.Connection, table: Table, column: Column, text: 
     return f"{missing} {say('tables.near', values=hints) if hints else column_line(column)}"
 
 
-def _check_units(tokens: Tokens, columns: dict[str, Column]) -> None:
+def _check_arguments(tokens: Tokens, columns: dict[str, Column]) -> None:
+    """SQLite would add pounds to yen, or find a month in any number, without a word."""
     for before, token in zip(["", *tokens], tokens, strict=False):
         if isinstance(token, list):
-            _check_units(token, columns)
+            _check_arguments(token, columns)
             for column in filter(None, map(columns.get, map(word, token))):
                 if word(before) in ("sum", "avg", "total") and column.units_in and column.units_in not in columns:
                     raise BadArguments(say("tables.group_units", column=column.name, units=column.units_in))
+                if word(before) in _OF_DATES and column.kind != "date" and "||" not in token:
+                    raise BadArguments(say("tables.not_a_date", column=column_line(column)))
 
 
 def _explained(error: str, tables: list[Table]) -> str:

@@ -10,11 +10,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from assistant.features.tables.cells import BLANKS, Dates, Figures, read_columns
+from assistant.features.tables.cells import BLANKS, Dates, Figures, read_columns, serial_dates
 from assistant.features.tables.layout import Grid
 
 _MOST_VALUES = 24
 _FEW_ROWS = 20_000
+_DATE_HEADING = re.compile(r"(^|_)(date|datum)(_|$)|日期")
 
 Cells = Sequence[str | float | None]
 
@@ -63,6 +64,8 @@ def typed_columns(grid: Grid, *, exact: bool = False) -> list[tuple[Column, Cell
     names = [_unused(plain_name(each) or f"column_{at}", taken) for at, each in enumerate(grid.header, 1)]
     columns: list[tuple[Column, Cells]] = []
     for name, heading, cells, found in zip(names, grid.header, grid.columns, read, strict=True):
+        if isinstance(found, Figures) and _DATE_HEADING.search(name):
+            found = serial_dates(cells, found) or found
         if isinstance(found, Figures):
             columns += _numbers(name, heading, cells, found, taken)
         elif found:
@@ -74,11 +77,16 @@ def typed_columns(grid: Grid, *, exact: bool = False) -> list[tuple[Column, Cell
 
 def plain_name(heading: str) -> str:
     """A name that needs no quotes."""
-    letters = unicodedata.normalize("NFKC", heading).lower().replace("%", " percent ").replace("#", " number ")
+    letters = folded(heading).replace("%", " percent ").replace("#", " number ")
     name = "_".join(re.findall(r"[^\W_]+", letters))[:40].rstrip("_")
     if name[:1].isdigit():
         return f"c_{name}"
     return f"{name}_" if name and _is_reserved(name) else name
+
+
+def folded(text: str) -> str:
+    """What texts have in common that differ only in case, width or the kind of space."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _is_reserved(name: str) -> bool:
@@ -137,7 +145,7 @@ def _text(name: str, heading: str, cells: Sequence[str | None], *, derived: bool
     if not all(map(str.isascii, distinct := [str(each) for each in counts])):
         # Our own rule is slow, so a long column gets it only where it makes a difference.
         by_ascii = {each.encode(errors="replace").lower() for each in distinct}
-        accented = len(cells) <= _FEW_ROWS or len(set(map(str.casefold, distinct))) < len(by_ascii)
+        accented = len(cells) <= _FEW_ROWS or len(set(map(folded, distinct))) < len(by_ascii)
     values = [str(value) for value, _ in counts.most_common(_MOST_VALUES)]
     column = Column(name, heading, "text", values, len(counts), empty, derived=derived, accented=accented)
     return column, [cell or None for cell in cells] if empty else cells

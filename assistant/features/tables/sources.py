@@ -53,7 +53,7 @@ def sheets_in(turn: Turn, path: Path) -> Iterable[Sheet]:
 
 
 def _separated(path: Path) -> Iterator[Row]:
-    rows = csv_rows(decoded(path.name, read_bytes(path)))
+    rows = csv_rows(decoded(path.name, read_bytes(path)).replace("\0", ""))  # Some exports pad with it.
     try:
         yield from rows
     except csv.Error as error:

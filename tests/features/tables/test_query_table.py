@@ -2,12 +2,16 @@ import io
 from datetime import datetime
 from decimal import Decimal
 
+import docx
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from assistant.core.messages import from_user
 from assistant.errors import BadArguments, Failure, Refused
+from assistant.features.files import hooks as files_hooks
+from assistant.features.files.tools import read_file
 from assistant.features.tables import loading, querying
 from assistant.features.tables.cells import figures_of
 from assistant.features.tables.describing import describe, describe_piped
@@ -98,6 +102,7 @@ def test_codes_stay_as_written(ask, code):
         ("04.03.2026", "05.03.2026"),
         ("4 Mar 2026", "25-Mar-26"),
         ("March 4, 2026", "Wed Mar 25th, 2026"),
+        ("46085", "46106"),
         ("2026/3/4", "2026年3月25日"),
         ("2026-03-04T09:00:00Z", "2026-03-31 11:30 PM"),
     ],
@@ -128,6 +133,7 @@ def test_what_is_ambiguous_is_said_unless_another_column_settles_it(ask):
         "Item,Note,Amount\nTotal,petrol,10\nb,y,20\nTotal,petrol,5\n",
         "Item,Note,Amount\na,x,10\n\nItem,Note,Amount\nb,y,20\n\nc,z,5\n",
         "Account,123\nCurrency,EUR\n\nDate,Item,Note,Amount\n2026-01-01,a,x,10\n2026-01-01,b,y,20\n2026-01-01,c,z,5\n",
+        "Day,Amount\n,(EUR)\n2026-01-01,10\n2026-01-02,20\n2026-01-03,5\nExported by the bank\n",
         "sep=;\r\nItem;Amount\r\na;10\r\nb;20\r\nc;5\r\n",
     ],
 )
@@ -201,6 +207,7 @@ def test_awkward_headings_get_plain_names(ask):
         (SUM + " WHERE date = 'March'", "YYYY-MM-DD"),
         (SUM + " WHERE date BETWEEN '2026-02' AND '2026-03'", "YYYY-MM-DD"),
         (SUM + " WHERE strftime('%m', date) = 'March'", "2026-02-27 to 2026-04-01"),
+        (SUM + " WHERE MONTH(amount) = 3", "need a date column"),
         ("SELECT 175.34", "reads no table"),
         ("SELECT (1 FROM t", "brackets"),
         ("", "SELECT"),
@@ -330,3 +337,31 @@ def test_a_piped_table_can_be_queried(make_turn, ask, private):
 )
 def test_other_piped_text_is_left_alone(make_turn, text):
     assert describe_piped(make_turn(), "stdin", text) == ""
+
+
+def test_texts_that_look_alike_are_one_group(ask):
+    table = "Shop,Amount\nBean House,1\nbean\u00a0house,2\nＢean House ,4\n"
+    assert figure(ask(table, SUM + " WHERE shop = 'bean house'")) == "7"
+
+
+def test_a_stray_quotation_mark_is_named_by_its_line(ask):
+    with pytest.raises(Failure, match="line 3"):
+        ask('Item,Amount\na,1\n"b"c,2\n')
+
+
+def test_the_tables_of_a_document_can_be_queried(ask):
+    document = docx.Document()
+    for rows in ([("Item", "Amount"), ("a", "£1.50"), ("b", "£2")], [("Payer", "Amount"), ("c", "9")]):
+        document.add_paragraph("Some words.")
+        for row, texts in zip(document.add_table(len(rows), 2).rows, rows, strict=True):
+            row.cells[0].text, row.cells[1].text = texts
+    assert figure(ask(saved(document), name="a.docx")) == "£3.50"
+    assert figure(ask(None, "SELECT SUM(amount) FROM t2", "a.docx")) == "9"
+
+
+def test_an_attached_or_read_table_reaches_the_model_as_its_description(make_turn, tmp_path):
+    (tmp_path / "a.csv").write_text(LEDGER + "2026-04-02,Citycab,Travel,1.00\n" * 200, encoding="utf-8")
+    turn = make_turn(folder=tmp_path)
+    (attached,) = files_hooks.HOOKS.prepare(turn, from_user("How much?"), ["a.csv"]).attachments
+    assert (attached.kind, attached.text.startswith("Table t in a.csv: 204 rows")) == ("table", True)
+    assert read_file.run(turn, {"path": "a.csv"}).text == attached.text
