@@ -43,7 +43,9 @@ def basis_of(found: Found, name: str, *, several: bool) -> str:
         name += f" ({', '.join(table.title or table.name for table in found.tables)})"
     rows = sum(table.rows for table in found.tables)
     if found.covered in (None, rows):
-        said = [say("tables.over" if found.covered is None else "tables.all_rows", rows=f"{rows:,}", name=name)]
+        said = [
+            say("tables.over" if found.covered is None or rows == 1 else "tables.all_rows", rows=f"{rows:,}", name=name)
+        ]
     else:
         said = [say("tables.some_rows", covered=f"{found.covered:,}", rows=f"{rows:,}", name=name)]
     if left_out := [line for table in found.tables for line in table.left_out]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.core.budget import tokens
+from assistant.core.messages import Attachment
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 
@@ -32,24 +33,24 @@ def describe(turn: Turn, path: Path, name: str) -> str:
         return ""
 
 
-def describe_piped(turn: Turn, name: str, text: str) -> str:
-    """Nothing unless the text plainly is a table: prose, code and logs have commas too."""
-    from assistant.features.tables.cells import dates_of, figures_of
+def describe_piped(turn: Turn, name: str, text: str) -> Attachment | None:
+    """Under the name that `query_table` knows it by. None unless it plainly is a table: prose and logs have commas."""
+    from assistant.features.tables.cells import read_columns
     from assistant.features.tables.loading import load_piped
     from assistant.text.documents.text import csv_rows
 
     try:
         rows = list(islice(filter(any, csv_rows(text[:200_000])), _LINES_TO_JUDGE_BY))
         if len(rows) < 3 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
-            return ""
-        typed = sum(bool(figures_of(cells) or dates_of(cells)) for cells in zip(*rows[1:], strict=True))
+            return None
+        typed = sum(map(bool, read_columns(list(zip(*rows[1:], strict=True)))))
         named = all(re.fullmatch(r"[^\W\d][\w ./%$€£-]{0,40}(\(.*\))?|", cell.strip()) for cell in rows[0])
         if typed < 2 and not (named and (typed or len(rows) >= 10)):
-            return ""
+            return None
         database = load_piped(turn, text)
     except csv.Error:
-        return ""
-    return description(turn, database, database.contents.source)
+        return None
+    return Attachment(database.contents.source, description(turn, database, database.contents.source), kind=KIND)
 
 
 def description(turn: Turn, database: "Database", name: str) -> str:

@@ -321,7 +321,7 @@ def test_a_table_is_described_by_its_columns(make_turn, tmp_path):
 
 @pytest.mark.parametrize("private", [False, True])
 def test_a_piped_table_can_be_queried(make_turn, ask, private):
-    name = describe_piped(make_turn(private=private), "stdin", LEDGER).split()[3].rstrip(":")
+    name = describe_piped(make_turn(private=private), "stdin", LEDGER).name
     assert figure(ask(None, name=name, private=private)) == "1,207.65"
     assert loading.kept_folder().exists() != private
 
@@ -336,7 +336,7 @@ def test_a_piped_table_can_be_queried(make_turn, ask, private):
     ],
 )
 def test_other_piped_text_is_left_alone(make_turn, text):
-    assert describe_piped(make_turn(), "stdin", text) == ""
+    assert describe_piped(make_turn(), "stdin", text) is None
 
 
 def test_texts_that_look_alike_are_one_group(ask):
