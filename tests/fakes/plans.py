@@ -23,7 +23,7 @@ def draft(*steps):
 
 
 def goal(kind="other", **fields):
-    return {"aim": "", "kind": kind, "deadline": "", "event": False, "budget": "not needed"} | fields
+    return {"aim": "", "going_to": "", "kind": kind, "deadline": "", "event": False, "budget": "not needed"} | fields
 
 
 def answering(**replies):

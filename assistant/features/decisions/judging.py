@@ -15,17 +15,17 @@ from assistant.prompts import prompt
 Row = TypeVar("Row", "Quoted", "Opinion", "Check")
 
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
-_Reason = Annotated[str, Meta(max_length=400)]
+_Line = Annotated[str, Meta(max_length=400)]
 _WEIGHTS_BY_ORDER = (3, 2, 2, 1, 1)
 
 
 class Choices(Struct):
-    options: Annotated[list[Annotated[str, Meta(max_length=400)]], Meta(max_length=20)] = []
-    constraints: Annotated[list[Annotated[str, Meta(max_length=400)]], Meta(max_length=20)] = []
+    options: Annotated[list[_Line], Meta(max_length=20)]
 
 
 class Proposal(Struct):
     criteria: Annotated[list[Annotated[str, Meta(min_length=1, max_length=60)]], Meta(min_length=1, max_length=5)]
+    musts: Annotated[list[_Line], Meta(max_length=4)] = []
 
 
 class Quoted(Struct):
@@ -35,13 +35,13 @@ class Quoted(Struct):
 
 class Opinion(Struct):
     option: int
-    reason: _Reason
+    reason: _Line
     rating: _Rating
 
 
 class Check(Struct):
     option: int
-    fact: _Reason
+    fact: _Line
     constraint_is: Literal["met", "unknown", "broken"]
 
 
@@ -52,14 +52,14 @@ class Bound(Struct):
 _VANS = "Which van?\n1. Ducato: £14k, 2 years old, no tow bar\n2. Transit: £9,500, 80,000 miles"
 _GYMS = "Which gym? Pulse is 10 min away and Core is 1h20.\n1. Core\n2. Pulse"
 _CHOICES = (
-    (
-        "Should I paint it (£40, 2 days) or tile it? No more than £300",
-        Choices(["paint it (£40, 2 days)", "tile it"], ["No more than £300"]),
-    ),
-    ("Which sport should I take up?", Choices()),
+    ("Should I paint it (£40, 2 days) or tile it? No more than £300", Choices(["paint it (£40, 2 days)", "tile it"])),
+    ("Which sport should I take up?", Choices([])),
 )
 _PROPOSALS = (
-    ("Which pet, for a small flat?\n1. cat\n2. dog", Proposal(["suits a flat", "companionship", "ease of care"])),
+    (
+        "Which pet? I would like company, and it can't cost over £300\n1. cat\n2. dog",
+        Proposal(["companionship", "ease of care", "cost"], ["it can't cost over £300"]),
+    ),
     ("在哪里办聚会？\n1. 花园：500元\n2. 礼堂：2000元\n用中文写。", Proposal(["费用", "气氛", "不受天气影响"])),
 )
 _FIGURES = (
@@ -116,8 +116,8 @@ _CHECKS = (
 )
 
 
-def choices_in(turn: Turn, text: str) -> Choices:
-    return structured(turn, Choices, prompt("decisions.choices"), text, purpose="decisions", examples=_CHOICES)
+def options_in(turn: Turn, text: str) -> list[str]:
+    return structured(turn, Choices, prompt("decisions.choices"), text, purpose="decisions", examples=_CHOICES).options
 
 
 class Judge:
@@ -130,10 +130,12 @@ class Judge:
         self._listing = "\n".join((about, *(f"{number}. {option}" for number, option in enumerate(options, 1))))
         self._brief = "\n".join((*lessons, self._listing, say("decisions.write_in")))
 
-    def criteria(self) -> list[Criterion]:
+    def proposal(self) -> tuple[list[Criterion], list[str]]:
+        """Criteria weighted by their order, and the hard constraints that the question itself states."""
         proposal = self._ask(Proposal, "criteria", self._brief, _PROPOSALS)
         names = {name.strip().casefold(): name.strip() for name in proposal.criteria}.values()
-        return [Criterion(name, weight) for name, weight in zip(names, _WEIGHTS_BY_ORDER, strict=False)]
+        criteria = [Criterion(name, weight) for name, weight in zip(names, _WEIGHTS_BY_ORDER, strict=False)]
+        return criteria, [each for each in proposal.musts if each.strip() and each.casefold() in self._about.casefold()]
 
     def figures(self, criterion: str) -> tuple[dict[str, Figure], bool]:
         """The figures that the user gave for the criterion, by option, and whether more is better."""

@@ -44,18 +44,19 @@ def weigh(turn: Turn, dilemma: Dilemma) -> Decision:
     judge = Judge(turn, "\n".join(filter(None, (dilemma.question, dilemma.context))), options, lessons)
     try:
         turn.emit(Progress(say("decisions.weighing")))
-        criteria = _as_shares(given or judge.criteria())
+        proposed, musts = (given, []) if given else judge.proposal()
+        criteria, constraints = _as_shares(proposed), tuple(dilemma.constraints or musts)
         columns = together([partial(_scores, turn, judge, each.name) for each in criteria], turn.cancel)
-        ruled_out = together([partial(_breaking, turn, judge, each) for each in dilemma.constraints], turn.cancel)
+        ruled_out = together([partial(_breaking, turn, judge, each) for each in constraints], turn.cancel)
     finally:
         turn.emit(Progress(""))
     standings = []
     for option in options:
-        breaks = [each for each, broken in zip(dilemma.constraints, ruled_out, strict=True) if option in broken]
+        breaks = [each for each, broken in zip(constraints, ruled_out, strict=True) if option in broken]
         standings.append(standing(option, [column[option] for column in columns], criteria, breaks))
     decision = structs.replace(
         ranked(dilemma.question, criteria, standings),
-        constraints=tuple(dilemma.constraints),
+        constraints=constraints,
         lessons=tuple(lessons),
         origin="outside" if turn.sources.tainted else "user",
     )

@@ -28,19 +28,20 @@ _RECALL_TOKENS = 100
 
 class Goal(Struct):
     aim: Annotated[str, Meta(max_length=200)]
-    kind: Literal["other", "trip", "files"]
+    going_to: Annotated[str, Meta(max_length=80)]
+    kind: Literal["other", "itinerary", "files"]
     deadline: Annotated[str, Meta(max_length=60)]
     event: bool
     budget: Literal["missing", "given", "not needed"]
 
 
 _GOALS = (
-    ("Goal: repaint the kitchen before 3 October", Goal("a painted kitchen", "other", "3 October", False, "missing")),
-    ("Goal: a week in Porto and Braga, under €900", Goal("a holiday in Portugal", "trip", "", False, "given")),
-    ("Goal: claim for the bag lost on my Rome holiday", Goal("compensation", "other", "", False, "not needed")),
-    ("Goal: 下周六办生日聚会\nConstraints: 预算800元", Goal("一场生日聚会", "other", "下周六", True, "given")),
-    ("Goal: sort the scans in this folder by year", Goal("sorted scans", "files", "", False, "not needed")),
-    ("Goal: learn to swim within six weeks", Goal("being able to swim", "other", "in 6 weeks", False, "missing")),
+    ("Goal: repaint the hall before 3 October", Goal("a painted hall", "", "other", "3 October", False, "missing")),
+    ("Goal: a week in Porto and Braga, under €900", Goal("a holiday", "Porto", "itinerary", "", False, "given")),
+    ("Goal: claim for the bag lost on my Rome holiday", Goal("compensation", "", "other", "", False, "not needed")),
+    ("Goal: 下周六办生日聚会\nConstraints: 预算800元", Goal("一场生日聚会", "", "other", "下周六", True, "given")),
+    ("Goal: sort the scans in this folder by year", Goal("sorted scans", "", "files", "", False, "not needed")),
+    ("Goal: sit my driving test six weeks from now", Goal("a pass", "", "other", "in 6 weeks", True, "missing")),
 )
 
 
@@ -51,8 +52,9 @@ def make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin)
     turn.emit(Progress(say("plans.planning")))
     try:
         read = structured(turn, Goal, prompt("plans.goal"), drafts.stated(plan), purpose="plan", examples=_GOALS)
-        memories = _recall(turn, plan, trip=read.kind == "trip")
-        if read.kind == "trip":
+        is_trip = read.kind == "itinerary" and bool(read.going_to)  # With nowhere to go, choosing is part of the work.
+        memories = _recall(turn, plan, trip=is_trip)
+        if is_trip:
             _plan_trip(turn, plan)
         else:
             _plan_work(turn, plan, read)
@@ -101,7 +103,7 @@ def _plan_work(turn: Turn, plan: Plan, goal: Goal) -> None:
     if goal.budget == "missing" and not _ask(turn, plan, "budget"):
         assumed.append(say("plans.no_budget"))
     folder = _folder(turn) if goal.kind == "files" else ""
-    lessons = guidance_for(plan.goal, turn.settings).briefing
+    lessons = guidance_for(plan.goal).briefing
     written = drafts.draft(turn, plan, "\n".join(filter(None, (lessons, folder))), files=goal.kind == "files")
     plan.steps, plan.risks = [drafts.as_step(each) for each in written.steps], written.risks
     plan.assumptions = written.assumptions + assumed

@@ -23,7 +23,7 @@ _MOST_AT_ONCE = 16
 _MOST_REVISIONS = 2
 _RESULT_TOKENS = 16_000
 _GRACE_SECONDS = 1
-_BEFORE_ANY_EFFECT = ("bad_arguments", "missing_setup", "refused")
+_BEFORE_ANY_EFFECT = ("missing_setup", "refused")
 
 
 def run(turn: Turn, plan: Plan) -> None:
@@ -58,9 +58,10 @@ def _reopen(turn: Turn, plan: Plan) -> None:
 def _recover(turn: Turn, plan: Plan, step: Step, *, may_revise: bool) -> bool:
     """Deal with a failure that retries and repair did not cure. True if the model was asked for another way."""
     turn.emit(Notice(say("plans.step_failed", step=step.id, reason=step.result), warning=True))
-    kind, effects = step.failure or "permanent", has_effects(turn, step)
+    effects = has_effects(turn, step)
+    kind = step.failure or ("passing" if effects else "permanent")
     if kind == "passing" and effects:
-        step.status = "interrupted"  # A time-out does not say whether the effect took place.
+        step.status = "interrupted"  # A time-out, or a command that was stopped, may have had its effect.
     if kind == "refused":
         if not turn.user.present:
             return False  # Nobody has said no: `plans resume` can still ask.

@@ -22,7 +22,7 @@ from tests.fakes.terminal import Terminal
 def favouring_the_first(schema):
     """Fills any of our schemas like a model that finds no figure and likes whatever comes first."""
     fields = schema["properties"]
-    if "constraints" in fields:
+    if "options" in fields and "minItems" not in fields["options"]:
         return {"options": ["walk", "drive"]}
     row = {"figure": None, "reason": "So it is.", "fact": "", "constraint_is": "broken"}
     count = fields.get("options", {}).get("minItems", 0)
@@ -43,6 +43,11 @@ def test_the_order_of_the_options_changes_nothing(turn):
 
 def test_constraints_may_rule_out_everything(turn):
     assert weigh(turn, Dilemma("Which?", ["A", "B"], ["comfort"], ["has wifi"])).choice is None
+
+
+def test_a_hard_limit_in_the_question_counts_only_if_it_is_there(turn):
+    turn.model.replies.insert(0, {"criteria": ["comfort"], "musts": ["it must allow dogs", "must be cheap"]})
+    assert weigh(turn, Dilemma("Which flat? It must allow dogs.", ["A", "B"])).constraints == ("it must allow dogs",)
 
 
 def test_ratings_go_to_the_options_that_they_name(make_turn):

@@ -111,6 +111,15 @@ def test_a_step_with_effects_is_not_retried_blindly(resume, calls, faults):
     assert calls == ["a"]
 
 
+def test_nor_is_a_command_that_was_stopped_done_another_way(resume):
+    @tool(changes=True)
+    def slow() -> Result:
+        """Time out."""
+        return Result("Stopped after 30 s", status="error")
+
+    assert resume(stored(step(1, tool="slow")), tools=[slow], yes=True).status == "interrupted"
+
+
 def test_bad_arguments_are_repaired(resume, calls, faults):
     faults["a"] = [BadArguments("no such thing")]
     assert resume(stored(step(1, tool="look", text="a")), ToolCall("look", {"text": "b"})).steps[0].result == "<b>"

@@ -53,7 +53,7 @@ def turn_with(make_turn):
             asked = request.messages[-1].text
             return {"names": next((names for key, names in (picks or {}).items() if key in asked), [])}
 
-        reply = answering(aim=goal("trip"), stops=read, names=pick, reason=review or {})
+        reply = answering(aim=goal("itinerary", going_to="there"), stops=read, names=pick, reason=review or {})
         return make_turn(ScriptedModel(*[reply] * 30), **options)
 
     return make
@@ -117,6 +117,17 @@ def test_a_city_with_districts_gives_their_listings_and_no_team_or_festival(serv
     assert [(each.name, each.about) for each in guide.read(make_turn(), "paris").sights] == [
         ("Musée d'Orsay", "Impressionists in an old station.")
     ]
+
+
+def test_districts_may_have_their_own_titles_and_districts(serve, make_turn):
+    pages = {
+        "Gotham": "{{printDistricts}}\n{{Regionlist|region1name=[[Uptown]]}}",
+        "Uptown": "{{PrintDistricts}}\n[[Uptown/Old_Town|Old Town]]",
+        "Uptown/Old Town": "==See==\n* {{see|name=[[Clock]] & [https://a.example tower]|lat=x|content=1&nbsp;bell}}",
+    }
+    save_settings({"services.wikivoyage": serve(wiki(pages)).url})
+    [sight] = guide.read(make_turn(), "Gotham").sights
+    assert (sight.name, sight.about, sight.position) == ("Clock & tower", "1 bell", None)
 
 
 def test_a_guide_without_listings_leaves_the_sights_to_the_model_and_says_so(services, trip):

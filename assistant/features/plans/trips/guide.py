@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import mwparserfromhell
 from msgspec import Struct
-from mwparserfromhell.nodes import Heading, Tag, Template, Wikilink
+from mwparserfromhell.nodes import ExternalLink, HTMLEntity, Tag, Template, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
 from assistant.core.turn import Turn
@@ -31,8 +31,10 @@ _HEADINGS = {
     "go_next": ("Go next", "下一站"),
 }
 _SECTION = re.compile(r"^== *([^=\n]+?) *== *$", re.MULTILINE)
+_REGION = re.compile(r"\| *region\d+name *= *\[\[([^\]|#]+)")
 _NOT_TEXT = ("file", "image", "category", "文件", "檔案", "图像", "分类")
-_MOST_DISTRICTS = 40
+_LONGEST_UNIT = 3
+_MOST_DISTRICTS = 50
 _MOST_SIGHTS, _MOST_ACTIVITIES, _SIGHTS_NAMED = 36, 12, 12
 _LONGEST_ADVICE, _LONGEST_ABOUT = 320, 180
 
@@ -66,12 +68,11 @@ def read(turn: Turn, destination: str) -> Guide:
     edition = language_of(destination) or language()
     article = _article(turn, destination, edition)
     sections = _sections(article)
-    # A large city keeps its listings on the pages of its districts, whose titles start with its own.
-    linked = re.findall(rf"\[\[({re.escape(article.title)}/[^\]|#]+)", article.text)
-    titles = list(dict.fromkeys(title.replace("_", " ").strip() for title in linked))[:_MOST_DISTRICTS]
-    districts = mediawiki.wikitext(turn.settings, "wikivoyage", titles, edition=edition) if titles else []
-    highlights = _plain(sections.get("see", ("", ""))[1])
-    pages = [article, *districts]
+    districts = _districts(turn, [article], edition)
+    pages = [article, *districts, *_districts(turn, [each for each in districts if _is_divided(each)], edition)]
+    # Of a divided city's listings, only the best known are on its own page.
+    own = [sight.name for sight, _ in _listings(article, "see")] if districts else []
+    highlights = " ".join((_plain(sections.get("see", ("", ""))[1]), *own))
     return Guide(
         article.title,
         article.url,
@@ -112,6 +113,20 @@ def _article(turn: Turn, destination: str, edition: str) -> Article:
     raise Failure(say("plans.trip_no_guide", place=destination))
 
 
+def _districts(turn: Turn, cities: list[Article], edition: str) -> list[Article]:
+    """A large city keeps its listings on the pages of its districts, which mostly have titles under its own."""
+    titles = []
+    for city in cities:
+        titles += re.findall(rf"\[\[({re.escape(city.title)}/[^\]|#]+)", city.text)
+        titles += _REGION.findall(city.text) if _is_divided(city) else []
+    titles = list(dict.fromkeys(title.replace("_", " ").strip() for title in titles))[:_MOST_DISTRICTS]
+    return sorted(mediawiki.wikitext(turn.settings, "wikivoyage", titles, edition=edition), key=lambda page: page.title)
+
+
+def _is_divided(city: Article) -> bool:
+    return "{{printdistricts" in city.text.lower()
+
+
 def _sections(page: Article) -> dict[str, tuple[str, str]]:
     """For each standard topic, its heading and its wikitext."""
     _, *parts = _SECTION.split(page.text)
@@ -147,25 +162,32 @@ def _listings(page: Article, kind: str) -> Iterator[tuple[Sight, int]]:
 
 def _plain(wikitext: str) -> str:
     """What a reader sees as running text, on one line."""
-    code = Wikicode([])
-    for node in mwparserfromhell.parse(wikitext).nodes:
-        is_picture = isinstance(node, Wikilink) and str(node.title).partition(":")[0].strip().lower() in _NOT_TEXT
-        is_aside = isinstance(node, Heading) or (isinstance(node, Tag) and node.tag in ("ref", "table", "gallery"))
-        if not (is_picture or is_aside):
-            code.nodes.append(node)
-    for template in reversed(code.filter_templates()):
-        code.replace(template, _inline(template))
-    return " ".join(code.strip_code().split())
+    return " ".join(_text(mwparserfromhell.parse(wikitext)).split())
+
+
+def _text(code: Wikicode) -> str:
+    pieces = []
+    for node in code.nodes:
+        match node:
+            case Template():
+                pieces.append(_inline(node))
+            case Wikilink() if str(node.title).partition(":")[0].strip().lower() not in _NOT_TEXT:
+                pieces.append(_text(node.text or node.title))
+            case Tag() if node.tag not in ("ref", "table", "gallery"):
+                pieces.append(_text(node.contents) or " ")
+            case Text() | HTMLEntity() | ExternalLink():
+                pieces.append(Wikicode([node]).strip_code(collapse=False))
+    return "".join(pieces)
 
 
 def _inline(template: Template) -> str:
-    """A marker shows its name, and {{km|14}} or {{EUR|22}} its figure and unit. Boxes and maps are not text."""
-    if template.has("name"):
-        return str(template.get("name").value).strip()
-    first = str(template.get(1).value).strip() if template.has(1) else ""
-    if template.name.matches("convert") and template.has(2):
-        return f"{first} {template.get(2).value}"
-    return f"{first} {template.name.strip()}" if first[:1].isdigit() and len(template.name.strip()) <= 3 else ""
+    """A marker shows its name, and {{km|14}} or {{EUR|22}} its figure and unit. Listings and maps are no prose."""
+    name, values = template.name.strip(), [_text(each.value).strip() for each in template.params if not each.showkey]
+    if name.lower() == "marker":
+        return _text(template.get("name").value).strip() if template.has("name") else ""
+    if name.lower() == "convert":
+        return " ".join(values[:2])
+    return f"{values[0]} {name}" if values and values[0][:1].isdigit() and len(name) <= _LONGEST_UNIT else ""
 
 
 def _excerpt(text: str, longest: int) -> str:
