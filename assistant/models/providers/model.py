@@ -1,12 +1,12 @@
 """A model behind a server. When a request is refused, it is sent again in a form that the server may take."""
 
 import codecs
-import importlib
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import httpx2
@@ -66,7 +66,7 @@ class HostedModel:
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[str | Reply]:
         if self._endpoint.priced_as:  # The price table loads while the server thinks.
-            threading.Thread(target=importlib.import_module, args=["genai_prices.data"], daemon=True).start()
+            threading.Thread(target=_priced, args=(Usage(1), self._endpoint), daemon=True).start()
         known = _learnt[self._endpoint.origin]
         sent, made, response = self._open(shaped(request, self._endpoint), known, cancel)
         _learnt[self._endpoint.origin] = made
@@ -125,11 +125,11 @@ class HostedModel:
             yield request, structs.replace(made, refused_tools=made.refused_tools.union(named))
             return
         if rejection.status == 413 or _ABOUT_PICTURES.search(reason):
-            newest = request.messages[-1]
-            yield without_pictures(request, keep=sum(len(each.image) for each in newest.pictures)), made
-            if newest.role == "user" and newest.pictures:
+            unanswered = takewhile(lambda message: message.role != "assistant", reversed(request.messages))
+            newest = sum(len(each.image) for message in unanswered for each in message.pictures)
+            yield without_pictures(request, keep=newest), made
+            if newest:
                 raise ImagesRefused(str(rejection))
-            yield without_pictures(request, keep=0), made
         if _ABOUT_LENGTH.search(reason):
             yield fit(request, max(_size(request) * 3 // 4, fixed_tokens(request) * 3 // 2)), made
         if _ABOUT_THE_SCHEMA.search(reason) and Quirk.SCHEMA_IN_JSON_OBJECT not in made.quirks:

@@ -283,11 +283,11 @@ def test_mistral_wants_a_reply_between_results_and_that_picture(chat_server):
     assert "base64" in json.dumps(chat_server.bodies[-1])
 
 
-@pytest.mark.parametrize("known", [True, False])
-def test_a_model_that_does_not_see_is_told_that_a_tools_picture_was_left_out(chat_server, known):
-    save_settings({"sees_images": not known})
-    blind = refusal("image input is not supported", 500)
-    chat_server.otherwise = lambda body: blind if "base64" in str(body) else "OK."
+def test_a_tools_picture_is_refused_like_any_other_and_is_not_sent_to_a_model_that_does_not_see(chat_server):
+    chat_server.replies = [refusal("image input is not supported", 500)]
+    with pytest.raises(ImagesRefused):
+        ask("scripted", *results_with_a_picture())
+    save_settings({"sees_images": False})
     ask("scripted", *results_with_a_picture())
     assert chat_server.bodies[-1]["messages"][3]["content"] == "a chart\n[picture left out]"
 
