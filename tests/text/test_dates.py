@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from assistant.errors import BadArguments
 from assistant.phrases import use_language
 from assistant.text.dates.finding import find_when
+from assistant.text.dates.periods import read_period
 from assistant.text.dates.reading import read_when
 from assistant.text.dates.repeats import next_occurrence
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
@@ -92,6 +93,35 @@ def test_reads_a_phrase(phrase, expected):
 def test_asks_rather_than_guesses(phrase):
     with pytest.raises(BadArguments, match=r"When do you mean\?"):
         read_when(phrase, NOW)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "expected"),
+    [
+        ("Wednesday", "06 00:00 to 07 00:00"),
+        ("Wednesday morning", "06 06:00 to 06 12:00"),
+        ("the rest of the week", "04 00:00 to 11 00:00"),
+        ("the week of 20 January", "18 00:00 to 25 00:00"),
+        ("the day after tomorrow", "08 00:00 to 09 00:00"),
+        ("tomorrow at 3", "07 15:00 to 07 16:00"),
+        ("Friday at 3 for two hours", "08 15:00 to 08 17:00"),
+        ("the next 2 hours", "06 14:30 to 06 16:30"),
+        ("between 2 and 4 on Friday", "08 14:00 to 08 16:00"),
+        ("Friday from 10 to 12", "08 10:00 to 08 12:00"),
+        ("Friday 7am to 9pm", "08 07:00 to 08 21:00"),
+        ("Friday 10pm to 2am", "08 22:00 to 09 02:00"),
+        ("Friday 2pm to Sunday 4pm", "08 00:00 to 11 00:00"),
+        ("2027-01-08T14:00 to 2027-01-08T16:30", "08 14:00 to 08 16:30"),
+        ("tomorrow after 3", "07 15:00 to 08 00:00"),
+        ("Friday before noon", "08 00:00 to 08 12:00"),
+        ("周五下午两点以后", "08 14:00 to 09 00:00"),
+        ("今天下午3-5点", "06 15:00 to 06 17:00"),
+        ("明天一整天", "07 00:00 to 08 00:00"),
+    ],
+)
+def test_reads_a_period(phrase, expected):
+    stretches = read_period(phrase, NOW).stretches(ZONE)
+    assert f"{stretches[0][0]:%d %H:%M} to {stretches[-1][1]:%d %H:%M}" == expected
 
 
 @pytest.mark.parametrize(("locale", "expected"), [("en_US.UTF-8", "2027-05-03"), ("en_GB.UTF-8", "2027-03-05")])
@@ -181,3 +211,6 @@ def test_any_jumble_is_read_or_refused(words):
         assert when.last_day >= when.day
         if when.rule:
             assert timedelta() < next_occurrence(when.rule, when.start, when.start) - when.start
+    with suppress(BadArguments):
+        period = read_period(" ".join(words), NOW)
+        assert period.last_day >= period.first_day

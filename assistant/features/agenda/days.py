@@ -1,11 +1,10 @@
 """What each day of a period holds, and the time that it leaves free."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 from msgspec import Struct
 
-from assistant.errors import BadArguments
 from assistant.features.calendars import reading
 from assistant.features.calendars.event import Event
 from assistant.features.plans.store import steps_due
@@ -13,10 +12,10 @@ from assistant.features.reminders import actions
 from assistant.features.reminders.store import Reminder
 from assistant.phrases import say
 from assistant.text.dates.parts import Period
-from assistant.text.dates.written_out import spell_day
+from assistant.text.dates.repeats import elapsed_seconds
+from assistant.text.dates.written_out import spell_rule
 
-_LONGEST_DAYS = 400
-_WAKING_HOURS = (timedelta(hours=8), timedelta(hours=22))
+_SMALL_HOURS, _NIGHT = timedelta(hours=8), timedelta(hours=2)
 
 
 class DueStep(Struct, frozen=True):
@@ -45,19 +44,24 @@ class Day(Struct, frozen=True):
         """When, and what, in order of time."""
         day = self.start.date()
         rows = [(each.start, each.hours_on(day), each.label()) for each in self.events]
-        for reminder, time in self.reminders:
-            text = say("agenda.reminder", text=" ".join(reminder.text.split()), id=reminder.id)
-            rows.append((time, f"{time:%H:%M}" if time.date() >= day else say("agenda.overdue"), text))
+        for reminder, due in self.reminders:
+            text, rule = " ".join(reminder.text.split()), reminder.schedule.rule
+            if rule and elapsed_seconds(rule):  # Only its first time is listed.
+                text += say("dates.comma") + spell_rule(rule)
+            text = say("agenda.reminder", text=text, id=reminder.id)
+            rows.append((due, f"{due:%H:%M}" if due.date() >= day else say("agenda.overdue"), text))
         for step in self.steps:
             text = say("agenda.step", text=" ".join(step.text.split()), plan=step.plan)
             rows.append((self.end, say("agenda.due" if step.due == day else "agenda.overdue"), text))
         return [(when, what) for _, when, what in sorted(rows, key=lambda row: row[0])]
 
     def free(self, now: datetime) -> list[tuple[datetime, datetime]]:
-        """The gaps between its events. Of a whole day, only the waking hours count."""
+        """The gaps between its events. A day that is left open starts at 08:00 and ends at 22:00."""
         start, end = self.start, self.end
-        if end - start == timedelta(1):
-            start, end = (start + each for each in _WAKING_HOURS)
+        if start.time() == time() and end > start + _SMALL_HOURS:
+            start += _SMALL_HOURS
+        if end.time() == time() and start < end - _NIGHT:
+            end -= _NIGHT
         gaps, start = [], max(start, now.replace(second=0, microsecond=0)) if now < self.end else start
         for event in (each for each in self.events if each.busy and each.start < each.end):
             gaps.append((start, min(event.start, end)))
@@ -67,7 +71,6 @@ class Day(Struct, frozen=True):
 
 def days_of(period: Period, calendars: Sequence[reading.Calendar], now: datetime) -> tuple[list[Day], list[str]]:
     """The days, and why events may be missing from them."""
-    check_length(period)
     stretches = period.stretches(now.tzinfo)
     found = reading.between(calendars, period.first_day, (stretches[-1][1] - timedelta.resolution).date(), now.tzinfo)
     reminders = actions.within(period, now)
@@ -77,7 +80,7 @@ def days_of(period: Period, calendars: Sequence[reading.Calendar], now: datetime
             start,
             end,
             [each for each in found.events if each.overlaps(start, end)],
-            [(each, time) for each, time in reminders if start <= max(time, stretches[0][0]) < end],
+            [(each, due) for each, due in reminders if start <= max(due, stretches[0][0]) < end],
             [each for each in steps if max(each.due, period.first_day) == start.date()],
         )
         for start, end in stretches
@@ -85,14 +88,9 @@ def days_of(period: Period, calendars: Sequence[reading.Calendar], now: datetime
     return days, found.warnings
 
 
-def check_length(period: Period) -> None:
-    if (period.last_day - period.first_day).days > _LONGEST_DAYS or not 1900 < period.last_day.year < 9999:
-        raise BadArguments(say("agenda.too_long", first=spell_day(period.first_day), last=spell_day(period.last_day)))
-
-
 def _steps(period: Period, now: datetime, reminders: set[int]) -> list[DueStep]:
-    """Today has the overdue ones too. One that a reminder stands for is not given twice."""
-    first = date.min if period.first_day == now.date() else period.first_day
+    """The present has the overdue ones too. One that a reminder stands for is not given twice."""
+    first = date.min if period.first_day <= now.date() <= period.last_day else period.first_day
     return [
         DueStep(plan.id, plan.goal, step.description, step.due, plan.untrusted)
         for plan, step in steps_due(first, period.last_day)

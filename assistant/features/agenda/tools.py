@@ -39,7 +39,7 @@ def free_time(turn: Turn, when: Annotated[str, "a day, hours or period, in the u
     """When the calendar leaves the user free."""
     period, days, warnings = _days(turn, when)
     lines = []
-    for day in days:
+    for day in [each for each in days if each.end > turn.now()] or days:
         gaps = say("dates.comma").join(f"{start:%H:%M}–{end:%H:%M}" for start, end in day.free(turn.now()))
         key = "clear" if not any(each.busy for each in day.events) else "free" if gaps else "busy"
         hours = spell_period(Period(day.start.date(), day.start.date(), period.hours))
@@ -51,7 +51,7 @@ def _days(turn: Turn, when: str) -> "tuple[Period, list[Day], list[str]]":
     from assistant.features.agenda.days import days_of
     from assistant.features.calendars.reading import known_to
     from assistant.features.reminders.delivery import local_now
-    from assistant.text.dates.reading import read_period
+    from assistant.text.dates.periods import read_period
 
     now, calendars = local_now(turn.settings), known_to(turn)
     period = read_period(when.strip() or "today", now)
@@ -61,15 +61,13 @@ def _days(turn: Turn, when: str) -> "tuple[Period, list[Day], list[str]]":
 
 def _when_is(turn: Turn, about: str, when: str) -> Result:
     """Its coming times; or else what is remembered of it; or else its last time."""
-    from assistant.features.agenda.days import check_length
     from assistant.features.calendars import reading
     from assistant.features.memory.recall import facts_with
     from assistant.features.reminders import actions, delivery
-    from assistant.text.dates.reading import read_period
+    from assistant.text.dates.periods import read_period
 
     now, calendars = delivery.local_now(turn.settings), reading.known_to(turn)
     period = read_period(when, now) if when.strip() else Period(now.date(), now.date() + _A_YEAR)
-    check_length(period)
     found = reading.about(calendars, about, period.first_day, period.last_day, now.tzinfo)
     times: list[tuple[datetime, str]] = [(each.start, each.line()) for each in found.events]
     reminders = actions.within(period, now, actions.fitting(about))

@@ -3,14 +3,13 @@
 import os
 import re
 from io import BytesIO
-from assistant.errors import BadArguments
-from assistant.system.requirements import missing_from_system
 from pathlib import Path
 
 from assistant.core.events import Notice, Picture
 from assistant.core.messages import Attachment, Message, from_user
-from assistant.errors import Misuse
+from assistant.errors import BadArguments, Misuse
 from assistant.phrases import say
+from assistant.system.requirements import missing_from_system
 from assistant.system.typed_paths import find_path
 from assistant.terminal.commands import Chat, Command
 

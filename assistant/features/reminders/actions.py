@@ -129,14 +129,14 @@ def confirmation(reminder: Reminder, now: datetime) -> str:
 
 
 def within(period: Period, now: datetime, among: list[Reminder] | None = None) -> list[tuple[Reminder, datetime]]:
-    """Each reminder that is due in the period, with its first time on each day. Today has the overdue ones too."""
+    """Each that is due in the period, with its first time on each day. The present has the overdue ones too."""
     stretches = period.stretches(now.tzinfo)
     found = []
     for reminder in reminders.due_before(stretches[-1][1]) if among is None else among:
         if not reminder.due:
             continue
         due = reminder.due.astimezone(now.tzinfo)
-        if due < now and period.first_day == now.date() and not period.hours:
+        if due < stretches[0][0] <= now < stretches[-1][1] and not (period.hours or reminder.schedule.rule):
             found.append((reminder, due))
             continue
         times = reminder.schedule.coming(now.tzinfo, since=stretches[0][0])

@@ -11,13 +11,12 @@ from assistant.cli.options import Json, Limit
 from assistant.config.file import load_settings
 from assistant.core.hooks import every_hook
 from assistant.features.reminders import actions, delivery
-from assistant.features.reminders import display as shown
 from assistant.features.reminders import store as stored
 from assistant.features.reminders.store import Reminder
 from assistant.phrases import follow_language, say
-from assistant.store.database import erase_deleted
-from assistant.system import scheduler
-from assistant.terminal.output import print_json, print_notice, print_text
+from assistant.store.erasure import scrub
+from assistant.system import desktop, scheduler
+from assistant.terminal.output import print_json, print_notice, print_quietly, print_table, print_text
 
 Which = Annotated[str, typer.Argument(metavar="REMINDER", help="Its id, or words from it.")]
 When = Annotated[str, typer.Option("--when", "-w", metavar="PHRASE", help="A time in English or Chinese.")]
@@ -40,7 +39,7 @@ def list_reminders(
     now, found = _begin(), stored.listed(limit, with_done=with_done)
     if json:
         return print_json([_as_json(each, now) for each in found])
-    return shown.print_reminders(found, now)
+    return print_reminders(found, now)
 
 
 @reminders.command()
@@ -129,7 +128,7 @@ def delete(reminder: Which) -> None:
     _begin(reminder)
     found = actions.find(reminder)
     stored.delete(found.id)
-    erase_deleted()
+    scrub()
     print_text(say("reminders.deleted", text=found.text))
 
 
@@ -162,7 +161,7 @@ def install(remove: Annotated[bool, typer.Option("--remove", help="Take it off t
     _begin()
     if remove:
         return print_text(say("reminders.uninstalled" if scheduler.remove() else "reminders.not_installed"))
-    return shown.install()
+    return install_scheduler()
 
 
 @reminders.command()
@@ -188,6 +187,19 @@ def export(
         print_notice(say("reminders.saved", path=file))
     else:
         sys.stdout.buffer.write(content)
+
+
+def print_reminders(found: list[Reminder], now: datetime) -> None:
+    rows = [(each.id, each.text, actions.when_due(each, now)) for each in found]
+    print_table((say("reminders.id"), say("reminders.text"), say("reminders.when")), rows, empty=say("reminders.none"))
+    if (more := stored.count_open() - len(found)) > 0:
+        print_quietly(say("reminders.more", count=more))
+
+
+def install_scheduler() -> None:
+    print_text(say("reminders.installed", scheduler=scheduler.install()))
+    if not desktop.is_available():
+        print_quietly(say("reminders.no_desktop"))
 
 
 def _begin(typed: str = "") -> datetime:

@@ -12,7 +12,7 @@ _MOST_LISTED = 40
 
 def reminders(chat: Chat, argument: str) -> None:
     from assistant.features.reminders import actions, delivery
-    from assistant.features.reminders.display import install, print_reminders
+    from assistant.features.reminders.cli import install_scheduler, print_reminders
     from assistant.features.reminders.store import listed
 
     now = delivery.local_now(chat.coordinator.settings)
@@ -36,7 +36,7 @@ def reminders(chat: Chat, argument: str) -> None:
         case "snooze", [which, *when]:
             print_text(actions.confirmation(actions.snooze(actions.find(which), " ".join(when), now), now))
         case "install", []:
-            install()
+            install_scheduler()
         case _:
             raise Misuse(say("reminders.usage"))
     return None

@@ -11,7 +11,7 @@ from assistant.features.reminders.schedule import Schedule
 from assistant.phrases import say
 from assistant.text.dates import repeats
 from assistant.text.dates.grammar import parts_of
-from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift
+from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift, since_midnight
 from assistant.text.dates.reading import When, placed, read_end, read_when, unreadable
 from assistant.text.dates.written_out import spell_day, spell_moment
 
@@ -45,6 +45,11 @@ def _changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     if not old.due:
         return read_schedule(phrase, now)
     due = old.due.astimezone(now.tzinfo)
+    if not old.rule and due > now:  # Of one that is still to come, "an hour" and "the next day" count from its time.
+        with suppress(ValueError, OverflowError):
+            distance = parts_of("by " + phrase.removeprefix("+").replace("the next ", "1 "))
+            if distance.says_only("shift"):
+                return _with_parts(old, due, distance, now)
     with suppress(ValueError, OverflowError):
         return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.isdigit() else phrase), now)
     with suppress(ValueError, OverflowError):
@@ -65,7 +70,7 @@ def around(phrase: str, event: When, now: datetime) -> Schedule:
             shift = Shift(-abs(shift.months), -abs(shift.days), -abs(shift.workdays), -abs(shift.elapsed))
         clock = event.start.time() if event.timed or shift.elapsed else _USUAL_TIME
         day = datetime.combine(shift.from_day(event.day), time(), now.tzinfo)
-        return _once(shift.after(day + (parts.times_of_day() or [_since_midnight(clock)])[0]), now)
+        return _once(shift.after(day + (parts.times_of_day() or [since_midnight(clock)])[0]), now)
     except (ValueError, OverflowError):
         raise BadArguments(say("reminders.how_long_before", phrase=phrase)) from None
 
@@ -87,6 +92,8 @@ def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Sc
         return _moved(old, due, start, now)
     if parts.hour is not None and not (parts.zone or parts.daypart or parts.half):
         parts = structs.replace(parts, hour=clock.hour, minute=clock.minute, half="24")
+    if parts.weeks_ahead is not None and parts.says_only("weeks_ahead", *TIME_OF_DAY):
+        parts = structs.replace(parts, weekdays=(due.weekday(),))
     if every := _unit_named(old.rule, parts):
         parts = structs.replace(parts, every=every, interval=int(repeats.fields_of(old.rule).get("INTERVAL", 1)))
     when = placed(parts, now, _usual_clock(old, due))
@@ -124,7 +131,7 @@ def _clock(parts: Parts, due: datetime) -> time:
     if not (times := parts.times_of_day()):
         return due.time()
     if parts.hour is not None and not (parts.half or parts.daypart):
-        old, early = _since_midnight(due.time()), timedelta(hours=parts.hour % 12, minutes=parts.minute)
+        old, early = since_midnight(due.time()), timedelta(hours=parts.hour % 12, minutes=parts.minute)
         times = [early + timedelta(hours=12)]
         if early >= timedelta(hours=FIRST_WAKING_HOUR) or abs(early - old) <= _A_SMALL_MOVE:
             times = [min(early, times[0], key=lambda each: abs(each - old))]
@@ -158,7 +165,3 @@ def _coming(when: When, now: datetime) -> Schedule:
 
 def _has_passed(moment: datetime, now: datetime) -> bool:
     return moment.timestamp() <= now.timestamp() - _JUST_NOW.total_seconds()
-
-
-def _since_midnight(clock: time) -> timedelta:
-    return datetime.combine(datetime.min, clock) - datetime.min

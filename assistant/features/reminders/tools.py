@@ -50,7 +50,7 @@ def add_reminder(
 def list_reminders(turn: Turn, when: Annotated[str, "a day or period, in the user's words"] = "") -> Result:
     """List the open reminders and to-dos, or those of a period."""
     from assistant.features.reminders import actions
-    from assistant.text.dates.reading import read_period
+    from assistant.text.dates.periods import read_period
 
     now = delivery.local_now(turn.settings)
     if when.strip():

@@ -26,7 +26,7 @@ _HALF = "(?: (am|pm))?"
 _AT = "(?:at|around|about|by|before)"
 _AHEAD = {"last": -1, "this": 0, "next": 1}
 _FILLER = re.compile(
-    rf"\b(?:{_AT}|for|on|the|of|in|this|coming|and|sharp|starting|from|due|time|oclock|ish)\b|[|./]|(?<!\d)-(?!\d)"
+    rf"\b(?:{_AT}|for|on|the|of|in|this|coming|and|sharp|starting|from|due|same|instead|time|oclock|ish)\b|[|./]|(?<!\d)-(?!\d)"
 )
 
 

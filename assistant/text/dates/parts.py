@@ -127,3 +127,7 @@ class Parts(Struct, frozen=True):
         else:
             hours = [early, early + 12] if may_be_today else [early]
         return [timedelta(hours=each, minutes=self.minute) for each in hours]
+
+
+def since_midnight(clock: time) -> timedelta:
+    return datetime.combine(datetime.min, clock) - datetime.min

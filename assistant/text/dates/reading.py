@@ -6,24 +6,26 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
 from msgspec import Struct, structs
 
 from assistant.errors import BadArguments
 from assistant.phrases import say
-from assistant.text.dates.days import candidates
 from assistant.text.dates.grammar import parts_of
-from assistant.text.dates.parts import TIME_OF_DAY, Parts, Period, Shift, Unreadable
+from assistant.text.dates.holidays import HOLIDAYS, lunar_day
+from assistant.text.dates.parts import Parts, Shift, Unreadable
 from assistant.text.dates.repeats import ending, rule_for
 
-_LONGEST_PHRASE = 200
-_RANGE = re.compile(r" (?:to|till?|until|through|and|-) |[到至和~–—]|(?<=\d)-(?=\d\d?(?:[^-\d]|$))(?<!-\d-)(?<!-\d\d-)")
+LONGEST_PHRASE = 200
+_YEARS_SEARCHED = 9  # Far enough for any 29 February.
+RANGE = re.compile(r" (?:to|till?|until|through|and|-) |[到至和~–—]|(?<=\d)-(?=\d\d?(?:[^-\d]|$))(?<!-\d-)(?<!-\d\d-)")
 _UNTIL = re.compile(
     r"(?i)(?:\b(?:until|till?|through|thru|(?:up )?to|ending)\b|一?直到|截止到?|[到至])"
     r"(.+?)(?:为?止|结束|(?=every|每|$))"
 )
 _REPEAT = ("every", "interval", "lasts", "times")
-_HOURS_OF = {"dawn": (4, 7), "morning": (6, 12), "noon": (12, 14), "afternoon": (12, 18), "evening": (18, 22)}
-_HOURS_OF |= {"night": (18, 24), "midnight": (23, 25)}
+
+Days = list[date]
 
 
 class When(Struct, frozen=True):
@@ -47,28 +49,15 @@ def read_when(phrase: str, now: datetime, *, usual_time: time | None = None, bac
     `now` carries the zone. A day with no time starts at `usual_time`, or else at midnight and counts until it is over.
     Raises `BadArguments`, with a question for the user, rather than guess.
     """
-    if len(phrase) <= _LONGEST_PHRASE:
+    if len(phrase) <= LONGEST_PHRASE:
         for read in (_timestamp, _single, _repeat_until, _range):
             with suppress(ValueError, OverflowError):
                 return read(phrase.strip(), now, usual_time, back)
     raise unreadable(phrase)
 
 
-def read_period(phrase: str, now: datetime) -> Period:
-    """The stretch that "next week", "Thursday afternoon" or "tomorrow from 2 to 4" covers. A single time is an hour."""
-    if len(phrase) <= _LONGEST_PHRASE:
-        for read in (_run_of_days, _run_of_hours, _part_of_day):
-            with suppress(ValueError, OverflowError):
-                return read(re.sub(r"(?i)\bbetween\b", "from", phrase.strip()), now)
-    when = read_when(phrase, now)
-    if when.rule:
-        raise unreadable(phrase)
-    start = timedelta(hours=when.start.hour, minutes=when.start.minute)
-    return Period(when.day, when.last_day, (start, start + timedelta(hours=1)) if when.timed else None)
-
-
 def unreadable(phrase: str) -> BadArguments:
-    return BadArguments(say("dates.unreadable", phrase=phrase[:_LONGEST_PHRASE]))
+    return BadArguments(say("dates.unreadable", phrase=phrase[:LONGEST_PHRASE]))
 
 
 def read_end(phrase: str, start: datetime, now: datetime) -> tuple[str, datetime]:
@@ -92,41 +81,6 @@ def _repeat_until(phrase: str, now: datetime, usual_time: time | None, back: boo
     return structs.replace(when, rule=ending(when.rule, when.start, end))
 
 
-def _run_of_days(phrase: str, now: datetime) -> Period:
-    when = _range(phrase, now, None, False)
-    if when.timed:
-        raise Unreadable
-    return Period(when.day, when.last_day)
-
-
-def _run_of_hours(phrase: str, now: datetime) -> Period:
-    sides = re.split(rf"{_RANGE.pattern}|(?<=[\dm])-(?=\d\d?:)", phrase)
-    opening, closing = (parts_of(re.sub(r"(?<![\w:.])\d\d?$", r"at \g<0>", side.strip())) for side in sides)
-    if opening.hour is None or closing.hour is None:
-        raise Unreadable
-    start = opening.times_of_day()[0]
-    end = timedelta(hours=closing.hour % 12, minutes=closing.minute)
-    while end <= start:
-        end += timedelta(hours=12)
-    return _hours_on(closing if opening.says_only(*TIME_OF_DAY) else opening, (start, end), now)
-
-
-def _part_of_day(phrase: str, now: datetime) -> Period:
-    parts = parts_of(phrase)
-    if parts.hour is not None or not parts.daypart:
-        raise Unreadable
-    first, last = _HOURS_OF[parts.daypart]
-    return _hours_on(parts, (timedelta(hours=first), timedelta(hours=last)), now)
-
-
-def _hours_on(parts: Parts, hours: tuple[timedelta, timedelta], now: datetime) -> Period:
-    if parts.zone or parts.every:
-        raise Unreadable
-    days = structs.replace(parts, hour=None, minute=0, half="", daypart="")
-    when = placed(Parts(days_ahead=0) if days == Parts() else days, now)
-    return Period(when.day, when.last_day, hours)
-
-
 def _timestamp(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
     if not re.match(r"\d{4}-\d\d-\d\d[Tt ]\d\d:", phrase):
         raise Unreadable
@@ -136,7 +90,7 @@ def _timestamp(phrase: str, now: datetime, usual_time: time | None, back: bool) 
 
 
 def _range(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
-    opening, closing = _RANGE.split(phrase)
+    opening, closing = RANGE.split(phrase)
     # A bare number at either end is a day in the other end's month.
     if bare := re.fullmatch(r"(?:from |the )*(\d\d?)(?:st|nd|rd|th)?", opening.strip().lower()):
         end = _single(closing, now, usual_time, back)
@@ -217,7 +171,7 @@ def _days(parts: Parts, today: date, step: int) -> Iterator[tuple[date, date]]:
         whole_weeks = shift.days and shift.days % 7 == 0
         today, shift = shift.from_day(today), Shift()
         parts = structs.replace(parts, weeks_ahead=int(not whole_weeks and parts.weekdays[0] < today.weekday()))
-    found: Iterable[list[date]] = candidates(parts, today, step)
+    found: Iterable[Days] = _candidates(parts, today, step)
     if shift != Shift():
         # A distance is counted from the coming Monday or Christmas, and from today where no day is named.
         found = list(found)
@@ -235,3 +189,80 @@ def _days(parts: Parts, today: date, step: int) -> Iterator[tuple[date, date]]:
 def _on_the_clock(moment: datetime, now: datetime) -> datetime:
     """In the zone of `now`. A time that daylight saving skips becomes the one that the clock then shows."""
     return datetime.fromtimestamp(moment.timestamp(), now.tzinfo)
+
+
+def _candidates(parts: Parts, today: date, step: int) -> Iterator[Days]:
+    """Each candidate is one day or a run of days. `step` is 1 to look ahead and -1 to look back."""
+    for period in _periods(parts, today, step):
+        yield from _narrowed(parts, period)[::step]
+
+
+def _periods(parts: Parts, today: date, step: int) -> Iterator[Days]:
+    """The smallest kind of period that the parts speak of."""
+    year = parts.year if parts.years_ahead is None else today.year + parts.years_ahead
+    years = [year] if year is not None else range(today.year, today.year + step * _YEARS_SEARCHED, step)
+    monday = today - timedelta(today.weekday())
+    in_a_month = (
+        parts.month
+        or parts.day is not None
+        or parts.nth
+        or parts.within == "month"
+        or (parts.edge and parts.every == "month")
+    )
+    if parts.days_ahead is not None:
+        yield [today + timedelta(parts.days_ahead)]
+    elif parts.holiday:
+        yield from ([HOLIDAYS[parts.holiday](each)] for each in years)
+    elif parts.lunar:
+        if not (parts.month and parts.day):
+            raise Unreadable
+        # The lunar year runs on into the next solar one.
+        years = years if year is not None or step < 0 else [today.year - 1, *years]
+        yield from ([day] for each in years if (day := lunar_day(each, parts.month, parts.day)))
+    elif parts.weeks_ahead is not None:
+        yield _run(monday + timedelta(weeks=parts.weeks_ahead), relativedelta(weeks=1))
+    elif parts.months_ahead is not None:
+        yield _run(today + relativedelta(months=parts.months_ahead, day=1), relativedelta(months=1))
+    elif parts.month:
+        yield from (_run(date(each, parts.month, 1), relativedelta(months=1)) for each in years)
+    elif year is not None or parts.within == "year":
+        if in_a_month or parts.weekdays or parts.weekend:
+            raise Unreadable
+        yield _run(date(years[0], 1, 1), relativedelta(years=1))
+    elif in_a_month:
+        for months in range(0, step * 15, step):
+            yield _run(today + relativedelta(months=months, day=1), relativedelta(months=1))
+    elif parts.weekdays or parts.weekend or parts.within == "week":
+        # "Next Friday" is the Friday of next week.
+        for weeks in [1] if parts.direction == "next" else [0, step]:
+            yield _run(monday + timedelta(weeks=weeks), relativedelta(weeks=1))
+    else:
+        gap = {"week": relativedelta(weeks=1), "month": relativedelta(months=1), "year": relativedelta(years=1)}
+        yield from ([today], [today + gap.get(parts.every, relativedelta(days=step))])
+
+
+def _narrowed(parts: Parts, period: Days) -> list[Days]:
+    days = period
+    if not parts.lunar:
+        days = [day for day in days if parts.day in (None, day.day) and parts.month in (None, day.month)]
+    # Beside a full date a weekday is only a check, which must not push the date into another year.
+    if parts.weekdays and not (parts.holiday or (parts.month and parts.day)):
+        days = [day for day in days if day.weekday() in parts.weekdays]
+        if len(period) > 7 and not (parts.nth or parts.day or parts.every):
+            raise Unreadable
+        if parts.nth:
+            days = days[-1:] if parts.nth < 0 else days[parts.nth - 1 : parts.nth]
+        return [[day] for day in days]
+    if parts.nth:
+        days = days[-7:] if parts.nth < 0 else days[7 * (parts.nth - 1) : 7 * parts.nth]
+    if parts.weekend:
+        if len(days) != 7:
+            raise Unreadable
+        days = [day for day in days if day.weekday() >= 5]
+    if parts.edge and len(days) > 1:
+        days = [days[{"start": 0, "middle": (len(days) - 1) // 2, "end": -1}[parts.edge]]]
+    return [days] if days else []
+
+
+def _run(first: date, length: relativedelta) -> Days:
+    return [first + timedelta(days) for days in range((first + length - first).days)]

@@ -115,6 +115,8 @@ Rewording = tuple[str, str | Callable[[re.Match[str]], str]]
 
 # Weekdays and lunar months are spelt with numerals, which must not run into the hour or day that follows.
 _BEFORE_DIGITS: tuple[Rewording, ...] = (
+    ("^(?:再|稍微?)?[早晚]一点儿?$", "?"),  # A little earlier or later, not one o'clock.
+    ("同[一样]的?个?时间", ""),
     ("星期|礼拜", "周"),
     (r"(?<=[上下这本每])一?个?(?=[周月])", ""),
     ("(上上|下下|[上下这本])周", lambda m: f" week{_AHEAD[m[1]]:+} 周"),
@@ -166,7 +168,7 @@ _AFTER_DIGITS: tuple[Rewording, ...] = (
     (rf"半个?({_HAN_UNIT})", r"0.5\1"),
     (rf"(?:推迟|推后|延后|延迟|[往向]后[推挪移]?|晚)(?=[\d.]+个?(?:{_HAN_UNIT}))", " later by "),
     (rf"(?:提前|提早|[往向]前[推挪移]?|早)(?=[\d.]+个?(?:{_HAN_UNIT}))", " earlier by "),
-    (r"(?:连续|持续|一?共|为期)(?=\d)", " for "),
+    (r"(?:连续|持续|1?共|为期)(?=\d)", " for "),
     (r"(\d+)次", r" \1 times "),
     (rf"([前后])([\d.]+个?(?:{_HAN_UNIT})钟?)", r"\2\1"),
     (

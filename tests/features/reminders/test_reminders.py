@@ -230,6 +230,12 @@ def test_a_stored_repeat_with_no_second_time_just_ends(finish):
         ("Friday at 4", "一小时后", "Wednesday 24 March 2027 at 15:30 ("),
         ("Friday at 4", "2027-04-01T08:00", "Thursday 1 April 2027 at 08:00 ("),
         ("Friday at 4", "every Friday", "Friday 26 March 2027 at 16:00, then every week on Friday ("),
+        ("Friday at 3", "two hours", "Friday 26 March 2027 at 17:00 ("),
+        ("Friday at 3", "the next day", "Saturday 27 March 2027 at 15:00 ("),
+        ("Friday at 3", "next week", "Friday 2 April 2027 at 15:00 ("),
+        ("Friday at 3", "same time tomorrow", "Thursday 25 March 2027 at 15:00 ("),
+        ("Friday at 3", "周六同一时间", "Saturday 27 March 2027 at 15:00 ("),
+        ("every day at 8", "10 minutes", "Wednesday 24 March 2027 at 14:40, then every day ("),
         ("Friday at 3", "from 3 to 4", "Friday 26 March 2027 at 16:00 ("),
         ("Friday at 3", "改到四点", "Friday 26 March 2027 at 16:00 ("),
         ("every Monday at 7pm", "to Friday", "Friday 26 March 2027 at 19:00, then every week on Friday ("),
@@ -260,9 +266,7 @@ def test_a_new_time_holds_for_every_repeat_and_new_words_keep_the_time(add, make
     assert list_reminders.run(make_turn(), {}).text.startswith("- team call (1): Friday 26 March 2027 at 10:30")
 
 
-@pytest.mark.parametrize(
-    "change", [{}, {"when": "whenever"}, {"text": "x", "when": "yesterday"}, {"when": "next week"}]
-)
+@pytest.mark.parametrize("change", [{}, {"when": "whenever"}, {"text": "x", "when": "yesterday"}, {"when": "晚一点"}])
 def test_a_change_that_cannot_be_read_changes_nothing(add, make_turn, change):
     add("dentist", "Friday at 4")
     before = reminders.listed()
