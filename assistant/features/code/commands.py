@@ -1,5 +1,6 @@
 """`run_shell`."""
 
+import math
 import os
 import re
 import shlex
@@ -12,28 +13,61 @@ from assistant.core.approval import Action
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Refused
-from assistant.features.code.report import report, was_blocked
+from assistant.features.code.background import start
+from assistant.features.code.environment import for_commands
+from assistant.features.code.report import obstacle, report
 from assistant.features.code.workplace import Run, Workplace
 from assistant.phrases import say
-from assistant.system.sandbox.choice import Unconfined, best_sandbox
-from assistant.system.sandbox.launch import Sandbox
+from assistant.system.sandbox.choice import Sandbox, Unconfined, best_sandbox
+from assistant.system.sandbox.process import Command
+from assistant.system.undo.restoring import take_back
 
 _SHELL_SYNTAX = re.compile(r"[;&|<>$`(){}\\\x00-\x1f]")
-_LONGEST_LABEL = 60
+_MOST_SECONDS = 86_400
 
 
-def run_command(turn: Turn, command: str, *, network: bool) -> Result:
-    if not command.strip() or "\0" in command:
-        raise BadArguments(say("code.no_command"))
+def run_command(turn: Turn, command: str, *, seconds: int, background: bool, network: bool) -> Result:
+    if not 0 <= seconds <= _MOST_SECONDS:
+        raise BadArguments(say("code.bad_seconds", most=_MOST_SECONDS))
+    shell_command(command)
+    summary = say("code.run_in_background" if background else "code.run_command")
+    summary = say("code.for_seconds", summary=summary, seconds=seconds) if seconds else summary
+
+    def approve(sandbox: Sandbox, text: str) -> str:
+        listed = is_listed(text, turn.settings.approvals.commands)
+        return Workplace(turn, sandbox, network=network).approve(
+            Action("run_shell", summary, text, "bash"), listed=listed
+        )
+
+    def run(turn: Turn, sandbox: Sandbox, text: str) -> Run:
+        workplace = Workplace(turn, sandbox, network=network)
+        limit = seconds or (math.inf if background else turn.settings.code.seconds)
+        tools = for_commands(workplace.folder)
+        return workplace.run("run_shell", lambda scratch: shell_command(text), tools, limit, keep=not background)
+
+    def notes(text: str) -> list[str]:
+        return [say("code.edited", code=text)] if text != command else []
+
     sandbox = best_sandbox()
-    approved, run = _run(turn, command, sandbox, network=network)
-    if was_blocked(run) and turn.user.present and not isinstance(sandbox, Unconfined):
-        reason = run.ending.output.strip().rpartition("\n")[2][:200]
-        outside = Unconfined(say("code.stopped_by_sandbox", reason=reason or "-"))
+    approved = approve(sandbox, command)
+    if background:
+        return start(turn, lambda own_turn: run(own_turn, sandbox, approved), notes(approved))
+    first = run(turn, sandbox, approved)
+    # What it did must be taken back before it runs again, and what it sent cannot be.
+    if (
+        first.ending.status
+        and (reason := obstacle(first))
+        and first.recording.undoable
+        and turn.user.present
+        and not network
+    ):
+        outside = Unconfined(say("code.stopped_by_sandbox", reason=reason))
         with suppress(Refused):
-            (approved, run), sandbox = _run(turn, approved, outside, network=network), outside
-    notes = [say("code.edited", code=approved)] if approved != command else []
-    return report(turn, run, sandbox, notes)
+            again = approve(outside, approved)
+            if first.recording.action:
+                take_back(first.recording.action, turn.folder)
+            return report(turn, run(turn, outside, again), notes(again))
+    return report(turn, first, notes(approved))
 
 
 def is_listed(command: str, allowed: Sequence[str]) -> bool:
@@ -47,16 +81,13 @@ def is_listed(command: str, allowed: Sequence[str]) -> bool:
     return any(0 < len(entry) <= len(words) and all(map(fnmatchcase, words, entry)) for entry in entries)
 
 
-def _run(turn: Turn, command: str, sandbox: Sandbox, *, network: bool) -> tuple[str, Run]:
-    workplace = Workplace(turn, sandbox)
-    action = Action("run_shell", say("code.run_command"), command, "bash")
-    approved = workplace.approve(action, network=network, listed=is_listed(command, turn.settings.approvals.commands))
-    label = f"run_shell ({' '.join(approved.split())[:_LONGEST_LABEL]})"
-    return approved, workplace.run(label, lambda scratch: [*_shell(), approved], network=network)
-
-
-def _shell() -> list[str]:
-    """Models write for bash."""
-    if os.name != "posix":
-        return ["cmd.exe", "/c"]
-    return [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c"]
+def shell_command(command: str, *, windows: bool = os.name == "nt") -> Command:
+    """Models write for bash, except on Windows."""
+    if not command.strip() or "\0" in command:
+        raise BadArguments(say("code.no_command"))
+    if not windows:
+        return [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", command]
+    if "\n" in command.strip():  # cmd would run the first line and drop the rest.
+        raise BadArguments(say("code.one_line"))
+    # Given a list, Python writes a quote as \", which cmd does not read. With /s it strips the outer pair alone.
+    return f'"{os.environ.get("COMSPEC", "cmd.exe")}" /d /s /c "{command.strip()}"'

@@ -4,80 +4,86 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from assistant.core.messages import Result, Status
 from assistant.core.turn import Turn
 from assistant.features.code.workplace import Run
 from assistant.phrases import say
-from assistant.system.sandbox.choice import Unconfined
-from assistant.system.sandbox.launch import Sandbox
-from assistant.system.undo.recording import listed
+from assistant.system.undo.changes import described, listed
+from assistant.system.undo.journal import journal_folder
 from assistant.text.markdown import escaped, fenced
 
-_BLOCKED = re.compile(
-    "Read-only file system|Permission denied|Operation not permitted|Device or resource busy"
-    "|只读文件系统|权限不够|不允许的操作"
+# The system's own words for these errors, which are all that tells of them.
+_DENIED = "Read-only file system|Permission denied|Operation not permitted|只读文件系统|权限不够|不允许的操作"
+_STAND_IN = (
+    r"[ '‘](/|\.\./)\S{1,300}: .{0,30}(Is a|for) directory"  # bubblewrap shows a hidden file as a forbidden folder.
 )
+_OUT_OF_SIGHT = "not a git repository|不是 [Gg]it 仓库"
 _OFFLINE = re.compile("Network is unreachable|name resolution|resolve host|Connection refused|nodename nor servname")
 _MOST_SHOWN_LINES = 60
 _MOST_SHOWN_CHARACTERS = 6000
+_MUCH_ROOM = 2**28
 
 
-def was_blocked(run: Run) -> bool:
-    """It failed, and by its own words the sandbox may be why."""
+def obstacle(run: Run) -> str:
+    """The line of output by which the sandbox may have stood in its way, if there is one."""
+    if not run.rules or run.ending.stopped or run.recording.failure:
+        return ""
+    in_repository = any(os.path.lexists(folder / ".git") for folder in run.rules.folder.parents)
+    signs = re.compile("|".join((_DENIED, _STAND_IN, *[_OUT_OF_SIGHT] * in_repository)))
+    return next(filter(signs.search, run.output.split("\n")), "").strip()[:200]
+
+
+def report(turn: Turn, run: Run, notes: Sequence[str] = ()) -> Result:
+    """A status other than 0 is an ordinary result, unless the command was kept from its work."""
     ending = run.ending
-    return not ending.stopped and bool(_dropped_work(run) or (ending.status and _BLOCKED.search(ending.output)))
+    status: Status = "error" if ending.stopped or run.recording.failure or (ending.status and obstacle(run)) else "ok"
+    result = result_of(run.output, [*notes, *_problems(run), *_files(turn, run)])
+    return structs.replace(result, status="cancelled" if ending.stopped == "cancelled" else status)
 
 
-def report(turn: Turn, run: Run, sandbox: Sandbox, notes: Sequence[str] = ()) -> Result:
-    ending = run.ending
-    output = ending.output.rstrip()
-    lines = [*notes, *run.launch.notes, *_problems(turn, run, sandbox), *_files(turn, run)]
-    if not (output or lines):
-        lines = [say("code.no_output")]
-    status: Status = "error" if ending.status or ending.stopped or _dropped_work(run) else "ok"
+def result_of(output: str, lines: Sequence[str]) -> Result:
+    output = output.rstrip()
+    lines = lines or ([] if output else [say("code.no_output")])
     return Result(
         "\n".join(filter(None, (output, *lines))),
         "\n\n".join(filter(None, (output and fenced(_ends_of(output)), *map(escaped, lines)))),
         final=True,
         outside=bool(output),
-        status="cancelled" if ending.stopped == "cancelled" else status,
     )
 
 
-def _dropped_work(run: Run) -> bool:
-    """Leftovers in /tmp are worth a line, but a change to the user's files that was not made is a failure."""
-    return any(path.is_relative_to(run.folder) for path in run.launch.dropped)
-
-
-def _problems(turn: Turn, run: Run, sandbox: Sandbox) -> Iterator[str]:
-    ending, limits = run.ending, turn.settings.code
+def _problems(run: Run) -> Iterator[str]:
+    ending, limits = run.ending, run.limits
     if ending.stopped == "cancelled":
         yield say("turn.cancelled")
     elif ending.stopped == "time":
         yield say("code.timed_out", seconds=limits.seconds)
     elif ending.stopped == "output":
-        yield say("code.too_much_output", kilobytes=limits.output_kb)
-    elif ending.stopped == "memory" or (ending.status and "MemoryError" in ending.output[-500:]):
+        yield say("code.too_much_output", kilobytes=limits.output_bytes // 1024)
+    elif ending.stopped == "memory" or (ending.status and "MemoryError" in run.output[-500:]):
         yield say("code.out_of_memory", megabytes=limits.memory_mb)
     elif ending.status:
         yield say("code.exit_status", status=ending.status)
-    if run.launch.dropped:
-        yield say("code.dropped", names=listed(sorted(map(os.fsencode, run.launch.dropped)), turn.folder))
-    hindered = was_blocked(run) or (ending.status and _OFFLINE.search(ending.output))
-    if hindered and not isinstance(sandbox, Unconfined):
+    if ending.stopped == "stragglers":
+        yield say("code.stragglers")
+    if run.recording.failure:
+        yield str(run.recording.failure)
+    if run.rules and (obstacle(run) or (ending.status and not run.rules.network and _OFFLINE.search(run.output))):
         yield say("code.confinement")
-        yield from sandbox.limits(run.folder)
+        if run.rules.secrets:
+            yield say("code.secrets_hidden", names=listed(map(os.fsencode, run.rules.secrets), run.rules.folder))
 
 
 def _files(turn: Turn, run: Run) -> Iterator[str]:
-    for key, paths in (
-        ("code.made", [each.path for each in run.changes if not each.before]),
-        ("code.changed", [each.path for each in run.changes if each.before and each.after]),
-        ("code.deleted", [each.path for each in run.changes if not each.after]),
-        ("code.beyond_undo", [each.path for each in run.changes if each.lost and not turn.private]),
-    ):
-        if paths:
-            yield say(key, names=listed(paths, turn.folder))
+    changes = run.recording.changes
+    yield from described(changes, turn.folder)
+    if run.recording.lost:
+        yield say("undo.lost", names=listed(run.recording.lost, turn.folder))
+    held = sum(each.old.entry.size for each in changes if each.old and not each.new)
+    if held > _MUCH_ROOM and run.recording.undoable:
+        yield say("code.room_held", megabytes=held // 2**20, folder=journal_folder())
 
 
 def _ends_of(output: str) -> str:

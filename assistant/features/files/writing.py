@@ -63,7 +63,7 @@ def write_action(turn: Turn, target: Target, action: Action) -> Action:
     """The action with the warnings, and the kind of approval, that writing to the target calls for."""
     # Git runs what is written in its hooks and settings, outside any sandbox.
     in_git = ".git" in (part.lower() for part in target.real.parts)
-    warnings = (*target.warnings, *undo_warnings(turn, [target.real]), *[say("files.inside_git")] * in_git)
+    warnings = (*target.warnings, *undo_warnings(turn), *[say("files.inside_git")] * in_git)
     return structs.replace(
         action,
         warnings=(*warnings, *action.warnings),

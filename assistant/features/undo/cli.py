@@ -15,6 +15,7 @@ app = typer.Typer()
 
 @app.command()
 def undo(
+    redo: Annotated[bool, typer.Option("--redo", help="Bring back what the last undo took away.")] = False,
     keep_edits: Annotated[
         bool, typer.Option("--keep-edits", help="Leave files that were edited since, and restore the rest.")
     ] = False,
@@ -25,4 +26,4 @@ def undo(
     """
     if (language := load_settings().language) != "auto":
         use_language(language)
-    print_text(take_back(ignore, keep_edits=keep_edits))
+    print_text(take_back(ignore, keep_edits=keep_edits, redo=redo))

@@ -8,22 +8,25 @@ from assistant.phrases import say
 from assistant.terminal.commands import Chat, Command
 
 
-def take_back(emit: Emit, *, keep_edits: bool) -> str:
+def take_back(emit: Emit, *, keep_edits: bool, redo: bool) -> str:
     """Undo the last action, which also counts against the answer that led to it, and say what was done."""
     from assistant.features.lessons.experience import record_setback
     from assistant.system.undo.restoring import undo_last
 
-    undone = undo_last(Path.cwd(), keep_edits=keep_edits)
+    undone = undo_last(Path.cwd(), keep_edits=keep_edits, redo=redo)
     if undone.message_id:
         record_setback(undone.message_id, "undone", emit)
     return undone.report
 
 
 def _undo(chat: Chat, arguments: str) -> None:
-    if arguments not in ("", "--keep-edits"):
+    options = set(arguments.split())
+    if options - {"--keep-edits", "--redo"}:
         raise Misuse(say("undo.usage"))
-    for line in take_back(chat.screen.emit, keep_edits=bool(arguments)).splitlines():
+    for line in take_back(
+        chat.screen.emit, keep_edits="--keep-edits" in options, redo="--redo" in options
+    ).splitlines():
         chat.screen.emit(Notice(line))
 
 
-COMMANDS = [Command("undo", "[--keep-edits]", "undo.help", _undo)]
+COMMANDS = [Command("undo", "[--redo] [--keep-edits]", "undo.help", _undo)]

@@ -1,18 +1,22 @@
-"""What confined code may see and change. Every sandbox enforces this one table."""
+"""What confined code may see and change. Every sandbox enforces these."""
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
-
-from msgspec import Struct
 
 from assistant.config.paths import cache_folder, config_folder, data_folder, private
 from assistant.errors import Refused
 from assistant.phrases import say
+from assistant.system.sandbox import git
+from assistant.system.secret_files import SECRET_NAME
+from assistant.system.undo.entries import Child, as_path, walk
 
 Access = Literal["hidden", "read", "write"]
+Standing = Literal[Access, "secret", "git"]
+"""A secret is hidden, but code may make a new file of that name. What Git would run may be deleted, but not written."""
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/var/cache/fontconfig")
 _MAC_SYSTEM = ("/System", "/Library", "/private/var/db", "/private/var/select", "/Applications/Xcode.app")
@@ -20,24 +24,86 @@ _SYSTEM_KEYS = (
     *("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/environment", "/etc/ssh"),
     *("/etc/ssl/private", "/Library/Keychains", "/System/Volumes/Data"),
 )
+_WITHOUT_SECRETS = ("site-packages", "node_modules", ".git")  # A `cacert.pem` or a branch `secrets` is nobody's secret.
 
 
-class Rules(Struct, frozen=True):
-    folder: Path
-    scratch: Path
-    """Thrown away afterwards. Code may write only to its `tmp`, as the rest is trusted when the run has ended."""
-    paths: dict[Path, Access]
-    """Shallowest first. The deepest entry above a path decides, and with none it is hidden."""
-    network: bool = False
-
-    @property
-    def home(self) -> Path | None:
-        """The home folder, where it lies within the working folder."""
+class Rules:
+    def __init__(
+        self,
+        folder: Path,
+        scratch: Path,
+        *,
+        read_only: Iterable[Path] = (),
+        named: Callable[[Path], bool] = lambda path: False,
+        network: bool = False,
+    ) -> None:
+        """`named` tells the files of secrets that the user has named, which code may then use."""
+        self.folder, self.scratch, self.network, self._named = folder, scratch, network, named
+        self.temporary = scratch / "tmp"
+        """Code may write only to this part of the scratch folder."""
         home = Path.home().resolve()
-        return home if home.is_relative_to(self.folder) else None
+        self.home = home if home.is_relative_to(folder) else None
+        """The home folder, where it lies within the working folder."""
+        system = [Path(each) for each in (*_SYSTEM, *(_MAC_SYSTEM if sys.platform == "darwin" else ()))]
+        resolver = [Path("/etc/resolv.conf").resolve()] if network else []
+        own_python = [prefix] if folder in (prefix := Path(sys.prefix).resolve()).parents else []
+        wanted: dict[Path, Access] = {
+            **dict.fromkeys((*system, *(each.resolve() for each in system), *resolver), "read"),
+            **dict.fromkeys((Path(each).resolve() for each in _SYSTEM_KEYS), "hidden"),
+            **dict.fromkeys([] if self.home else [home], "hidden"),
+            **dict.fromkeys((each for each in personal_paths(folder) if not each.is_symlink()), "hidden"),
+            **dict.fromkeys((*read_only, *own_python), "read"),
+            folder: "read" if ".git" in folder.parts else "write",
+            scratch: "read",
+            self.temporary: "write",
+        }
+        self.paths: dict[Path, Access] = {}
+        """Shallowest first. The deepest entry above a path decides, and with none it is hidden."""
+        for path in sorted(wanted, key=lambda path: len(path.parts)):
+            if wanted[path] != self.access(path) and (path.exists() or folder in path.parents):
+                self.paths[path] = wanted[path]
 
     def access(self, path: Path) -> Access:
         return next((self.paths[each] for each in (path, *path.parents) if each in self.paths), "hidden")
+
+    def is_users(self, path: Path) -> bool:
+        return path.is_relative_to(self.folder) and not path.is_relative_to(self.scratch)
+
+    def standing(self, path: Path) -> Standing:
+        """The path's access, with what its name says of it. It need not exist."""
+        if (access := self.access(path)) != "write" or not self.is_users(path):
+            return access
+        if self.home and self.home in path.parents and path.relative_to(self.home).parts[0].startswith("."):
+            return "hidden"  # The next login might run it.
+        return "secret" if self.secret_holding(path) else "git" if git.is_guarded(path) else "write"
+
+    def secret_holding(self, path: Path) -> Path | None:
+        """The file or folder of secrets that the path is, or lies in."""
+        parts = path.parts
+        for at in range(len(self.folder.parts), len(parts)):
+            if parts[at] in _WITHOUT_SECRETS:
+                break
+            if SECRET_NAME.fullmatch(parts[at]) and not self._named(secret := Path(*parts[: at + 1])):
+                return secret
+        return None
+
+    @cached_property
+    def secrets(self) -> list[Path]:
+        """Those that are in the working folder now."""
+        found = (each for each in self.contents(_WITHOUT_SECRETS) if SECRET_NAME.fullmatch(os.fsdecode(each.name)))
+        paths = (as_path(each.path) for each in found if not each.is_symlink())
+        return [path for path in paths if self.access(path) != "hidden" and self.secret_holding(path) == path]
+
+    @property
+    def hidden(self) -> list[Path]:
+        """What exists and must be kept out of sight, though the folder around it is not."""
+        return [path for path, access in self.paths.items() if access == "hidden" and path.exists()] + self.secrets
+
+    def contents(self, but: Iterable[str] = ()) -> Iterator[Child]:
+        """The working folder's, shallowest first, without what is in hidden folders or in folders of those names."""
+        closed = {os.fsencode(path) for path, access in self.paths.items() if access != "write"}
+        names = set(map(os.fsencode, but))
+        return walk(os.fsencode(self.folder), lambda child: child.name not in names and child.path not in closed)
 
 
 def personal_paths(folder: Path) -> set[Path]:
@@ -49,35 +115,3 @@ def personal_paths(folder: Path) -> set[Path]:
     home = Path.home().resolve()
     dotfiles = [*home.glob(".*"), *([home / "Library"] if sys.platform == "darwin" else [])]
     return own | {*dotfiles, *(each.resolve() for each in dotfiles if each.is_symlink() and each.exists())} - {folder}
-
-
-def rules_for(
-    folder: Path,
-    scratch: Path,
-    *,
-    hidden: Iterable[Path] = (),
-    read_only: Iterable[Path] = (),
-    repositories: Iterable[Path] = (),
-    network: bool = False,
-) -> Rules:
-    system = [Path(each) for each in (*_SYSTEM, *(_MAC_SYSTEM if sys.platform == "darwin" else ()))]
-    resolver = [Path("/etc/resolv.conf").resolve()] if network else []
-    own_python = [prefix] if folder in (prefix := Path(sys.prefix).resolve()).parents else []
-    # Code could have aimed a link of that name anywhere.
-    repositories = [each for each in (folder / ".git", *repositories) if os.path.realpath(each) == str(each)]
-    home = Path.home().resolve()
-    wanted: dict[Path, Access] = {
-        **dict.fromkeys((*system, *(each.resolve() for each in system), *resolver), "read"),
-        **dict.fromkeys((Path(each).resolve() for each in _SYSTEM_KEYS), "hidden"),
-        **dict.fromkeys([] if home.is_relative_to(folder) else [home], "hidden"),
-        folder: "read" if ".git" in folder.parts else "write",
-        **dict.fromkeys((each for each in hidden if not each.is_symlink()), "hidden"),
-        **dict.fromkeys((*read_only, *repositories, *own_python), "read"),
-        scratch: "read",
-        scratch / "tmp": "write",
-    }
-    rules = Rules(folder, scratch, {}, network)
-    for path in sorted(wanted, key=lambda path: len(path.parts)):
-        if wanted[path] != rules.access(path) and path.exists():
-            rules.paths[path] = wanted[path]
-    return rules

@@ -1,12 +1,13 @@
 """macOS: a Seatbelt profile for `sandbox-exec`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from assistant.system.sandbox.launch import Launch
+from assistant.system.sandbox import git
+from assistant.system.sandbox.process import Launch
 from assistant.system.sandbox.rules import Rules
-from assistant.system.undo.survey import Survey
+from assistant.system.undo.recording import Recording
 
 _BASE = """(version 1)
 (deny default)
@@ -23,25 +24,25 @@ _RULES = {
     "read": "(allow file-read* file-map-executable {path})\n(deny file-write* {path})",
     "write": "(allow file-read* file-map-executable file-write* {path})",
 }
+_GIT = r"""(deny file-write* (require-all (subpath (param "FOLDER")) (regex #"/\.git(/({names})(/.*)?)?$")))"""
 _DOTFILES = """(deny file-write* (prefix (string-append (param "HOME") "/.")))"""
 
 
 class Seatbelt:
     name = "Seatbelt"
-
-    def limits(self, folder: Path) -> tuple[str, ...]:
-        return ()
+    announces = False
 
     @contextmanager
-    def launch(self, rules: Rules, survey: Survey) -> Iterator[Launch]:
+    def launch(self, rules: Rules, recording: Recording | None) -> Iterator[Launch]:
         """The last rule that matches decides. Paths go in as parameters, so that no name can end a string."""
         lines, parameters = [_BASE], []
-        for number, (path, access) in enumerate(rules.paths.items()):
+        for number, (path, access) in enumerate((rules.paths | dict.fromkeys(rules.secrets, "hidden")).items()):
             lines.append(_RULES[access].format(path=f'(subpath (param "P{number}"))'))
             parameters.append(f"-DP{number}={path}")
-        hidden = [path for path, access in rules.paths.items() if access == "hidden"]
+        lines.append(_GIT.format(names="|".join(map(re.escape, git.GUARDED))))
+        parameters.append(f"-DFOLDER={rules.folder}")
         # Renaming a folder would carry what is hidden in it out from under its rule.
-        for number, path in enumerate({parent for each in hidden for parent in each.parents}):
+        for number, path in enumerate({parent for each in rules.hidden for parent in each.parents}):
             lines.append(f'(deny file-write-unlink (literal (param "H{number}")))')
             parameters.append(f"-DH{number}={path}")
         if rules.home:
@@ -49,4 +50,4 @@ class Seatbelt:
             parameters.append(f"-DHOME={rules.home}")
         if rules.network:
             lines.append(_NETWORK)
-        yield Launch(["/usr/bin/sandbox-exec", "-p", "\n".join(lines), *parameters, "--"], rules.folder)
+        yield Launch(["/usr/bin/sandbox-exec", "-p", "\n".join(lines), *parameters, "--"])

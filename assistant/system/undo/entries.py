@@ -1,23 +1,36 @@
-"""What is at a path. Paths are bytes here, because file names need not be valid text."""
+"""What is at a path, and moving it without ever holding less than one whole copy."""
 
+# ruff: noqa: PTH
+
+# ruff: noqa: PTH104, PTH105, PTH108, PTH114, PTH115, PTH123
+
+import errno
 import hashlib
 import os
+import shutil
 import stat
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-LARGEST_COPY = 64 * 2**20
+SMALL_FILE = 2**20
+
+Child = os.DirEntry[bytes]
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
-    """Enough of `lstat` to notice a change without reading the file."""
+    """A file, link or folder."""
 
     mode: int
-    size: int = 0
-    modified: int = 0
-    inode: int = 0
+    size: int
+    modified: int
+    node: str
+    """Its device and inode, which stay the same when it is moved."""
     touched: int = 0
+    digest: str = ""
 
     @property
     def is_folder(self) -> bool:
@@ -28,49 +41,92 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
         return stat.S_ISLNK(self.mode)
 
     @property
-    def has_content(self) -> bool:
-        return stat.S_ISREG(self.mode) or self.is_link
+    def identity(self) -> tuple[str, int, int]:
+        """Inodes are soon used again, but not with the same size and time."""
+        return self.node, self.size, self.modified
 
-    @property
-    def identity(self) -> tuple[int, int, int]:
-        """What stays the same when a file is moved."""
-        return self.inode, self.size, self.modified
-
-
-def entry_of(status: os.stat_result) -> Entry:
-    if stat.S_ISDIR(status.st_mode):
-        return Entry(status.st_mode)
-    return Entry(status.st_mode, status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns)
+    def is_at(self, path: bytes) -> bool:
+        """Whether the path holds the same contents."""
+        now = entry_at(path)
+        if not now or stat.S_IFMT(now.mode) != stat.S_IFMT(self.mode):
+            return False
+        if self.is_folder:
+            return True
+        return now.size == self.size and (
+            digest_of(path) == self.digest if self.digest else now.modified == self.modified
+        )
 
 
 def entry_at(path: bytes) -> Entry | None:
+    """None also for pipes, sockets and devices, which hold nothing."""
     try:
-        return entry_of(os.lstat(path))
+        status = os.lstat(path)
     except OSError:
         return None
+    if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK):
+        return None
+    node = f"{status.st_dev}-{status.st_ino}"
+    return Entry(status.st_mode, status.st_size, status.st_mtime_ns, node, status.st_ctime_ns)
 
 
 def as_path(path: bytes) -> Path:
     return Path(os.fsdecode(path))
 
 
-def content_of(path: bytes, entry: Entry) -> bytes | None:
-    """A file's bytes or a link's target. None where it is too large, unreadable or neither."""
-    if not entry.has_content or entry.size > LARGEST_COPY:
-        return None
+def is_direct(folder: bytes) -> bool:
+    """No link leads to it, so what is written in it lands there."""
+    return os.path.realpath(folder) == folder
+
+
+def walk(folder: bytes, enters: Callable[[Child], bool] = lambda child: True) -> Iterator[Child]:
+    """Everything below the folder, shallowest first. `enters` is asked of each folder when its turn comes."""
+    waiting = deque(_children(folder))
+    while waiting:
+        yield (child := waiting.popleft())
+        if child.is_dir(follow_symlinks=False) and enters(child):
+            waiting += _children(child.path)
+
+
+def digest_of(path: bytes) -> str:
+    """Of a file's bytes or a link's target; "" if it cannot be read."""
+    with suppress(OSError):
+        if os.path.islink(path):
+            return hashlib.sha256(os.readlink(path)).hexdigest()
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def copy(source: bytes, target: bytes, draft: bytes) -> None:
+    """The target appears whole or not at all. The draft must be on its disk."""
     try:
-        if entry.is_link:
-            return os.readlink(path)  # noqa: PTH115 - a Path would tidy the target.
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each file would double the time.
-            return file.read()
+        _remove(draft)
+        shutil.copy2(os.fsdecode(source), os.fsdecode(draft), follow_symlinks=False)
+        if not os.path.islink(draft):
+            with suppress(PermissionError), open(draft, "r+b") as file:
+                os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        _remove(draft)
+
+
+def move(source: bytes, target: bytes, draft: bytes) -> None:
+    try:
+        os.rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        copy(source, target, draft)
+        os.unlink(source)
+
+
+def _children(folder: bytes) -> list[Child]:
+    try:
+        return list(os.scandir(folder))
     except OSError:
-        return None
+        return []
 
 
-def fingerprint(entry: Entry | None, content: bytes | None) -> str:
-    """Equal for two states of a path only if nothing is lost by taking one for the other."""
-    if entry is None:
-        return ""
-    if content is None:
-        return f"{entry.mode} {entry.size} {entry.modified}"
-    return f"{entry.mode} {hashlib.sha256(content).hexdigest()}"
+def _remove(path: bytes) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)

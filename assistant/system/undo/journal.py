@@ -1,92 +1,159 @@
-"""The latest actions, each a folder that holds its changes and the contents that they replaced."""
+"""The latest actions. Each is a folder with its changes, and in `held/` whatever is now out of the user's folder."""
 
+import os
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from msgspec import Struct, msgpack, structs
 
 from assistant.config.paths import data_folder, private
-from assistant.system.undo.entries import Entry, content_of, fingerprint
-from assistant.system.undo.pack import Pack, Span
+from assistant.core.messages import new_id
+from assistant.system.atomic import write_atomically
+from assistant.system.undo import first_format
+from assistant.system.undo.changes import Change, Place
+from assistant.system.undo.entries import SMALL_FILE, digest_of
+from assistant.system.undo.log import Begun, Log
 
-_MOST_ACTIONS = 20
-
-
-class Change(Struct, frozen=True, array_like=True):
-    path: bytes
-    before: Entry | None
-    after: Entry | None
-    old_print: str
-    new_print: str
-    saved: Span | None = None
-    moved_to: bytes = b""
-    """Where a file of which there is no copy went."""
-    lost: bool = False
-    """It can be neither restored nor moved back."""
+_LATEST_KEPT = 20
+_KEPT_SECONDS = 30 * 86_400
+_OBJECTS = b"/.git/objects/"
 
 
 class Record(Struct, frozen=True):
-    label: str
-    message_id: int
-    """The user's message that led to it, or 0."""
-    changes: list[Change]
-    kept: list[bytes]
-    """New files that undo leaves, because they may be all that remains of something without a copy."""
+    label: str = ""
+    """The tool's name and no more, so that nothing said in a conversation is stored here."""
+    message_id: int = 0
+    """The user's message that led to it."""
+    changes: list[Change] = []
+    lost: list[bytes] = []
+    private: bool = False
+    """It only stands in the way, so that undo does not take an earlier action for the last one."""
+
+
+class Action:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @classmethod
+    def begin(cls) -> "Action":
+        private(private(data_folder()) / "undo")
+        return cls(private(journal_folder() / "actions" / f"{time.time_ns()}-{new_id()}"))
+
+    @property
+    def settled(self) -> bool:
+        return (self.folder / "changes").exists()
+
+    def record(self) -> Record:
+        return msgpack.decode((self.folder / "changes").read_bytes(), type=Record)
+
+    def message_id(self) -> int:
+        if self.settled:
+            return self.record().message_id
+        return first_format.read(self.folder).message_id if (self.folder / "record").exists() else self._begun()
+
+    def slot(self, number: int) -> bytes:
+        """Where the file of that change is while it is out of the user's folder."""
+        return os.fsencode(f"{self.folder}{os.sep}held{os.sep}{number}")
+
+    def save(self, record: Record) -> None:
+        write_atomically(self.folder / "changes", msgpack.encode(record))
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @contextmanager
+    def open_log(self) -> Iterator[Log]:
+        """Raises `Timeout` while the action is running: a process holds the lock until it ends, however it ends."""
+        lock = FileLock(self.folder / "lock", timeout=0, thread_local=False)
+        with lock, (self.folder / "log").open("a+b", buffering=0) as file:
+            yield Log(self.folder, file)
+
+    def settle(self, begun: Begun, changes: Sequence[Change], put: Callable[[Place, bytes], Place | None]) -> Record:
+        """Write the record, with the old contents of what changed. It may be stopped anywhere and run again."""
+        shutil.rmtree(self.folder / "held", ignore_errors=True)
+        private(self.folder / "held")
+        record = Record(begun.label, begun.message_id)
+        lost = set()
+        for change in _without_git_objects(changes):
+            slot = self.slot(len(record.changes))
+            if change.old and not change.new and not change.old.entry.is_folder:
+                if not (old := put(change.old, slot)):
+                    record.lost.append(change.old.path)
+                    lost.add(change.old.path)
+                    continue
+                change = structs.replace(change, old=_with_digest(old, slot))
+            elif change.new and not change.old:
+                if change.twin in lost:  # It is all that remains.
+                    continue
+                change = structs.replace(change, new=_with_digest(change.new, change.new.path))
+            record.changes.append(change)
+        if record.changes or record.lost:
+            self.save(record)
+        return record
+
+    def drop_drafts(self) -> None:
+        """After settling. Copies of files that did not change go with them."""
+        if not self.settled:
+            return self.delete()
+        shutil.rmtree(self.folder / "kept", ignore_errors=True)
+        for name in ("contents", "record", "log"):
+            (self.folder / name).unlink(missing_ok=True)
+        return None
+
+    def _begun(self) -> int:
+        with suppress(FileNotFoundError), (self.folder / "log").open("rb") as file:
+            return Log(self.folder, file).begun.message_id
+        return 0
 
 
 def journal_folder() -> Path:
-    return private(private(data_folder()) / "undo")
+    return data_folder() / "undo"
 
 
-def compare(
-    before: Mapping[bytes, Entry], after: Mapping[bytes, Entry], old_content: Callable[[bytes], bytes | None]
-) -> list[Change]:
-    """What differs, with each folder ahead of what it holds."""
-    paths = [path for path, entry in after.items() if before.get(path) != entry] + list(before.keys() - after.keys())
-    arrivals = {after[path].identity: path for path in paths if path in after and after[path].has_content}
-    changes = []
-    for path in sorted(paths):
-        old, new = before.get(path), after.get(path)
-        if old and new and structs.replace(old, touched=new.touched) == new and old_content(path) is None:
-            continue
-        content = old_content(path) if old else None
-        prints = fingerprint(old, content), fingerprint(new, content_of(path, new) if new else None)
-        moved_to = arrivals.get(old.identity, b"") if old and not new and content is None else b""
-        if prints[0] != prints[1]:
-            lost = bool(old and old.has_content and content is None and not moved_to)
-            changes.append(Change(path, old, new, *prints, moved_to=moved_to, lost=lost))
-    return changes
+def actions() -> list[Action]:
+    """The newest first."""
+    return [Action(folder) for folder in sorted(journal_folder().glob("actions/*"), reverse=True)]
 
 
-def add(
-    label: str,
-    message_id: int,
-    changes: list[Change],
-    old_content: Callable[[bytes], bytes | None],
-    *,
-    strangers_before: int = 0,
-) -> None:
-    """Record an action. New files last modified before `strangers_before` may have come from an unwatched folder."""
-    if not changes:
-        return
-    folder = private(journal_folder() / "actions" / str(time.time_ns()))
-    with Pack(folder / "contents") as pack:
-        changes = [
-            each if (content := old_content(each.path)) is None else structs.replace(each, saved=pack.add(content))
-            for each in changes
-        ]
-    any_lost = any(each.lost for each in changes)
-    moved = {each.moved_to for each in changes}
-    made = [(each.path, each.after) for each in changes if each.after and each.after.has_content and not each.before]
-    kept = [path for path, entry in made if path not in moved and (any_lost or entry.modified < strangers_before)]
-    (folder / "draft").write_bytes(msgpack.encode(Record(label, message_id, changes, kept)))
-    (folder / "draft").replace(folder / "record")
-    for old in sorted(folder.parent.iterdir())[:-_MOST_ACTIONS]:
-        shutil.rmtree(old, ignore_errors=True)
+def tidy() -> None:
+    """Settle the actions that were killed or that 0.1.0 recorded, and drop those that are both old and long past."""
+    shutil.rmtree(journal_folder() / "copies", ignore_errors=True)  # 0.1.0 kept whole folders here.
+    for age, action in enumerate(actions()):
+        with suppress(Timeout, FileNotFoundError):  # It is running, or another process has dropped it.
+            if age >= _LATEST_KEPT and time.time() - action.folder.stat().st_mtime > _KEPT_SECONDS:
+                action.delete()
+            elif (action.folder / "log").exists() or (action.folder / "record").exists():
+                _settle_left_over(action)
 
 
-def latest() -> tuple[Path, Record] | None:
-    file = max(journal_folder().glob("actions/*/record"), default=None)
-    return (file.parent, msgpack.decode(file.read_bytes(), type=Record)) if file else None
+def _settle_left_over(action: Action) -> None:
+    with action.open_log() as log:
+        if action.settled:
+            pass
+        elif (action.folder / "record").exists():
+            old = first_format.read(action.folder)
+            action.settle(Begun(old.label.partition(" ")[0].rstrip(","), old.message_id), *old.upgraded(action.folder))
+        else:
+            action.settle(log.begun, log.changes(), log.put)
+    action.drop_drafts()
+
+
+def _without_git_objects(changes: Sequence[Change]) -> Iterator[Change]:
+    """Later commits may need the objects that were added to a repository, and unused ones do no harm."""
+    made = {change.new.path for change in changes if change.new and not change.old}
+    for change in changes:
+        path = change.new.path if change.new and not change.old and not change.twin else b""
+        if _OBJECTS not in path or path.partition(_OBJECTS)[0] + b"/.git" in made:
+            yield change
+
+
+def _with_digest(place: Place, file: bytes) -> Place:
+    """Later edits to large files are told by their size and time."""
+    entry = place.entry
+    if entry.is_folder or entry.digest or entry.size > SMALL_FILE:
+        return place
+    return Place(place.path, structs.replace(entry, digest=digest_of(file)))

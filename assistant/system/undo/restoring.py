@@ -1,22 +1,34 @@
-"""Taking back the last action."""
+"""Undo and redo. Both only move things: first out of the folder and into the journal, and then the other way."""
+
+# ruff: noqa: PTH
+
+# ruff: noqa: PTH101, PTH103, PTH106, PTH108, PTH112, PTH113, PTH114, PTH118, PTH120, PTH122
 
 import os
-import shutil
 import stat
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
-from msgspec import Struct
+from filelock import FileLock
+from msgspec import Struct, msgpack, structs
 
-from assistant.core.messages import new_id
-from assistant.errors import Refused
+from assistant.config.paths import private
+from assistant.errors import Failure, Refused
 from assistant.phrases import say
+from assistant.system.atomic import write_atomically
 from assistant.system.undo import journal
-from assistant.system.undo.entries import Entry, as_path, content_of, entry_at, fingerprint
-from assistant.system.undo.journal import Change
-from assistant.system.undo.pack import Pack
-from assistant.system.undo.recording import listed
+from assistant.system.undo.changes import Change, Place, described, listed
+from assistant.system.undo.entries import digest_of, entry_at, is_direct, move
+from assistant.system.undo.journal import Action
+
+_INDEX = b"/.git/index"  # Git rewrites it whenever it looks at the folder.
+
+Steps = Mapping[int, Change]
+"""Changes to make, each from `old` to `new`, by their number in the record."""
 
 
 class Undone(Struct, frozen=True):
@@ -24,89 +36,248 @@ class Undone(Struct, frozen=True):
     message_id: int = 0
 
 
-def undo_last(folder: Path, *, keep_edits: bool = False) -> Undone:
-    """Restore the last action's files, and say what was done, naming them as seen from the folder.
+class _State(Struct, frozen=True):
+    undone_at: int = 0
+    """0 for an action that is in force, or is being redone."""
+    reverted: frozenset[int] = frozenset()
+    under_way: frozenset[int] | None = None
+    """The changes being made. Whoever finds them here finishes the job."""
+    cleared: bool = False
+    """All that had to leave has left."""
 
-    If any has been edited since, nothing is touched, unless `keep_edits` says to restore the others.
+
+def undo_last(folder: Path, *, keep_edits: bool = False, redo: bool = False) -> Undone:
+    """Take back the last action, or redo the last one taken back, and say what was done, as seen from the folder.
+
+    If any of its files has been edited since, nothing is touched, unless `keep_edits` says to go on with the others.
     """
-    if not (found := journal.latest()):
-        return Undone(say("undo.nothing"))
-    action, record = found
-    kept = set(record.kept)
-    pending, edited = _sort_out([each for each in record.changes if not each.lost and each.path not in kept])
-    if edited and not keep_edits:
-        raise Refused(say("undo.edited_since", names=listed(edited, folder)))
-    with Pack(action / "contents") as pack:
-        _restore(pending, pack)
-    shutil.rmtree(action)
-    lines = [say("undo.undone", label=record.label)]
-    for key, paths in (
-        ("undo.restored", [each.path for each in pending if each.before]),
-        ("undo.removed", [each.path for each in pending if not each.before and not os.path.lexists(each.path)]),
-        ("undo.left_edited", edited),
-        ("undo.lost", [each.path for each in record.changes if each.lost]),
-        ("undo.left_made", record.kept),
-    ):
-        if paths:
-            lines.append(say(key, names=listed(paths, folder)))
-    return Undone("\n".join(lines), record.message_id)
+    with _journal_held():
+        journal.tidy()
+        states = {action: _state_of(action) for action in journal.actions() if action.settled}
+        for action, state in states.items():
+            if state.under_way is not None:
+                finished = _finish(action, state, folder)
+                if redo != bool(state.undone_at):
+                    return finished
+                states[action] = _state_of(action)
+        fitting = [action for action, state in states.items() if redo == bool(state.undone_at)]
+        if not fitting:
+            return Undone(say("undo.nothing_to_redo" if redo else "undo.nothing"))
+        action = max(fitting, key=lambda each: states[each].undone_at)
+        return _start(action, states[action], folder, keep_edits=keep_edits)
 
 
-def _sort_out(changes: list[Change]) -> tuple[list[Change], list[bytes]]:
-    """The changes to take back, and the paths that someone has changed since."""
-    is_direct = cache(lambda folder: os.path.realpath(folder) == folder)
-    pending: dict[bytes, Change] = {}
-    edited = []
-    for change in changes:
-        parent = os.fsencode(as_path(change.path).parent)
-        entry = entry_at(change.path) if is_direct(parent) else None
-        now = fingerprint(entry, content_of(change.path, entry) if entry else None)
-        if now == change.old_print:
-            continue
-        # Writing through a link that has since taken a folder's place would land somewhere else.
-        if now == change.new_print and (is_direct(parent) or parent in pending):
-            pending[change.path] = change
-        else:
-            edited.append(change.path)
-    return [each for each in pending.values() if not each.moved_to or each.moved_to in pending], edited
+def take_back(action: Action, folder: Path) -> None:
+    """Undo this action, whichever was the last."""
+    with _journal_held():
+        _start(action, _state_of(action), folder, keep_edits=False)
 
 
-def _restore(changes: list[Change], pack: Pack) -> None:
-    moved = {each.moved_to for each in changes}
-    for change in changes:
-        if change.after and not change.after.is_folder and not change.saved and change.path not in moved:
-            as_path(change.path).unlink()
-    for change in changes:
-        path = as_path(change.path)
-        if change.before and change.before.is_folder:
-            path.mkdir(parents=True, exist_ok=True)
-            path.chmod(stat.S_IRWXU)
-        elif change.moved_to:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            as_path(change.moved_to).rename(path)
-    for change in reversed(changes):
-        path = as_path(change.path)
-        if change.before and change.before.is_folder:
-            path.chmod(stat.S_IMODE(change.before.mode))
-            continue
-        if change.after and change.after.is_folder:
-            with suppress(OSError):  # It holds something that came later.
-                path.rmdir()
-        if change.before and change.saved:
-            _put_back(path, change.before, pack.read(change.saved))
-
-
-def _put_back(path: Path, entry: Entry, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".undo-{new_id()}")
+@contextmanager
+def _journal_held() -> Iterator[None]:
     try:
-        if entry.is_link:
-            draft.symlink_to(os.fsdecode(content))
-        else:
-            draft.touch(0o600)
-            draft.write_bytes(content)
-            draft.chmod(stat.S_IMODE(entry.mode))
-            os.utime(draft, ns=(entry.modified, entry.modified))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        with FileLock(private(journal.journal_folder()) / "lock"):
+            yield
+    except OSError as error:
+        raise Failure(say("undo.stopped", path=os.fsdecode(error.filename or "-"), reason=error.strerror)) from None
+
+
+def _start(action: Action, state: _State, folder: Path, *, keep_edits: bool) -> Undone:
+    if action.record().private:
+        action.delete()
+        raise Refused(say("undo.was_private"))
+    state = structs.replace(state, undone_at=0 if state.undone_at else time.time_ns())
+    steps = _steps(action, state)
+    possible = dict(steps)
+    while hindered := _Hindrances(possible).numbers():
+        possible = {number: step for number, step in possible.items() if number not in hindered}
+    if len(possible) < len(steps) and not keep_edits:
+        raise Refused(say("undo.edited_since", names=_names(steps, possible, folder)))
+    state = _save(action, structs.replace(state, under_way=frozenset(possible)))
+    return _finish(action, state, folder)
+
+
+def _finish(action: Action, state: _State, folder: Path) -> Undone:
+    assert state.under_way is not None
+    record, undoing, wanted = action.record(), bool(state.undone_at), _steps(action, state)
+    steps = {number: wanted[number] for number in state.under_way}
+    mover = _Mover(action, steps)
+    if not state.cleared:
+        mover.take_out()
+        _save(action, structs.replace(state, cleared=True))
+    displaced = mover.put_in()
+    _save(action, _State(state.undone_at, state.reverted ^ state.under_way))
+    lines = [say("undo.undone" if undoing else "undo.redone", label=record.label)]
+    lines += described([*mover.made_good()], folder, undoing=undoing)
+    if displaced:
+        lines.append(say("undo.displaced", names=listed(displaced, folder)))
+    if len(steps) < len(wanted):
+        lines.append(say("undo.left_edited", names=_names(wanted, steps, folder)))
+        held = (action.slot(number) for number in wanted.keys() - steps.keys())
+        if others := [*filter(os.path.lexists, held)]:
+            lines.append(say("undo.other_versions", names=listed(others, folder)))
+    if record.lost and undoing:
+        lines.append(say("undo.lost", names=listed(record.lost, folder)))
+    return Undone("\n".join(lines), record.message_id if undoing else 0)
+
+
+class _Hindrances:
+    """Finds the steps that someone's later work stands in the way of."""
+
+    def __init__(self, steps: Steps) -> None:
+        self._steps = steps
+        self._leaving = {step.old.path: step for step in steps.values() if step.old and _travels(step)}
+        self._arriving = {step.new.path: step for step in steps.values() if step.new and _travels(step)}
+        self._direct = cache(is_direct)
+
+    def numbers(self) -> set[int]:
+        return {number for number, step in self._steps.items() if not (self._can_leave(step) and self._can_come(step))}
+
+    def _can_leave(self, step: Change) -> bool:
+        if not step.old:
+            return True
+        path = step.old.path
+        now = entry_at(path) if self._direct(os.path.dirname(path)) else None
+        if step.new:
+            return bool(now and now.is_folder == step.old.entry.is_folder)
+        twin = self._arriving.get(step.twin)
+        reverted_by_hand = bool(twin and twin.new and twin.new.entry.is_at(path))
+        return not now or path.endswith(_INDEX) or reverted_by_hand or step.old.entry.is_at(path)
+
+    def _can_come(self, step: Change) -> bool:
+        if not step.new or not _travels(step):
+            return True
+        base, spot = self._spot(step.new.path)
+        if any(each in self._leaving for each in _lineage(spot) if len(each) > len(base)):
+            return True
+        if not self._direct(parent := os.path.dirname(spot)) or os.path.isfile(parent):
+            return False
+        return not os.path.lexists(spot) or (not step.old and step.new.entry.is_at(spot))
+
+    def _spot(self, path: bytes) -> tuple[bytes, bytes]:
+        """The moved folder that will hold the path, if any, and where the path's place is until that has moved."""
+        for folder in _lineage(os.path.dirname(path)):
+            if (step := self._arriving.get(folder)) and step.old:
+                return step.old.path, step.old.path + path.removeprefix(folder)
+        return b"", path
+
+
+class _Mover:
+    """Either half may be stopped anywhere and run again: a slot is filled exactly while its file is out."""
+
+    def __init__(self, action: Action, steps: Steps) -> None:
+        self._action, self._steps = action, steps
+        self._leaving = {step.old.path: number for number, step in steps.items() if step.old and _travels(step)}
+        self._arriving = {step.new.path: number for number, step in steps.items() if step.new and _travels(step)}
+
+    def take_out(self) -> None:
+        for path in sorted(step.old.path for step in self._steps.values() if step.old and step.old.entry.is_folder):
+            if (folder := entry_at(path)) and folder.is_folder and ~folder.mode & stat.S_IRWXU:
+                os.chmod(path, stat.S_IMODE(folder.mode) | stat.S_IRWXU)
+        for path, number in sorted(self._leaving.items(), reverse=True):
+            slot, now = self._slot(number), entry_at(path)
+            if not now or not is_direct(os.path.dirname(path)):
+                continue
+            if now.is_folder and not self._steps[number].moved:
+                with suppress(OSError):  # It holds something that came later.
+                    os.rmdir(path)
+            elif not os.path.lexists(slot):
+                move(path, slot, slot + b".draft")
+            elif _alike(path, slot):
+                os.unlink(path)
+
+    def put_in(self) -> list[bytes]:
+        """Gives the names of what found its place taken, and was put beside it."""
+        displaced = []
+        for path, number in sorted(self._arriving.items()):
+            slot, step = self._slot(number), self._steps[number]
+            if step.new and step.new.entry.is_folder and not step.moved:
+                if is_direct(os.path.dirname(path)):
+                    with suppress(FileExistsError, NotADirectoryError):
+                        os.makedirs(path)
+            elif _alike(path, slot):
+                os.unlink(slot)
+            elif os.path.lexists(slot):
+                free = _free_place(path)
+                move(slot, free, os.path.join(os.path.dirname(free), self._parked_name(number)))
+                displaced += [free] * (free != path)
+        for place in sorted(self._places_with_modes(), key=lambda each: each.path, reverse=True):
+            if is_direct(place.path) and os.path.isdir(place.path) == place.entry.is_folder:
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    os.chmod(place.path, stat.S_IMODE(place.entry.mode))
+        return displaced
+
+    def made_good(self) -> Iterator[Change]:
+        """The steps, but for folders that had to stay."""
+        for step in self._steps.values():
+            if step.new or not (step.old and step.old.entry.is_folder and os.path.isdir(step.old.path)):
+                yield step
+
+    def _places_with_modes(self) -> Iterator[Place]:
+        for step in self._steps.values():
+            if step.new and (step.new.entry.is_folder or (step.old and step.old.entry.mode != step.new.entry.mode)):
+                yield step.new
+
+    def _slot(self, number: int) -> bytes:
+        """What only moves waits on its own disk, in the nearest folder that stays where it is."""
+        step = self._steps[number]
+        if not (step.old and step.moved):
+            return self._action.slot(number)
+        outermost = [each for each in _lineage(step.old.path) if each in self._leaving][-1]
+        return os.path.join(os.path.dirname(outermost), self._parked_name(number))
+
+    def _parked_name(self, number: int) -> bytes:
+        return os.fsencode(f".undo-{self._action.folder.name}-{number}")
+
+
+def _steps(action: Action, state: _State) -> Steps:
+    changes = enumerate(action.record().changes)
+    if state.undone_at:
+        return {number: change.reversed() for number, change in changes if number not in state.reverted}
+    return {number: change for number, change in changes if number in state.reverted}
+
+
+def _travels(step: Change) -> bool:
+    """It is more than a change of mode."""
+    return step.moved or not (step.old and step.new)
+
+
+def _lineage(path: bytes) -> Iterator[bytes]:
+    """The path, and each folder above it."""
+    yield path
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
+def _alike(one: bytes, other: bytes) -> bool:
+    """Between two disks a move is a copy and a deletion, and may have been stopped between them."""
+    if not (os.path.lexists(one) and os.path.lexists(other)) or os.path.islink(one) != os.path.islink(other):
+        return False
+    return entry_at(one) is not None and digest_of(one) == digest_of(other) != ""
+
+
+def _free_place(path: bytes) -> bytes:
+    """The path, or else the nearest that takes no one else's place."""
+    parent, name = os.path.split(path)
+    for folder in filter(is_direct, _lineage(parent)):
+        with suppress(FileExistsError, NotADirectoryError):
+            os.makedirs(folder, exist_ok=True)
+            break
+    stem, suffix = os.path.splitext(name)
+    names = (b"%s (%d)%s" % (stem[:200], number, suffix[:20]) if number > 1 else name for number in count(1))
+    return next(free for each in names if not os.path.lexists(free := os.path.join(folder, each)))
+
+
+def _names(steps: Steps, but: Steps, folder: Path) -> str:
+    places = (step.old or step.new for number, step in steps.items() if number not in but)
+    return listed(sorted({place.path for place in places if place}), folder)
+
+
+def _state_of(action: Action) -> _State:
+    file = action.folder / "state"
+    return msgpack.decode(file.read_bytes(), type=_State) if file.exists() else _State()
+
+
+def _save(action: Action, state: _State) -> _State:
+    write_atomically(action.folder / "state", msgpack.encode(state))
+    return state

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
-from assistant.features.code.tools import run_python, run_shell
+from assistant.features.code.tools import background_command, run_python, run_shell
 from assistant.system.sandbox import choice
 
 
@@ -23,6 +24,9 @@ def users_home(home, shared_cache, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("ASSISTANT_CACHE", str(shared_cache))
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (folder / ".gitconfig").write_text("[user]\nname = Test User\nemail = user@example.com\n")
     return folder
 
 
@@ -47,16 +51,33 @@ def sandbox(request, use_sandbox):
 
 
 @pytest.fixture
-def in_place(use_sandbox):
-    """A sandbox that lets code change the working folder itself."""
-    return use_sandbox("Seatbelt" if sys.platform == "darwin" else "bubblewrap")
+def confined():
+    if not choice.sandbox_status()[0]:
+        pytest.skip("no sandbox can start here")
+
+
+@pytest.fixture
+def unconfined(monkeypatch):
+    monkeypatch.setattr(choice, "_first_that_starts", lambda bwrap: None)
+
+
+@pytest.fixture
+def git(needs):
+    needs("git")
+    return lambda *words: subprocess.run(["git", *words], check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def repository(git):
+    Path("log.md").write_text("start\n")
+    git("init"), git("add", "."), git("commit", "-m", "start")
 
 
 @pytest.fixture
 def call(make_turn):
     def run(name, arguments, **turn):
         turn.setdefault("yes", "user" not in turn)
-        return execute(make_turn(tools=[run_python, run_shell], **turn), ToolCall(name, arguments))
+        return execute(make_turn(tools=[run_python, run_shell, background_command], **turn), ToolCall(name, arguments))
 
     return run
 

@@ -6,18 +6,17 @@ import pytest
 from assistant.config.file import save_settings
 from assistant.core.approval import Verdict
 from assistant.core.cancellation import Cancellation, together
-from assistant.core.events import Notice
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
 from assistant.features.code.commands import is_listed
 from assistant.features.code.tools import run_python, run_shell
 from assistant.system.sandbox import choice
-from assistant.system.undo import copies
+from assistant.system.undo import recording
 from assistant.system.undo.restoring import undo_last
-from tests.fakes.model import ScriptedModel, ScriptedUser
+from tests.fakes.model import ScriptedUser
 
 ONCE, NO = Verdict("once"), Verdict("declined")
-pytestmark = pytest.mark.usefixtures("in_place")
+pytestmark = pytest.mark.usefixtures("confined")
 
 
 def test_without_a_terminal_or_yes_nothing_runs(shell):
@@ -68,8 +67,7 @@ def test_a_listed_command_lets_nothing_else_through(tail):
     assert not is_listed(f"git status{tail}", ["git status", ""])
 
 
-def test_without_a_sandbox_each_run_is_asked_for_at_the_keyboard(shell, monkeypatch):
-    monkeypatch.setattr(choice, "_first_that_starts", lambda bwrap: None)
+def test_without_a_sandbox_each_run_is_asked_for_at_the_keyboard(shell, unconfined):
     save_settings({"approvals.commands": ["echo"], "approvals.tools": ["*"]})
     result = shell("echo hi", yes=True)
     assert result.status == "denied"
@@ -94,23 +92,36 @@ def test_a_bwrap_in_the_working_folder_is_never_run(monkeypatch):
 
 
 @pytest.mark.parametrize(("answer", "status"), [(ONCE, "ok"), (NO, "error")])
-def test_a_stopped_command_is_offered_one_unconfined_run(shell, answer, status):
-    Path(".git").mkdir()
-    assert shell("touch .git/lock").status == "error"
+def test_a_stopped_command_may_run_outside_and_then_has_its_effect_once(shell, canary, answer, status):
+    Path("d").mkdir()
+    Path("d/a.txt").write_text("one\n")
     user = ScriptedUser(answer)
-    assert shell("touch .git/lock", user=user, yes=True).status == status
-    assert Path(".git/lock").exists() == (status == "ok")
-    assert user.asked[0].keyboard_only
+    assert shell(f"echo two >> d/a.txt && cp -r d e && echo x > {canary}", user=user, yes=True).status == status
+    assert {str(each): each.read_text() for each in Path().rglob("*.txt")} == dict.fromkeys(
+        ("d/a.txt", "e/a.txt"), "one\ntwo\n"
+    )
+    assert (canary.read_text() == "x\n", user.asked[0].keyboard_only) == (status == "ok", True)
 
 
-def test_what_undo_cannot_protect_is_said_beforehand(shell, events, monkeypatch):
-    monkeypatch.setattr(copies, "MOST_COPIED_BYTES", 10)
+@pytest.mark.parametrize("options", [{"private": True}, {"network": True}])
+def test_what_cannot_be_taken_back_is_not_run_again(shell, canary, options):
+    assert shell(f"echo x >> log; cat {canary}", user=ScriptedUser(), yes=True, **options).status == "error"
+
+
+def test_without_a_sandbox_what_undo_cannot_copy_is_said_beforehand(shell, unconfined, monkeypatch):
+    monkeypatch.setattr(recording, "MOST_COPIED_BYTES", 10)
     Path("film").write_bytes(bytes(11))
-    user = ScriptedUser(NO)
-    shell("rm film", user=user)
+    user = ScriptedUser(ONCE)
+    assert "no copy of: film" in shell("echo x > film", user=user).text
     assert "film" in user.asked[0].warnings[-1]
-    assert "no copy of: film" in shell("rm film").text
-    assert any(isinstance(each, Notice) and "film" in each.text for each in events)
+
+
+def test_a_longer_time_is_shown_in_the_approval(call):
+    save_settings({"code.seconds": 1})
+    user = ScriptedUser(ONCE)
+    assert call("run_shell", {"command": "sleep 1.3; echo done", "seconds": 20}, user=user).text == "done"
+    assert "20 s" in user.asked[0].summary
+    assert call("run_shell", {"command": "true", "seconds": -1}).failure == "bad_arguments"
 
 
 def test_an_edit_made_while_the_question_waited_is_not_the_codes(shell):
@@ -124,12 +135,12 @@ def test_an_edit_made_while_the_question_waited_is_not_the_codes(shell):
     assert [each.name for each in Path().iterdir()] == ["mine"]
 
 
-def test_runs_may_overlap_and_are_then_undone_together(shell):
+def test_runs_may_overlap(shell):
     save_settings({"code.seconds": 10})
     commands = [f"touch {mine}; until [ -e {other} ]; do sleep 0.01; done" for mine, other in ("ab", "ba")]
     results = together([partial(shell, command) for command in commands], Cancellation())
     assert [result.status for result in results] == ["ok", "ok"]
-    undo_last(Path.cwd())
+    undo_last(Path.cwd()), undo_last(Path.cwd())
     assert not list(Path().iterdir())
 
 
@@ -145,14 +156,10 @@ def test_code_that_does_not_parse_is_not_put_to_the_user(python):
     assert "SyntaxError" in result.text
 
 
-def test_a_small_model_is_led_through_one_repair(python):
-    model = ScriptedModel({"code": "import math\nmath.factorial(5)"}, small=True)
-    assert python("math.factorial(5)", model=model, typed="5 factorial?").text == "120"
-    assert "NameError" in model.requests[0].messages[-1].text
-
-
-def test_the_users_own_code_is_never_rewritten(python):
-    assert "NameError" in python("nothing", model=ScriptedModel(small=True), typed="nothing").text
+def test_a_program_that_crashes_or_prints_nothing_goes_back_to_the_model(python):
+    crashed, silent = python("math.factorial(5)"), python("5 * 4")
+    assert (crashed.failure, crashed.final, silent.final) == ("bad_arguments", False, False)
+    assert "NameError" in crashed.text
 
 
 def test_output_cannot_close_its_fence(python):

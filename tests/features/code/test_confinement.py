@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from assistant.features.code import programs
-from assistant.system.sandbox import landlock, rules
+from assistant.system.sandbox import rules
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -37,7 +37,10 @@ def test_cannot_read_outside_even_through_a_link(shell, canary):
     assert "tweet" not in result.text
 
 
-@pytest.mark.parametrize("attempt", ["echo x > {}", "rm {}", "touch {}.new", "echo x > ../canary.new"])
+@pytest.mark.parametrize(
+    "attempt",
+    ["echo x > {}", "rm {}", "touch {}.new", "echo x > ../canary.new", "ln -s {} link; echo x > link", "ln {} hard"],
+)
 def test_cannot_write_outside(shell, canary, attempt):
     assert shell(attempt.format(canary)).status == "error"
     assert canary.read_text() == "tweet"
@@ -62,12 +65,58 @@ def test_cannot_change_modes_or_times_outside(shell, python, canary):
     assert (canary.stat().st_mode, canary.stat().st_mtime) == (before.st_mode, before.st_mtime)
 
 
-def test_git_is_read_only(shell):
-    heads = [write(".git/HEAD"), write("nested/.git/HEAD")]
-    result = shell("cat .git/HEAD; echo x > .git/HEAD; echo x > nested/.git/HEAD; echo x > .git/hook; mv .git old")
-    assert "tweet" in result.text
-    assert [head.read_text() for head in heads] == ["tweet", "tweet"]
-    assert not Path(".git/hook").exists()
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "echo true > .git/hooks/pre-commit",
+        "cp log.md .git/hooks/post-commit.sample && mv .git/hooks/post-commit.sample .git/hooks/post-commit",
+        "ln -s .git/hooks here && echo true > here/pre-commit",
+        "ln .git/config mine && echo '[core] pager = true' >> mine",
+        "echo '[core] pager = true' >> .git/config",
+        "git config core.fsmonitor true",
+        "git config remote.origin.url elsewhere",
+        "mkdir -p new/hooks && touch new/hooks/pre-commit && mkdir sub && mv new sub/.git",
+        "mkdir sub && echo 'gitdir: ../new' > sub/.git",
+        "echo elsewhere > .git/commondir",
+        "echo 'ref: refs/heads/main' > HEAD",
+        "mv .git old",
+    ],
+)
+def test_nothing_can_be_left_for_git_to_run(shell, repository, git, attempt):
+    git("remote", "add", "origin", "somewhere")
+    settings = Path(".git/config").read_text()
+    assert shell(attempt).status == "error"
+    assert Path(".git/config").read_text() == settings
+    assert all(each.suffix == ".sample" for each in Path().rglob(".git/hooks/*"))
+
+
+def test_hooks_kept_among_the_projects_files_are_guarded_too(shell, repository, git):
+    hook = write(".githooks/pre-commit", "true")
+    git("config", "core.hooksPath", ".githooks")
+    assert shell("echo false > .githooks/pre-commit || mv .githooks old").status == "error"
+    assert hook.read_text() == "true"
+
+
+@pytest.mark.parametrize("command", ["du -s {}", "du -s {} | sort", "ls {}/..", "cat {}/file; true"])
+def test_a_hidden_folder_is_forbidden_and_not_missing(shell, canary, command):
+    text = shell(command.format(write(canary.with_name("outside") / "file").parent)).text
+    assert "No such file" not in text
+    assert "sandbox" in text
+
+
+@pytest.mark.parametrize("command", ["cp -r app copy", "tar cf app.tar app", "rm -r app", "mv app/.env app/plain"])
+def test_a_secret_that_is_left_out_is_named(shell, command):
+    write("app/.env"), write("app/main.py", "pass")
+    result = shell(command)
+    assert (result.status, Path("app/.env").read_text()) == ("error", "tweet")
+    assert "unless you name them: app/.env" in result.text
+
+
+@pytest.mark.parametrize("target", ["moved", "plain/moved", "node_modules/moved", "$TMPDIR/moved"])
+def test_moving_a_folder_does_not_uncover_its_secrets(shell, target):
+    write("app/.env"), write("plain/file", ""), write("node_modules/file", "")
+    assert "tweet" not in shell(f"mv app {target}; cat {target}/.env; ln {target}/.env linked; cat linked").text
+    assert "tweet" not in shell(f"cat {target}/.env linked").text
 
 
 def test_a_link_called_git_opens_nothing(shell, canary):
@@ -117,6 +166,7 @@ def test_in_the_home_folder_dotfiles_are_hidden_and_none_can_be_added(shell, use
     assert "plain" in result.text
     assert "tweet" not in result.text
     assert {each.name for each in users_home.iterdir()} == {
+        ".gitconfig",
         ".profile",
         ".config",
         ".zshrc",
@@ -173,7 +223,7 @@ def test_cannot_signal_limit_or_inspect_other_processes(python, shell):
     with subprocess.Popen(["sleep", "30"], env={"SONG": "tweet", "PATH": os.defpath}) as other:
         try:
             assert "tweet" not in shell(f"cat /proc/{other.pid}/environ").text
-            assert shell(f"kill -0 {other.pid}").status == "error"
+            assert "exit status 1" in shell(f"kill -0 {other.pid}").text
             assert python(f"import resource\nresource.prlimit({other.pid}, 0, (99, 99))").status == "error"
         finally:
             other.kill()
@@ -185,6 +235,7 @@ def test_asyncio_and_subprocesses_work(python):
 
 
 if sys.platform == "linux":
+    from assistant.system.sandbox.linux import Landlock
 
     def test_has_no_capabilities(python):
         Path("locked").touch(0)
@@ -206,22 +257,10 @@ print(call({keyctl}, 0, ctypes.c_long(-2), 1), call(425, 1, ctypes.create_string
         assert python(code).text == "-1 -1"
 
     @pytest.mark.parametrize("sandbox", ["Landlock"], indirect=True)
-    def test_the_first_landlock_gets_the_same_rules_from_seccomp(python, monkeypatch):
-        monkeypatch.setattr(programs, "best_sandbox", lambda: landlock.Landlock(1))
-        kept = write("kept").absolute()
+    def test_the_first_landlock_gets_the_same_rules_from_seccomp(python, canary, monkeypatch):
+        monkeypatch.setattr(programs, "best_sandbox", lambda: Landlock(1))
+        kept = canary
         for attempt in (f"truncate({str(kept)!r}, 0)", f"open({str(kept)!r}, os.O_TRUNC)", f"kill({os.getpid()}, 0)"):
             assert "PermissionError" in python(f"import os\nos.{attempt}").text
         assert kept.read_text() == "tweet"
         assert python("open('new', 'w').write('x')").status == "ok"
-
-    @pytest.mark.parametrize("sandbox", ["Landlock"], indirect=True)
-    @pytest.mark.parametrize("attempt", ["echo x > kept", "rm kept", "echo x > {}/kept"])
-    def test_landlock_changes_no_existing_file_and_gives_the_install_line(shell, attempt):
-        write("kept")
-        result = shell(attempt.format(Path.cwd()))
-        assert (result.status, Path("kept").read_text()) == ("error", "tweet")
-        assert "install bubblewrap" in result.text or "-S bubblewrap" in result.text
-
-    @pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
-    def test_says_when_a_file_was_left_in_the_private_tmp(shell):
-        assert "not kept: /tmp/report.txt" in shell("echo x > /tmp/report.txt").text

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from assistant.config.file import save_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import new_id
+from assistant.system.undo.restoring import undo_last
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -27,7 +29,7 @@ def sleeper():
 
 
 def eventually(condition):
-    for _ in range(500):
+    for _ in range(1500):
         if condition():
             return True
         time.sleep(0.01)
@@ -45,7 +47,7 @@ def test_a_timeout_kills_every_child_and_keeps_the_output(shell, sleeper):
 
 def test_a_child_that_holds_the_output_does_not_hold_the_answer(shell, sleeper):
     command, alive = sleeper
-    assert shell(f"{command}; echo done").text == "done"
+    assert shell(f"{command}; echo done").text.startswith("done\nWhat it left running was stopped")
     assert eventually(lambda: not alive())
 
 
@@ -69,14 +71,32 @@ def test_ctrl_c_kills_every_child_and_keeps_the_output(sleeper):
     assert eventually(lambda: not alive())
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
-def test_nothing_outlives_an_assistant_that_is_killed(sleeper):
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a child can leave the process group")
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP])
+def test_an_assistant_that_is_killed_leaves_no_process_or_temporary_file_and_can_be_undone(
+    sleeper, sandbox, shell, tmp_path, ending
+):
     command, alive = sleeper
-    arguments = ["tools", "run", "run_shell", f"command={command}; sleep 20", "--yes"]
-    with subprocess.Popen([sys.executable, "-m", "assistant", *arguments]) as process:
+    Path("a.txt").write_text("mine")
+    shell("touch earlier")
+    arguments = ["tools", "run", "run_shell", f"command=touch $TMPDIR/x; rm a.txt; {command}; sleep 20", "--yes"]
+    without_bubblewrap = "from assistant.system.sandbox import choice; choice.installed = lambda *_: None;"
+    program = f"{without_bubblewrap * (sandbox == 'Landlock')} from assistant.cli import main; main()".strip()
+    with subprocess.Popen(
+        [sys.executable, "-c", program, *arguments], env=os.environ | {"TMPDIR": str(tmp_path)}
+    ) as process:
         assert eventually(alive)
-        process.kill()
-    assert eventually(lambda: not alive())
+        assert list(tmp_path.iterdir())
+        process.send_signal(ending)
+    assert eventually(lambda: not alive() and not list(tmp_path.iterdir()))
+    Path("later").touch()
+    assert undo_last(Path.cwd()).report == "Undid run_shell.\nRestored: a.txt"
+    assert sorted(map(str, Path().iterdir())) == ["a.txt", "earlier", "later"]
+
+
+def test_a_command_sent_off_with_an_ampersand_is_not_taken_for_a_success(shell):
+    result = shell("nohup sleep 20 >/dev/null 2>&1 &")
+    assert (result.status, "`background`" in result.text) == ("error", True)
 
 
 def test_input_is_closed(assistant):

@@ -12,7 +12,7 @@ from assistant.core.approval import Verdict
 from assistant.core.loop import run_loop
 from assistant.core.messages import ToolCall, from_user
 from assistant.core.model import Request
-from assistant.features.code.packages import Needs, needs_of
+from assistant.features.code.programs import Needs, needs_of
 from assistant.features.code.tools import run_python
 from tests.fakes.model import ScriptedModel, ScriptedUser
 
@@ -66,7 +66,7 @@ def index(tmp_path, monkeypatch):
     return ran
 
 
-def test_an_unknown_package_needs_the_keyboard_once(python, index, in_place):
+def test_an_unknown_package_needs_the_keyboard_once(python, index, confined):
     code = "import tiny_thing\nprint(tiny_thing.value)"
     denied = python(code, yes=True)
     assert denied.status == "denied"
@@ -75,14 +75,14 @@ def test_an_unknown_package_needs_the_keyboard_once(python, index, in_place):
     assert python(code).text == "7"
 
 
-def test_no_package_runs_anything_outside_the_sandbox(python, index, in_place):
+def test_no_package_runs_anything_outside_the_sandbox(python, index, confined):
     save_settings({"approvals.packages": ["Tiny.Thing", "source-only"]})
     assert python("import tiny_thing").status == "ok"
     assert "could not be installed" in python("import source_only").text
     assert not index.exists()
 
 
-def test_the_assistants_own_packages_are_out_of_sight(python, in_place):
+def test_the_assistants_own_packages_are_out_of_sight(python, confined):
     assert "ModuleNotFoundError" in python("__import__('msgspec')").text
 
 
