@@ -1,73 +1,108 @@
-"""How often the extracts of a long PDF hold a page that answers the question, at the embedded model's room.
+"""Finding the answer in a document and in a folder, with no language model.
 
-Each LoCoMo conversation is printed as a PDF, ten turns to a page, and its labelled evidence gives the right pages.
-
-Run: python -m benchmarks.documents --data FOLDER [--limit QUESTIONS]
+Run: python -m benchmarks.documents --data FOLDER [--half first|second] [--notes COUNT]
 """
 
 import argparse
 import json
+import random
 import statistics
-import time
+import tempfile
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from assistant.config.file import save_settings
+from assistant.config.file import load_settings, save_settings
+from assistant.core.approval import Gate, Nobody
 from assistant.core.budget import clip, tokens
 from assistant.core.events import ignore
+from assistant.core.turn import Turn
 from assistant.features.files.passages import fitted
+from assistant.features.search import meaning
+from assistant.features.search.searching import search_result
 from assistant.models.embedder import prepare_embedder
-from assistant.text.documents.document import Document
-from assistant.text.documents.reading import read_document
-from benchmarks.scratch import row, scratch_home
-from tests.fakes.documents import pdf
+from assistant.text.documents.document import Document, Part
+from benchmarks.scratch import ASSISTANT, ratio, row, run, scratch_home, seconds, spread
+from tests.fakes.chat_server import ChatServer
+from tests.fakes.model import ScriptedModel
 
-_TURNS_A_PAGE = 10
-SMALL_MODEL_ROOM = 600
+Case = dict[str, Any]
 
-Case = tuple[Document, str, set[int]]
-
-
-def _cases(conversation: dict[str, Any], path: Path, limit: int) -> list[Case]:
-    turns = conversation["turns"]
-    lines = [f"{turn['speaker']}: {turn['text']}".encode("latin-1", "ignore").decode("latin-1") for turn in turns]
-    pages = ["\n".join(lines[start : start + _TURNS_A_PAGE]) for start in range(0, len(lines), _TURNS_A_PAGE)]
-    document = read_document(pdf(path, pages))
-    assert len(document.parts) == len(pages), "a page ran over"
-    page_of = {turn["id"]: at // _TURNS_A_PAGE + 1 for at, turn in enumerate(turns)}
-    questions = conversation["questions"][:: max(1, len(conversation["questions"]) // limit)][:limit]
-    return [(document, each["question"], {page_of[turn] for turn in each["evidence"]}) for each in questions]
+_SMALL = ScriptedModel(small=True)
 
 
-def _holds(text: str, pages: set[int]) -> bool:
-    return any(f"[page {page}]" in text for page in pages)
+def _text(case: Case) -> str:
+    return str(case["files"][case["attach"][0]])
 
 
-def _measured(cases: list[Case]) -> str:
-    right, seconds, sizes = 0, [], []
-    for document, question, pages in cases:
-        started = time.perf_counter()
-        text = fitted(document, question, SMALL_MODEL_ROOM)
-        seconds.append(time.perf_counter() - started)
-        right += _holds(text, pages)
-        sizes.append(tokens(text))
-    timing = f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.1f} s"
-    return f"{right} of {len(cases)} ({timing}, median {statistics.median(sizes):.0f} tokens)"
+def _passages(kind: str, cases: list[Case]) -> None:
+    room = _SMALL.profile.room
+    chosen = [fitted(Document("a", (Part(_text(case)),)), case["turns"][0], room) for case in cases]
+    right = sum(case["expect"]["span"] in text for case, text in zip(cases, chosen, strict=True))
+    cut = sum(case["expect"]["span"] in clip(_text(case), room) for case in cases)
+    result = f"{right} of {len(cases)}, in a median of {statistics.median(map(tokens, chosen)):.0f} tokens"
+    row(f"`{kind}`: the answer is in the passages", result, f"{cut} with the middle cut out, in {room}")
+
+
+def _folder(kind: str, cases: list[Case], every_case: list[Case], folder: Path) -> None:
+    """Each paragraph of every document is a note. A right one is of the case's document, and holds the answer."""
+    folder.mkdir()
+    notes = list(dict.fromkeys(each for case in every_case for each in _text(case).split("\n\n")))
+    for number, note in enumerate(notes):
+        (folder / f"{number}.md").write_text(note, encoding="utf-8")
+
+    settings, user = load_settings(), Nobody()
+    turn = Turn(settings=settings, model=_SMALL, tools=(), user=user, gate=Gate(user), emit=ignore, folder=folder)
+
+    def found(case: Case) -> bool:
+        text = search_result(turn, case["turns"][0], ".").text
+        right = (at for at, note in enumerate(notes) if note in _text(case) and case["expect"]["span"] in note)
+        return any(f"[{at}.md ›" in text for at in right)
+
+    save_settings({"memory.embeddings": False})
+    by_words = sum(map(found, cases))
+    save_settings({"memory.embeddings": True})
+    while meaning.embed_some():
+        pass
+    result = f"{sum(map(found, cases))} of {len(cases)}"
+    row(f"`{kind}`: the right note of {len(notes)} is among the first five", result, f"{by_words} by words alone")
+
+
+def _speed(cases: list[Case], count: int) -> None:
+    words, chance, server = " ".join(map(_text, cases)).split(), random.Random(1), ChatServer()
+    server.structured = {}
+    settings = {"model": "scripted", "base_url": f"{server.url}/v1"}
+    with scratch_home(settings), tempfile.TemporaryDirectory() as notes, chdir(notes):
+        for number in range(count):
+            (folder := Path(str(number % 50))).mkdir(exist_ok=True)
+            (folder / f"{number}.md").write_text(" ".join(chance.choices(words, k=60)), encoding="utf-8")
+        search, ask = partial(run, ASSISTANT, "tools", "run", "search_files"), partial(run, ASSISTANT, "ask", "Hello")
+        first = seconds(partial(search, "query=river"))
+        ask()
+        pairs = [(seconds(partial(search, f"query={case['turns'][0]}")), seconds(ask)) for case in cases[:9]]
+    server.close()
+    ours, asks = zip(*pairs, strict=True)
+    row(f"The first search of {count:,} notes", f"{first:.1f} s")
+    row("A later search of them", f"{spread(ours)}, {ratio(ours, asks):.1f} times", f"a warm `ask`: {spread(asks)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--limit", type=int, default=20, help="questions for each document")
+    parser.add_argument("--half", choices=("first", "second"), default="second", help="the first was used in tuning")
+    parser.add_argument("--notes", type=int, default=10_000)
     options = parser.parse_known_args()[0]
-    with scratch_home({"host": False}) as home:
-        lines = (options.data / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
-        cases = [case for line in lines for case in _cases(json.loads(line), home / "a.pdf", options.limit)]
-        cut = sum(_holds(clip(document.text, SMALL_MODEL_ROOM), pages) for document, _, pages in cases)
+    cases = list(map(json.loads, (options.data / "everyday.jsonl").read_text(encoding="utf-8").splitlines()))
+    with scratch_home({"host": False}), tempfile.TemporaryDirectory() as folder:
         prepare_embedder(ignore)
-        for meaning, way in ((False, "words"), (True, "words and meaning")):
-            save_settings({"memory.embeddings": meaning})
-            row(f"Right page in the extracts, by {way}", _measured(cases), f"{cut} with the middle cut out")
+        for kind in ("documents_zh", "documents"):
+            of_kind = [case for case in cases if case["kind"] == kind]
+            middle = len(of_kind) // 2
+            half = of_kind[:middle] if options.half == "first" else of_kind[middle:]
+            _passages(kind, half)
+            _folder(kind, half, of_kind, Path(folder, kind))
+    _speed(half, options.notes)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
+import io
+import struct
 import zipfile
 from email.message import EmailMessage
 from pathlib import Path
+from types import SimpleNamespace
 
+import olefile
 import pytest
 
 from assistant.errors import Failure
@@ -172,3 +176,37 @@ def test_mail_with_headers_and_attachments():
     assert "[attachment “bill.pdf”, page 1]\nDue in March." in text
     assert "torn.pdf seems damaged" in text
     assert text.endswith("房间已订好。")
+
+
+@pytest.mark.parametrize("sign", "€£")
+def test_a_ledger_from_windows_keeps_its_currency(sign):
+    text = "date,shop,amount\n" + "".join(f"2027-01-{day},Food,{sign}{day * 37}.50\n" for day in range(10, 29))
+    assert saved("a.txt", text.encode("cp1252")).text == text
+
+
+def test_outlook_mail(monkeypatch):
+    streams = {
+        "__substg1.0_0037001F": "订单".encode("utf-16-le"),
+        "__substg1.0_1000001E": b"See the bill.\0",
+        "__properties_version1.0": bytes(32) + struct.pack("<IIQ", 0x00390040, 0, 116_444_736_000_000_000),
+        "__attach_version1.0_#00000000/__substg1.0_3707001F": "bill.txt".encode("utf-16-le"),
+        "__attach_version1.0_#00000000/__substg1.0_37010102": b"Total 12",
+    }
+    container = SimpleNamespace(
+        exists=streams.__contains__,
+        openstream=lambda name: io.BytesIO(streams[name]),
+        listdir=lambda: [name.split("/") for name in streams],
+    )
+    monkeypatch.setattr(olefile, "OleFileIO", lambda _: container)
+    assert saved("a.msg", olefile.MAGIC).text == (
+        "[message “订单”]\nDate: Thu, 01 Jan 1970 00:00:00 +0000\nSubject: 订单\n\nSee the bill."
+        "\n\n[attachment “bill.txt”]\nTotal 12"
+    )
+
+
+def test_a_mailbox_gives_each_message():
+    one = "From a@b.test Mon Jan  4 10:00:00 2027\nSubject: {}\nContent-Transfer-Encoding: base64 \n\nSGku\n\n"
+    assert [part.text for part in saved("a.mbox", one.format("A") + one.format("B")).places] == [
+        "Subject: A\n\nHi.",
+        "Subject: B\n\nHi.",
+    ]

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 from msgspec import structs
 
@@ -19,7 +20,7 @@ from assistant.features.files.finding import listing
 from assistant.features.files.passages import fitted, lines_place, room_for
 from assistant.phrases import say
 from assistant.text.documents.document import Document, Part, Scan, gathered
-from assistant.text.documents.reading import parse_document, read_bytes
+from assistant.text.documents.reading import MAIL_SUFFIXES, parse_document, read_bytes
 from assistant.text.documents.text import as_shown
 from assistant.text.formats import is_audio, is_document, is_picture
 
@@ -71,7 +72,7 @@ def described(turn: Turn, path: Path, name: str) -> Attachment | None:
 def piped_contents(turn: Turn, piped: Attachment) -> Contents:
     for module in parts("describing"):
         if hasattr(module, "describe_piped") and (found := module.describe_piped(turn, piped.name, piped.text)):
-            return found if isinstance(found, Attachment) else structs.replace(piped, text=found, kind=module.KIND)
+            return cast(Attachment, found)
     return Document(piped.name, (Part(as_shown(piped.text)),))
 
 
@@ -128,7 +129,8 @@ def _asked_part(turn: Turn, target: Target, asked: str) -> str:
     """Those pages or slides, or else those lines, as far as the room goes. Text comes as it is written, to edit."""
     if not (found := _RANGE.fullmatch(asked)):
         raise BadArguments(say("files.bad_range", asked=asked[:50]))
-    document, room = parse_document(target.shown, read_bytes(target.real), ".txt"), room_for(turn.model)
+    suffix = target.real.suffix.lower() if target.real.suffix.lower() in MAIL_SUFFIXES else ".txt"
+    document, room = parse_document(target.shown, read_bytes(target.real), suffix), room_for(turn.model)
     paged = max((part.number for part in document.parts), default=0)
     lines = [] if paged else document.text.removesuffix("\n").split("\n")
     end = paged or len(lines)

@@ -36,15 +36,16 @@ def convert(source: Path, model: Path, projector: Path) -> None:
 
 
 def _describe_projector(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    """A size that the file leaves out is SigLIP's usual one."""
+    """A size that the file leaves out is SigLIP's usual one.
+
+    No size is given to enlarge pictures to: each would be cut into up to 17 tiles, each as slow as the whole.
+    """
     sight = config["vision_config"]
     writer.add_clip_has_vision_encoder(True)
     writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
     writer.add_vision_projection_dim(config["text_config"]["hidden_size"])
     writer.add_vision_projector_scale_factor(config["scale_factor"])
     writer.add_vision_image_size(sight["image_size"])
-    # As published, it enlarges every picture and cuts it into up to 17 tiles, each as slow as the whole.
-    writer.add_vision_preproc_image_size(sight["image_size"])
     writer.add_vision_patch_size(sight["patch_size"])
     writer.add_vision_embedding_length(sight["hidden_size"])
     writer.add_vision_feed_forward_length(sight.get("intermediate_size", 3072))

@@ -25,6 +25,7 @@ from assistant.system.typed_paths import real_path, short_path
 
 _CANDIDATES = 30
 _FEWEST_HITS, _MOST_HITS = 5, 12
+_MOST_OPENINGS = 200
 _TOKENS_PER_HIT = 250
 _EMBEDDED_AT_ONCE = 150  # A small folder is searched by meaning the first time.
 _LEAST_COSINE = 0.3
@@ -51,20 +52,30 @@ def with_passages(turn: Turn, message: Message, folders: Sequence[str]) -> tuple
     for folder in (each for each in folders if real_path(Path(each)) == Path(each)):
         target = target_of(turn, Path(folder))
         new = next((at for at, each in enumerate(attachments) if each.source == folder), None)
-        with _index_of(turn, target) as index:
-            hits = _best(turn, target, index, message.text)
-            close = relevance(message.text, [meaning.as_embedded(hit.title, hit.text) for hit in hits]).close
-            text = _labelled(turn, hits if close else _sample(index, hits), message.text, room)
-            if new is not None:
-                listing = attachments[new]
-                attachments[new] = structs.replace(
-                    listing, text=f"{listing.text}\n\n{_whole(turn, index, room) or text}"
-                )
-                for note in _not_searched(turn, index):
-                    turn.emit(Notice(note))
-            elif close:
-                attachments.append(Attachment(target.shown, text, source=folder, kind="folder"))
+        try:
+            text, notes = _drawn_from(turn, target, message.text, room, is_new=new is not None)
+        except BadArguments as too_large:  # Its listing is still of use.
+            text, notes = "", [str(too_large)]
+        if new is not None:
+            attachments[new] = structs.replace(attachments[new], text=f"{attachments[new].text}\n\n{text}".strip())
+            for note in notes:
+                turn.emit(Notice(note))
+        elif text:
+            attachments.append(Attachment(target.shown, text, source=folder, kind="folder"))
     return tuple(attachments)
+
+
+def _drawn_from(turn: Turn, target: Target, question: str, room: int, *, is_new: bool) -> tuple[str, list[str]]:
+    """The folder's text for the question, and what was not searched."""
+    with _index_of(turn, target) as index:
+        notes = _not_searched(turn, index)
+        if is_new and (whole := _whole(turn, index, room)):
+            return whole, notes
+        hits = _best(turn, target, index, question)
+        if not relevance(question, [meaning.as_embedded(hit.title, hit.text) for hit in hits]).close:
+            # It may be about the whole folder, so the likeliest passages are followed by how each file begins.
+            hits = list(dict.fromkeys((*hits[:2], *index.fetch(index.openings(_MOST_OPENINGS))))) if is_new else []
+    return f"{say('documents.extracts')}\n\n{_labelled(turn, hits, question, room)}" if hits else "", notes
 
 
 @contextmanager
@@ -122,11 +133,6 @@ def _whole(turn: Turn, index: Index, room: int) -> str:
     hits = index.fetch(index.passages(room // 8 + 1))
     text = "\n\n".join(f"{_label(turn, hit)}\n{hit.text}".strip() for hit in hits)
     return text if len(hits) <= room // 8 and tokens(text) <= room else ""
-
-
-def _sample(index: Index, hits: list[Hit]) -> list[Hit]:
-    """For a request about the whole folder: after the two likeliest passages, how each file begins."""
-    return list(dict.fromkeys((*hits[:2], *index.fetch(index.openings(200)))))
 
 
 def _label(turn: Turn, hit: Hit) -> str:

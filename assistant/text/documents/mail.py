@@ -42,6 +42,8 @@ def _internet(name: str, message: EmailMessage) -> Mail:
         if leaf.get_content_type() == "message/rfc822":
             attachments.append((leaf.get_filename() or "message.eml", leaf.get_content().as_bytes()))
             continue
+        if coding := leaf["Content-Transfer-Encoding"]:  # With a space after it, it would not be decoded.
+            leaf.replace_header("Content-Transfer-Encoding", coding.strip())
         content: Any = leaf.get_payload(decode=True) or b""
         if leaf.get_filename() or leaf.get_content_maintype() != "text":
             attachments.append((leaf.get_filename() or leaf.get_content_type(), content))

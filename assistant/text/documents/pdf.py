@@ -73,9 +73,10 @@ def _page(page: pypdfium2.PdfPage, layout: Any, place: str, scan: Scan) -> Itera
     text = re.sub("[\ufffe\x02\r]", "", page.get_textpage().get_text_range()).strip()
     shares = _picture_shares(page)
     drawn = not text and raw.FPDFPage_CountObjects(page) > 0
-    garbled = layout and "garbled" in (layout.ocr_reason or "")
+    # It takes the rows of dots in a table of contents for a font that cannot be decoded.
+    garbled = layout and "garbled" in (layout.ocr_reason or "") and "....." not in text.replace(" ", "")
     if drawn or garbled or (sum(shares) > _SHARE_OF_A_SCAN and len(text) < _LONGEST_STAMP):
-        yield Part("" if garbled else text, place, number=scan.number)
+        yield Part(text, place, number=scan.number)
         yield Part(say("documents.scan_not_read"), place, number=scan.number, scan=scan, omission=True)
         return
     if layout and _STRUCTURE.search(layout.markdown):

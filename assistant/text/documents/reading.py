@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from assistant.text.documents.mail import Mail
 
 LARGEST_FILE = 100_000_000
+MAIL_SUFFIXES = (".eml", ".mbox", ".mht", ".mhtml", ".msg")
 
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
 _OFFICE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
@@ -62,7 +63,7 @@ def _parts(name: str, data: bytes, suffix: str, charset: str, depth: int) -> Ite
         from assistant.text.documents.pdf import pdf_parts
 
         return pdf_parts(name, data)
-    if suffix in (".eml", ".mbox", ".mht", ".mhtml") or (suffix == ".msg" and data.startswith(_OFFICE)):
+    if suffix in MAIL_SUFFIXES and (suffix != ".msg" or data.startswith(_OFFICE)):
         from assistant.text.documents.mail import mails
 
         return (part for mail in mails(name, data) for part in _mail_parts(mail, depth))

@@ -10,6 +10,8 @@ from itertools import islice
 from assistant.text.documents.document import ROWS_TO_JUDGE_BY, NotADocument, Part, table
 
 _SEPARATORS = ",;\t|"
+# Like the code pages of DOS, these would find other scripts in ordinary ASCII, or in a column of € and £.
+_FAR_FETCHED = ("hz", "utf-7", "mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 
 
@@ -17,13 +19,14 @@ def encoding_of(data: bytes) -> str | None:
     """None where the bytes are not text."""
     import chardet
 
-    # The two that are left out would find other scripts in ordinary ASCII.
-    return chardet.detect(
+    found = chardet.detect(
         re.sub(_ESCAPE.encode(), b"", data),
         max_bytes=len(data) + 1,
         prefer_superset=True,
-        exclude_encodings=["hz", "utf-7"],
-    )["encoding"]
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC,
+        exclude_encodings=_FAR_FETCHED,
+    )
+    return found["encoding"]
 
 
 def decoded(name: str, data: bytes, charset: str = "") -> str:

@@ -5,10 +5,12 @@ import pytest
 
 from assistant.config.file import save_settings
 from assistant.core.events import Progress, ignore
-from assistant.core.messages import ToolCall
+from assistant.core.messages import ToolCall, from_user
 from assistant.core.recovery import execute
 from assistant.errors import Failure
+from assistant.features.files.attachments import attach
 from assistant.features.search import cutting, index
+from assistant.features.search.hooks import HOOKS
 from assistant.features.search.places import holding, index_folder
 from assistant.features.search.tools import search_files
 from assistant.models.embedder import prepare_embedder
@@ -174,3 +176,13 @@ def test_a_small_folder_is_attached_whole(assistant, chat_server):
     chat_server.replies = ["Two errands."]
     assistant("ask", "Summarise @notes")
     assert all(each in str(chat_server.bodies[0]) for each in ("Buy milk.", "Ring the bank."))
+
+
+def test_a_folder_that_is_too_large_is_still_listed_and_blocks_no_later_message(make_turn, monkeypatch, events):
+    monkeypatch.setattr(index, "MOST_FILES", 0)
+    put("notes/a.md", "Buy milk.")
+    turn = make_turn()
+    first = HOOKS.prepare(turn, from_user(*attach(turn, "What is here?", ["notes"])), ["notes"])
+    assert first.attachments[0].text == "notes/a.md"
+    assert "smaller folder" in events[-1].text
+    assert HOOKS.prepare(turn, from_user("Thanks"), []).attachments == ()
