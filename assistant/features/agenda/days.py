@@ -45,11 +45,8 @@ class Day(Struct, frozen=True):
         day = self.start.date()
         rows = [(each.start, each.hours_on(day), each.label()) for each in self.events]
         for reminder, due in self.reminders:
-            text, rule = " ".join(reminder.text.split()), reminder.schedule.rule
-            if rule and elapsed_seconds(rule):  # Only its first time is listed.
-                text += say("dates.comma") + spell_rule(rule)
-            text = say("agenda.reminder", text=text, id=reminder.id)
-            rows.append((due, f"{due:%H:%M}" if due.date() >= day else say("agenda.overdue"), text))
+            when = f"{due:%H:%M}" if due.date() >= day else say("agenda.overdue")
+            rows.append((due, when, reminder_label(reminder)))
         for step in self.steps:
             text = say("agenda.step", text=" ".join(step.text.split()), plan=step.plan)
             rows.append((self.end, say("agenda.due" if step.due == day else "agenda.overdue"), text))
@@ -86,6 +83,13 @@ def days_of(period: Period, calendars: Sequence[reading.Calendar], now: datetime
         for start, end in stretches
     ]
     return days, found.warnings
+
+
+def reminder_label(reminder: Reminder) -> str:
+    text, rule = " ".join(reminder.text.split()), reminder.schedule.rule
+    if rule and elapsed_seconds(rule):  # Only its first time of a day is listed.
+        text += say("dates.comma") + spell_rule(rule)
+    return say("agenda.reminder", text=text, id=reminder.id)
 
 
 def _steps(period: Period, now: datetime, reminders: set[int]) -> list[DueStep]:

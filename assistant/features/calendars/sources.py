@@ -1,6 +1,7 @@
 """The calendars that the user added, and the copy that is kept of each. An address is a secret."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -109,12 +110,12 @@ def _is_due(source: Source, now: datetime, fresh_for: timedelta) -> bool:
         return abs(now - source.tried) >= _BETWEEN_TRIES
     if source.failure or not (source.folder / "copy").exists():
         return True
-    return abs(now - source.read) >= fresh_for if source.is_address else _stamp(source) != source.stamp
+    return abs(now - source.read) >= fresh_for if source.is_address else _stamp(source.place) != source.stamp
 
 
 def _copy(source: Source, now: datetime) -> tuple[Source, Contents]:
-    stamp = "" if source.is_address else _stamp(source)
-    contents = series.contents_of([_download(source.place)] if source.is_address else _texts(Path(source.place)))
+    stamp = "" if source.is_address else _stamp(source.place)
+    contents = series.contents_of([_download(source.place)] if source.is_address else _texts(source.place))
     private(_folder())
     write_atomically(source.folder / "copy", msgspec.msgpack.encode(contents))
     return structs.replace(source, read=now, tried=now, stamp=stamp, failure=""), contents
@@ -148,24 +149,27 @@ def _download(address: str) -> str:
     return series.calendar_text(host, bytes(body))
 
 
-def _texts(path: Path) -> Iterator[str]:
-    if not (files := _files(path)):
-        raise Failure(say("calendars.nothing_there", path=path))
+def _texts(place: str) -> Iterator[str]:
+    if not (files := _files(place)):
+        raise Failure(say("calendars.nothing_there", path=place))
     for file in files:
         try:
-            yield series.read_file(file)
+            yield series.read_file(Path(file))
         except OSError as error:
             raise Failure(say("calendars.unreadable", path=file, reason=error.strerror)) from None
 
 
-def _files(path: Path) -> list[Path]:
-    found = sorted(path.rglob("*.[iI][cC][sS]")) if path.is_dir() else [path]
-    return [each for each in found if each.is_file() and not each.name.startswith("._")]
+def _files(place: str) -> list[str]:
+    """A folder may hold a file for each event, and is looked through at every question, for which `Path` is slow."""
+    if Path(place).is_file():
+        return [place]
+    found = ((folder, name) for folder, _, names in os.walk(place) for name in names)
+    return sorted(f"{folder}/{name}" for folder, name in found if name.lower().endswith(".ics") and name[0] != ".")
 
 
-def _stamp(source: Source) -> str:
+def _stamp(place: str) -> str:
     with suppress(OSError):
-        states = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _files(Path(source.place))]
+        states = [(file, (seen := os.stat(file)).st_size, seen.st_mtime_ns) for file in _files(place)]  # noqa: PTH116
         return hashlib.sha256(ascii(states).encode()).hexdigest()
     return ""
 

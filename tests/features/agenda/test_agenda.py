@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from assistant.config.file import save_settings
 from assistant.errors import BadArguments
 from assistant.features.agenda.tools import agenda, free_time
 from assistant.features.calendars import sources
+from assistant.features.plans import store as plans
 from assistant.features.reminders.tools import add_reminder
 from assistant.phrases import use_language
 from tests.fakes import open_meteo
@@ -63,6 +65,22 @@ def test_a_day_has_its_events_and_reminders_in_order(diary, make_turn, command):
 def test_when_something_is(diary, make_turn, command, about, first_line):
     command("reminders", "add", "file the tax return", "--when", "3 May")
     assert agenda.run(make_turn(), {"about": about}).text.startswith(first_line)
+
+
+def test_where_nothing_has_that_name_it_shows_what_there_is(diary, make_turn):
+    result = agenda.run(make_turn(), {"when": "tomorrow afternoon", "about": "meetings"})
+    assert "14:30–16:00: Review" in result.text
+    assert result.outside
+
+
+def test_a_day_has_the_steps_that_are_due(command):
+    steps = [
+        plans.Step(id=day, description=f"Task {day}", manual=True, status="todo", due=date(2027, 3, day))
+        for day in (20, 24, 25)
+    ]
+    plans.add(plans.Plan(goal="Move house", steps=steps))
+    assert command("today").splitlines()[1:] == ["  overdue  Task 20 (plan 1)", "  due      Task 24 (plan 1)"]
+    assert [each["text"] for each in command("today", "--on", "tomorrow", "--json")["steps"]] == ["Task 25"]
 
 
 @pytest.mark.parametrize(
