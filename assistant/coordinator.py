@@ -29,7 +29,7 @@ from assistant.models.choice import ChosenModel
 from assistant.models.host.resident import uses_host
 from assistant.phrases import follow_language, say
 from assistant.prompts import prompt
-from assistant.store import conversations, jobs
+from assistant.store import conversations, erasure, jobs
 
 _LONGEST_WAIT_SECONDS = 60
 
@@ -234,12 +234,14 @@ class Coordinator:
         self._open(self._conversation.copy())
 
     def rewind(self) -> Message:
-        """Take back the last exchange, and give the message that began it."""
+        """Take back the last exchange, leaving it in no file, and give the message that began it."""
         exchange = self._conversation.last_exchange()
         for hooks in every_hook() if self.stores else ():
             hooks.taken_back(exchange[0].id, self.emit)
         self._conversation.replace_end(len(exchange))
         self.last = None
+        if self.stores:
+            erasure.scrub()
         return exchange[0]
 
     def _open(self, conversation: Conversation) -> None:

@@ -25,10 +25,11 @@ class Call(Struct, frozen=True, omit_defaults=True):
     result: str
     corrected: bool = False
     """It failed, and a later call to the same tool worked."""
+    exit_status: int = 0
 
     @classmethod
     def of(cls, call: ToolCall, result: Result, *, corrected: bool = False) -> "Call":
-        return cls(call.name, call.arguments, result.status, result.text, corrected)
+        return cls(call.name, call.arguments, result.status, result.text, corrected, result.exit_status)
 
 
 class Response(Struct, frozen=True, omit_defaults=True):

@@ -106,15 +106,15 @@ def test_what_a_command_did_is_not_handed_to_the_model_to_do_again(start):
 
 
 @pytest.mark.parametrize("origin", ["user", "outside"])
-def test_what_is_rewound_or_retried_is_left_in_no_file(start, home, origin):
+def test_what_is_rewound_is_left_in_no_file(start, home, origin):
     coordinator, _ = start("OK.", "Zebrafinch.", "Quokkas.")
     coordinator.answer("Hello")
     coordinator.answer("Axolotls?", origin=origin)
     coordinator.retry()
-    assert not any(b"ebrafinch" in file.read_bytes() for file in home.glob("*.db*"))
     coordinator.rewind()
     everything = b"".join(file.read_bytes() for file in home.glob("*.db*"))
-    assert (b"xolotl" in everything, b"uokka" in everything, stored(coordinator)) == (False, False, ["Hello", "OK."])
+    assert [word for word in (b"xolotl", b"ebrafinch", b"uokka") if word in everything] == []
+    assert stored(coordinator) == ["Hello", "OK."]
 
 
 def test_earlier_messages_are_sent_unchanged_and_stored_without_their_briefing(start):

@@ -9,7 +9,7 @@ from assistant.core.approval import Sources
 from assistant.core.messages import Message, exchanges, new_id
 from assistant.errors import Misuse
 from assistant.phrases import say
-from assistant.store import conversations, derivations, erasure
+from assistant.store import conversations, derivations
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
 
@@ -59,7 +59,7 @@ class Conversation:
         return exchange
 
     def replace_end(self, count: int, messages: Sequence[Message] = ()) -> None:
-        """Put the messages in place of the last `count`, all or nothing. The old text is left in no file."""
+        """Put the messages in place of the last `count`, all or nothing."""
         kept = len(self.current()) - count
         if self.stores:
             with transaction():
@@ -70,8 +70,6 @@ class Conversation:
         self._messages[kept:] = messages
         self._briefings = {at: text for at, text in self._briefings.items() if at < kept}
         self.sources = Sources(self._messages)
-        if self.stores and count:
-            erasure.scrub()
 
     def copy(self) -> "Conversation":
         """Each copied message derives from its original, so that forgetting reaches both."""

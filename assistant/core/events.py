@@ -30,8 +30,6 @@ class Output(Struct, frozen=True):
 class ToolFinished(Struct, frozen=True):
     call: ToolCall
     result: Result
-    answers: bool = False
-    """The result follows as the answer itself, so the tool's line need not repeat it."""
 
 
 class Notice(Struct, frozen=True):

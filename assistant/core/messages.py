@@ -66,6 +66,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     """Pictures that go with the text, for a model that sees."""
     lasting: bool = False
     """It holds instructions for the rest of the work, so it is not shortened as it ages."""
+    exit_status: int = 0
+    """Of a command that ran. The call counts as "ok" whatever it is."""
     status: Status = "ok"
     failure: Kind | None = None
     seconds: float = 0

@@ -46,11 +46,6 @@ class Turn(Struct, kw_only=True):
     private: bool = False
     dry_run: bool = False
 
-    @property
-    def request(self) -> str:
-        """What the user last said."""
-        return self.sources.typed[-1] if self.sources.typed else ""
-
     def now(self) -> datetime:
         return self.settings.now()
 

@@ -18,6 +18,8 @@ _MARKDOWN = re.compile(r"^(?:```.*|#+ |[-|: ]{3,}$)|`([^`\n]+)`|\\([!-/:-@\[-`{-
 
 def mark_of(result: Result) -> str:
     """A call that goes back to the model to be put right is not yet a failure."""
+    if result.exit_status:
+        return "!"
     return "↻" if result.invites_another_try else _MARKS[result.status]
 
 

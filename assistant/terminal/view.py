@@ -23,7 +23,7 @@ from assistant.terminal.tool_lines import ITEM_MARKS, ToolLine, ToolLines, argum
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _WIDEST_BAR = 24
 _OUTPUT_ROWS = 8
-_MARK_STYLES = {"●": "cyan", "✓": "green", "✗": "red"}
+_MARK_STYLES = {"●": "cyan", "✓": "green", "!": "yellow", "✗": "red"}
 _MOST_COLUMNS = 48
 _MOST_ROWS = 12
 

@@ -93,3 +93,7 @@ def test_a_call_that_goes_back_for_a_second_try_is_not_marked_as_failed(view):
         for kind in ("bad_arguments", "permanent")
     ]
     assert marks == ["↻", "✗"]
+
+
+def test_a_command_that_ends_badly_gets_no_tick(view):
+    assert view.show(ToolFinished(CALL, Result("1 failed", exit_status=1))).startswith("! ")

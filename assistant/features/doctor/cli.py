@@ -29,8 +29,7 @@ from assistant.phrases import say
 from assistant.store.database import database_file, integrity_problems
 from assistant.system import scheduler
 from assistant.system.sandbox.choice import sandbox_status
-from assistant.terminal.output import print_json, print_table
-from assistant.terminal.problems import explain
+from assistant.terminal.output import explain, print_json, print_table
 
 State = Literal["ok", "optional", "problem"]
 _MARKS: dict[State, str] = {"ok": "✓", "optional": "-", "problem": "✗"}

@@ -1,1 +1,0 @@
-from assistant.terminal.device import edit_file as edit_file

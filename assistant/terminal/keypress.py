@@ -1,1 +1,0 @@
-from assistant.terminal.device import watching_keys as watching_keys

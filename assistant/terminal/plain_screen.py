@@ -1,1 +1,0 @@
-from assistant.terminal.screen import PlainScreen as PlainScreen

@@ -1,1 +1,0 @@
-from assistant.terminal.view import preview as preview

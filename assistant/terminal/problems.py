@@ -1,1 +1,0 @@
-from assistant.terminal.output import explain as explain
