@@ -45,15 +45,18 @@ def _measure(small: Path, large: Path, files: int) -> None:
         bare = _time(lambda: subprocess.run([Environment().python, "-c", "pass"], check=True), 20)
         confined = _time(lambda: run_python.run(here, {"code": "pass"}), 20)
         row(f"{name}: warm run_python among {_SMALL_FOLDER} files", confined, f"{bare}, Python alone")
-        for label, repeats in (("first", 1), ("later", 5)):
-            taken = _time(lambda: run_shell.run(there, {"command": "mktemp made-XXXXXX"}), repeats)
-            row(f"{name}: {label} run among {files:,} files", taken)
+        taken = _time(lambda: run_shell.run(there, {"command": "mktemp made-XXXXXX"}), 5)
+        row(f"{name}: one change among {files:,} files", taken)
         row(f"{name}: undo among {files:,} files", _time(lambda: undo_last(large), 5))
+        many = "mkdir copies && cp -r 1? copies && rm -r copies"
+        bare = _time(lambda: subprocess.run(many, shell=True, cwd=large, env={"PATH": os.defpath}, check=True), 1)
+        confined = _time(lambda: run_shell.run(there, {"command": many}), 1)
+        row(f"{name}: copying and deleting {10 * _FILES_A_FOLDER:,} files", confined, f"{bare}, unconfined")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, default=50_000)
+    parser.add_argument("--limit", type=int, default=20_000)
     files = parser.parse_known_args()[0].limit
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)

@@ -135,6 +135,10 @@ class Broker:
             raise error(errno.ENOTDIR)
         if target.name == "config" and source == target.with_name("config.lock") and self._standing(target) == "git":
             self._vouch_for_settings(source, target)
+        elif self._is_hidden_secret(source):
+            if os.path.lexists(target):
+                raise error(errno.EACCES)
+            self._allow_carrying(source, target)
         else:
             self._allow_both(source, target)
         for child in walk(os.fsencode(source)) if is_folder else ():
@@ -209,6 +213,10 @@ class Broker:
             return "git" if git.is_guarded(path) else "write"
         return "hidden"
 
+    def _is_hidden_secret(self, path: Path) -> bool:
+        is_secret = self._rules.standing(path) == "secret" and self._rules.secret_holding(path) == path
+        return is_secret and path not in self._own_secrets
+
     def _allow(self, path: Path, *, also: Standing = "write") -> None:
         if self._standing(path) not in ("write", also):
             raise error(errno.EACCES)
@@ -222,7 +230,7 @@ class Broker:
             raise error(errno.EXDEV)  # Programs then copy, and each file is checked as it is made.
 
     def _allow_carrying(self, source: Path, target: Path) -> None:
-        """Moving a folder must not bring a secret into sight, nor turn a file into something that Git runs."""
+        """A move must not bring a secret into sight, nor turn a file into something that Git runs."""
         was, becomes = self._rules.standing(source), self._rules.standing(target)
         if git.is_guarded(target) and not git.is_guarded(source) and self._rules.is_users(target):
             raise error(errno.EACCES)

@@ -41,7 +41,9 @@ class Unconfined:
 
 def best_sandbox() -> Sandbox:
     here = Path.cwd() if Path.cwd().parents else Path.home()  # Nothing is run in the root.
-    return _first_that_starts(installed("bwrap", here)) or Unconfined(say("code.no_sandbox"))
+    bwrap = installed("bwrap", here)
+    advice = [say("code.install_bubblewrap")] if sys.platform == "linux" and not bwrap else []
+    return _first_that_starts(bwrap) or Unconfined(" ".join((say("code.no_sandbox"), *advice)))
 
 
 def sandbox_status() -> tuple[bool, str]:

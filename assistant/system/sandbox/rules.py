@@ -59,21 +59,23 @@ class Rules:
         }
         self.paths: dict[Path, Access] = {}
         """Shallowest first. The deepest entry above a path decides, and with none it is hidden."""
+        self._by_parts: dict[tuple[str, ...], Access] = {}  # Every change is looked up, and paths are slow to make.
         for path in sorted(wanted, key=lambda path: len(path.parts)):
             if wanted[path] != self.access(path) and (path.exists() or folder in path.parents):
-                self.paths[path] = wanted[path]
+                self.paths[path] = self._by_parts[path.parts] = wanted[path]
 
     def access(self, path: Path) -> Access:
-        return next((self.paths[each] for each in (path, *path.parents) if each in self.paths), "hidden")
+        parts = path.parts
+        return next(filter(None, (self._by_parts.get(parts[:end]) for end in range(len(parts), 0, -1))), "hidden")
 
     def is_users(self, path: Path) -> bool:
-        return path.is_relative_to(self.folder) and not path.is_relative_to(self.scratch)
+        return _within(path, self.folder) and not _within(path, self.scratch)
 
     def standing(self, path: Path) -> Standing:
         """The path's access, with what its name says of it. It need not exist."""
         if (access := self.access(path)) != "write" or not self.is_users(path):
             return access
-        if self.home and self.home in path.parents and path.relative_to(self.home).parts[0].startswith("."):
+        if self.home and _within(path.parent, self.home) and path.parts[len(self.home.parts)].startswith("."):
             return "hidden"  # The next login might run it.
         return "secret" if self.secret_holding(path) else "git" if git.is_guarded(path) else "write"
 
@@ -115,3 +117,7 @@ def personal_paths(folder: Path) -> set[Path]:
     home = Path.home().resolve()
     dotfiles = [*home.glob(".*"), *([home / "Library"] if sys.platform == "darwin" else [])]
     return own | {*dotfiles, *(each.resolve() for each in dotfiles if each.is_symlink() and each.exists())} - {folder}
+
+
+def _within(path: Path, folder: Path) -> bool:
+    return path.parts[: len(folder.parts)] == folder.parts

@@ -24,7 +24,8 @@ _RULES = {
     "read": "(allow file-read* file-map-executable {path})\n(deny file-write* {path})",
     "write": "(allow file-read* file-map-executable file-write* {path})",
 }
-_GIT = r"""(deny file-write* (require-all (subpath (param "FOLDER")) (regex #"/\.git(/({names})(/.*)?)?$")))"""
+_GIT = r"""(deny file-write* (regex #"/\.git(/({names})(/.*)?)?$"))
+(deny file-write* (require-all (regex #"/HEAD$") (require-not (regex #"/\.git/"))))"""
 _DOTFILES = """(deny file-write* (prefix (string-append (param "HOME") "/.")))"""
 
 
@@ -40,7 +41,6 @@ class Seatbelt:
             lines.append(_RULES[access].format(path=f'(subpath (param "P{number}"))'))
             parameters.append(f"-DP{number}={path}")
         lines.append(_GIT.format(names="|".join(map(re.escape, git.GUARDED))))
-        parameters.append(f"-DFOLDER={rules.folder}")
         # Renaming a folder would carry what is hidden in it out from under its rule.
         for number, path in enumerate({parent for each in rules.hidden for parent in each.parents}):
             lines.append(f'(deny file-write-unlink (literal (param "H{number}")))')

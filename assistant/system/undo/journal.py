@@ -20,7 +20,8 @@ from assistant.system.undo.log import Begun, Log
 
 _LATEST_KEPT = 20
 _KEPT_SECONDS = 30 * 86_400
-_OBJECTS = b"/.git/objects/"
+_GIT = os.fsencode(f"{os.sep}.git")
+_OBJECTS = _GIT + os.fsencode(f"{os.sep}objects{os.sep}")
 
 
 class Record(Struct, frozen=True):
@@ -147,7 +148,7 @@ def _without_git_objects(changes: Sequence[Change]) -> Iterator[Change]:
     made = {change.new.path for change in changes if change.new and not change.old}
     for change in changes:
         path = change.new.path if change.new and not change.old and not change.twin else b""
-        if _OBJECTS not in path or path.partition(_OBJECTS)[0] + b"/.git" in made:
+        if _OBJECTS not in path or path.partition(_OBJECTS)[0] + _GIT in made:
             yield change
 
 

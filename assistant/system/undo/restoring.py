@@ -25,7 +25,7 @@ from assistant.system.undo.changes import Change, Place, described, listed
 from assistant.system.undo.entries import digest_of, entry_at, is_direct, move
 from assistant.system.undo.journal import Action
 
-_INDEX = b"/.git/index"  # Git rewrites it whenever it looks at the folder.
+_INDEX = os.fsencode(Path(os.sep, ".git", "index"))  # Git rewrites it whenever it looks at the folder.
 
 Steps = Mapping[int, Change]
 """Changes to make, each from `old` to `new`, by their number in the record."""
@@ -79,7 +79,7 @@ def _journal_held() -> Iterator[None]:
         with FileLock(private(journal.journal_folder()) / "lock"):
             yield
     except OSError as error:
-        raise Failure(say("undo.stopped", path=os.fsdecode(error.filename or "-"), reason=error.strerror)) from None
+        raise Failure(say("undo.stopped", path=os.fsdecode(error.filename or journal.journal_folder()), reason=error.strerror)) from None
 
 
 def _start(action: Action, state: _State, folder: Path, *, keep_edits: bool) -> Undone:

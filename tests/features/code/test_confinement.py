@@ -119,6 +119,20 @@ def test_moving_a_folder_does_not_uncover_its_secrets(shell, target):
     assert "tweet" not in shell(f"cat {target}/.env linked").text
 
 
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "touch a.env; rm a.env; mv .env a.env; cat a.env",
+        "mkdir secrets; mv .env secrets/a; cat secrets/a; mv secrets plain; cat plain/a",
+        "mv .ssh/id_rsa id_rsa; cat id_rsa",
+        "mv .ssh .aws; cat .aws/id_rsa",
+    ],
+)
+def test_a_secret_that_is_moved_stays_hidden(shell, attempt):
+    write(".env"), write(".ssh/id_rsa")
+    assert "tweet" not in shell(attempt).text
+
+
 def test_a_link_called_git_opens_nothing(shell, canary):
     Path("nested").mkdir()
     for link in (".git", "nested/.git"):

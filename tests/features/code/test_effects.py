@@ -10,6 +10,7 @@ import pytest
 
 from assistant.core.approval import Verdict
 from assistant.core.events import Output
+from assistant.features.code.tools import run_shell
 from assistant.system.undo.log import Log
 from assistant.system.undo.restoring import undo_last
 from tests.fakes.model import ScriptedUser
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tell
 COMMANDS = [
     "mv photos album",
     "mv app renamed && echo more >> renamed/main.py",
+    "mkdir all && find app -type f -exec mv -t all {} +",
     "mv a.txt t && mv b.txt a.txt && mv t b.txt",
     "mv photos/* . && rmdir photos",
     "cp -r photos backup && cp -a photos exact",
@@ -112,8 +114,6 @@ def test_a_repository_can_be_started_and_set_up(sandbox, shell, git):
 
 
 def test_what_the_user_saves_during_a_run_is_not_the_codes(sandbox, make_turn, tree):
-    from assistant.features.code.tools import run_shell
-
     def save(event):
         if isinstance(event, Output):
             Path("b.txt").write_text("edited")
