@@ -13,7 +13,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,9 @@ from typing import NamedTuple
 import msgspec
 
 from assistant.core.messages import Message
+from assistant.errors import Passing
 from assistant.feature_table import parts
+from assistant.phrases import say
 from assistant.store import conversations, jobs, summaries
 from assistant.store.database import erase_deleted, query, transaction
 from assistant.store.derivations import Record
@@ -91,6 +93,15 @@ def announce() -> None:
     """Call this in the transaction that forgets, so that no job can save what it made of the old text."""
     with transaction() as db:
         db.execute("UPDATE erasures SET count = count + 1")
+
+
+@contextmanager
+def unless_since(counted: int) -> Iterator[None]:
+    """A transaction for what a model made of stored text. It fails if anything was forgotten since that `count`."""
+    with transaction():
+        if count() != counted:
+            raise Passing(say("store.forgotten_meanwhile"))
+        yield
 
 
 def scrub() -> None:

@@ -1,14 +1,17 @@
-"""What a model might find in a message."""
+"""What a model might find in a message. Each object answers every question of the reading."""
 
 from assistant.text.sentences import sentences
 
 
+LASTING = {"topic": "length", "sentiment": "negative", "for_later_answers": True}
+
+
 def fact(quote, worded="", **fields):
-    return {"kind": "fact", "facts": [{"quote": quote, "fact": worded or quote, **fields}]}
+    return {"kind": "personal_fact", "facts": [{"quote": quote, "lasting": True, "fact": worded or quote, **fields}]}
 
 
 def rule(quote, about="style", **fields):
-    return {"kind": "rule", "rules": [{"quote": quote, "about": about, **fields}]}
+    return {"kind": "standing_rule", "rules": [{"quote": quote, "about": about, **fields}]}
 
 
 def plainly(text):
@@ -16,4 +19,4 @@ def plainly(text):
     said = [each.strip(" .。") for each in sentences(text) if each.startswith(("I ", "My ", "我"))]
     if text.endswith(("?", "？")):
         return {"kind": "question"}
-    return {"kind": "fact" if said else "remark", "facts": [{"quote": each, "fact": each} for each in said]}
+    return {"kind": "personal_fact" if said else "chat", "facts": [fact(each)["facts"][0] for each in said]}

@@ -1,8 +1,9 @@
 """Feedback on an answer: it is stored with its turn, and what lasts of it becomes a lesson."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from msgspec import Meta, Struct, structs
+from msgspec import Struct
 
 from assistant.core.events import Notice
 from assistant.core.structured import structured
@@ -12,7 +13,7 @@ from assistant.features.lessons import experiences
 from assistant.features.lessons.experience import learn_from_outcomes
 from assistant.features.lessons.experiences import Experience, Feedback, Sentiment, Topic
 from assistant.features.lessons.learning import retire_harmful
-from assistant.features.lessons.rules import Rule, learn_rules, numbered, rivals_of
+from assistant.features.lessons.rules import learn_rules
 from assistant.features.lessons.store import Lesson
 from assistant.phrases import say
 from assistant.prompts import prompt
@@ -20,10 +21,10 @@ from assistant.prompts import prompt
 _LONGEST_COMMENT = 4000
 
 
-class Comment(Struct, frozen=True, omit_defaults=True):
-    topic: Topic = "general"
-    sentiment: Sentiment = "neutral"
-    rules: Annotated[tuple[Rule, ...], Meta(max_length=3)] = ()
+class Comment(Struct, frozen=True):
+    topic: Topic
+    sentiment: Sentiment
+    for_later_answers: bool
 
 
 class Heard(Struct, frozen=True):
@@ -31,14 +32,12 @@ class Heard(Struct, frozen=True):
     lessons: list[Lesson]
 
 
+_UNREAD = Comment("general", "neutral", False)
 _EXAMPLES = [
-    (numbered("the date is wrong"), Comment("accuracy", "negative")),
-    (numbered("way too wordy"), Comment("length", "negative", (Rule("way too wordy", "too_long"),))),
-    (numbered("很清楚，谢谢"), Comment("clarity", "positive")),
-    (
-        numbered("Stiff. Talk to me like a friend", ["Be formal."]),
-        Comment("tone", "negative", (Rule("Talk to me like a friend", "style", replaces=(1,)),)),
-    ),
+    ("the date is wrong", Comment("accuracy", "negative", False)),
+    ("way too wordy", Comment("length", "negative", True)),
+    ("很清楚，谢谢", Comment("clarity", "positive", False)),
+    ("I'd rather have a table", Comment("format", "neutral", True)),
 ]
 
 
@@ -48,15 +47,16 @@ def give_feedback(turn: Turn, about: Experience | None, text: str, rating: int |
     text = text.strip()
     if not (text or rating) or len(text) > _LONGEST_COMMENT:
         raise Misuse(say("lessons.bad_feedback", characters=_LONGEST_COMMENT))
-    rivals = rivals_of(text) if text else []
-    comment = _read(turn, text, rivals) if text else Comment()
-    if rating and rating != 3:
-        comment = structs.replace(comment, sentiment="positive" if rating > 3 else "negative")
-    stored = experiences.add_feedback(
-        Feedback(text, rating, comment.sentiment, comment.topic, about.id if about else None)
-    )
-    learnt = learn_rules(turn, comment.rules, text, rivals, stored)
-    if about and (rating or comment.sentiment == "negative"):
+    comment, learnt = _UNREAD, []
+    with _excused(turn):
+        if text:
+            comment = structured(turn, Comment, prompt("lessons.comment"), text, purpose="learning", examples=_EXAMPLES)
+    sentiment = comment.sentiment if rating in (None, 3) else "positive" if rating in (4, 5) else "negative"
+    stored = experiences.add_feedback(Feedback(text, rating, sentiment, comment.topic, about.id if about else None))
+    with _excused(turn):
+        if comment.for_later_answers:
+            learnt = learn_rules(turn, text, stored)
+    if about and (rating or sentiment == "negative"):
         experiences.set_outcome(about.id, "rated" if rating else "corrected", rating)
         retire_harmful(about.id, turn.emit)
         learn_from_outcomes(about.id, turn.emit)
@@ -72,11 +72,9 @@ def note_complaint(turn: Turn, text: str) -> None:
         experiences.set_outcome(about.id, "corrected")
 
 
-def _read(turn: Turn, text: str, rivals: list[Lesson]) -> Comment:
-    instructions = prompt("lessons.comment", rules=prompt("lessons.rules"))
-    question = numbered(text, [str(each) for each in rivals])
+@contextmanager
+def _excused(turn: Turn) -> Iterator[None]:
     try:
-        return structured(turn, Comment, instructions, question, purpose="learning", examples=_EXAMPLES, max_tokens=250)
+        yield
     except Failure as failure:
         turn.emit(Notice(say("lessons.not_studied", reason=failure), warning=True))
-        return Comment()

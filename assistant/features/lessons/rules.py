@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from assistant.core.events import Notice
+from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.currency.names import currency_code
@@ -23,6 +24,8 @@ from assistant.features.lessons.learning import learn, learn_route
 from assistant.features.lessons.matching import fitting
 from assistant.features.lessons.store import Evidence, Lesson, Source
 from assistant.phrases import say
+from assistant.prompts import prompt
+from assistant.store import erasure
 from assistant.text.terms import is_quoted, share_found, terms
 
 _MOST_RIVALS = 8
@@ -34,17 +37,26 @@ Short = Annotated[str, Meta(max_length=40)]
 class Rule(Struct, frozen=True, omit_defaults=True):
     quote: Annotated[str, Meta(max_length=300)]
     about: Literal[
-        "too_long", "too_short", "style", "content", "permission", "units", "language", "currency", "home_city", "tool"
+        "once",
+        "schedule",
+        "too_long",
+        "too_short",
+        "style",
+        "content",
+        "permission",
+        "units",
+        "language",
+        "currency",
+        "home_city",
+        "tool",
     ]
     value: Short = ""
     topic: Short = ""
     replaces: Annotated[tuple[int, ...], Meta(max_length=3)] = ()
 
 
-def rivals_of(text: str) -> list[Lesson]:
-    """The lessons that the text may contradict, oldest first."""
-    found = dict.fromkeys([*fitting(text), *lessons.recent(_MOST_RIVALS * 4, active_only=True)])
-    return sorted([each for each in found if each.is_an_order][:_MOST_RIVALS], key=lambda each: each.id)
+class Rules(Struct, frozen=True):
+    rules: Annotated[tuple[Rule, ...], Meta(max_length=3)]
 
 
 def numbered(message: str, known: Sequence[str] = ()) -> str:
@@ -52,29 +64,66 @@ def numbered(message: str, known: Sequence[str] = ()) -> str:
     return "\n".join([*(f"Known {number}: {text}" for number, text in enumerate(known, 1)), f"Message: {message}"])
 
 
-def learn_rules(
-    turn: Turn, rules: Sequence[Rule], text: str, rivals: Sequence[Lesson], comment: Feedback | None = None
-) -> list[Lesson]:
-    """Those that are really in the text, which is the turn's message or else the `comment`'s."""
+_EXAMPLES = [
+    (numbered(message, known), Rules(rules))
+    for message, known, rules in (
+        ("以后别用表情符号", ["Cite the page."], (Rule("以后别用表情符号", "style"),)),
+        ("Yoga is at six from now on", [], (Rule("Yoga is at six from now on", "schedule"),)),
+        (
+            "I think in Celsius. For legal questions, always name the law.",
+            [],
+            (
+                Rule("I think in Celsius", "units", "celsius"),
+                Rule("For legal questions, always name the law", "content", topic="legal questions"),
+            ),
+        ),
+        ("Make it warmer and drop the last line", [], (Rule("Make it warmer and drop the last line", "once"),)),
+        ("Talk to me like a friend", ["Be formal."], (Rule("Talk to me like a friend", "style", replaces=(1,)),)),
+        ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "too_long"),)),
+        ("Always reply in Dutch", [], (Rule("Always reply in Dutch", "language", "Dutch"),)),
+    )
+]
+
+
+def learn_rules(turn: Turn, text: str, comment: Feedback | None = None) -> list[Lesson]:
+    """Have the model read the text, which is the turn's message or else the `comment`'s."""
+    erasures, rivals = erasure.count(), _rivals_of(text)
+    question = numbered(text, list(map(str, rivals)))
+    found = structured(
+        turn, Rules, prompt("lessons.rules"), question, purpose="learning", examples=_EXAMPLES, max_tokens=250
+    )
+    lasting = [each for each in found.rules if each.about not in ("once", "schedule")]
+    with erasure.unless_since(erasures):
+        quoted = [(each, said) for each in lasting if (said := _clauses_with(each.quote, text))]
+        return list(dict.fromkeys(filter(None, [_learn(turn, *each, text, rivals, comment) for each in quoted])))
+
+
+def _learn(
+    turn: Turn, rule: Rule, said: str, text: str, rivals: Sequence[Lesson], comment: Feedback | None
+) -> Lesson | None:
     source: Source = "feedback" if comment else "correction"
-    learnt: list[Lesson | None] = []
-    for rule in rules:
-        if not (said := _clauses_with(rule.quote, text)):
-            continue
-        evidence = [Evidence(said, None, comment.id) if comment else Evidence(said, turn.message_id)]
-        if rule.about == "permission":
-            turn.emit(Notice(say("lessons.not_approvals"), warning=True))
-        elif rule.about == "tool":
-            asked = experiences.by_id(comment.experience) if comment else experiences.before(turn.message_id)
-            if asked and rule.value not in asked.tools:
-                learnt.append(learn_route(asked, rule.value, source, evidence, turn.emit))
-        else:
-            scope = rule.topic if share_found(terms(rule.topic), text) == 1 else ""
-            subject, value, words = _setting(rule, said) or ("", "", said)
-            # A rule for one topic is an exception to a general one, and does not end it.
-            replaced = [old for n, old in enumerate(rivals, 1) if n in rule.replaces and (old.scope or not scope)]
-            learnt.append(learn(Lesson(words, source, subject, value, scope), evidence, turn.emit, replaces=replaced))
-    return list(filter(None, learnt))
+    evidence = [Evidence(said, None, comment.id) if comment else Evidence(said, turn.message_id)]
+    if rule.about == "permission":
+        turn.emit(Notice(say("lessons.not_approvals"), warning=True))
+        return None
+    if rule.about == "tool":
+        asked = experiences.by_id(comment.experience) if comment else experiences.before(turn.message_id)
+        return (
+            learn_route(asked, rule.value, source, evidence, turn.emit)
+            if asked and rule.value not in asked.tools
+            else None
+        )
+    scope = rule.topic if share_found(terms(rule.topic), text) == 1 else ""
+    subject, value, words = _setting(rule, said) or ("", "", said)
+    # A rule for one topic is an exception to a general one, and does not end it.
+    replaced = [old for number, old in enumerate(rivals, 1) if number in rule.replaces and (old.scope or not scope)]
+    return learn(Lesson(words, source, subject, value, scope), evidence, turn.emit, replaces=replaced)
+
+
+def _rivals_of(text: str) -> list[Lesson]:
+    """The lessons that the text may contradict, oldest first."""
+    found = dict.fromkeys([*fitting(text), *lessons.recent(_MOST_RIVALS * 4, active_only=True)])
+    return sorted([each for each in found if each.is_an_order][:_MOST_RIVALS], key=lambda each: each.id)
 
 
 def _clauses_with(quote: str, text: str) -> str:

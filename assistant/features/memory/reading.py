@@ -1,4 +1,7 @@
-"""The one reading of each message, for facts and lessons. The model finds and words them; code checks them."""
+"""Reading each message for facts and lessons. The model finds and words them; code checks them.
+
+The model first says what kind of message it is. Offered a list to fill in for every message, a small one fills it in.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,20 +14,18 @@ from assistant.core.budget import tokens
 from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments, Passing
+from assistant.errors import BadArguments
 from assistant.features.lessons.feedback import note_complaint
-from assistant.features.lessons.rules import Rule, Short, learn_rules, numbered, rivals_of
-from assistant.features.lessons.store import Lesson
+from assistant.features.lessons.rules import Short, learn_rules, numbered
 from assistant.features.memory import passages
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret, save_fact
 from assistant.features.memory.indexing import index_some
 from assistant.features.memory.recall import facts_near
 from assistant.features.memory.store import Memory
-from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.store import conversations, erasure, summaries
-from assistant.store.database import transaction
+from assistant.store.derivations import Record, sources_of
 from assistant.text.dates.reading import read_when
 from assistant.text.terms import is_quoted, names_in, share_found, terms
 
@@ -37,20 +38,21 @@ _SAME_WORDS = 0.5
 Sentence = Annotated[str, Meta(max_length=300)]
 
 
+class Sorted(Struct, frozen=True):
+    kind: Literal["personal_fact", "standing_rule", "fact_and_rule", "question", "task", "chat", "complaint"] = "chat"
+
+
 class Fact(Struct, frozen=True, omit_defaults=True):
     quote: Sentence
+    lasting: bool
     fact: Sentence
     home: Short = ""
     day: Short = ""
     replaces: Annotated[tuple[int, ...], Meta(max_length=3)] = ()
 
 
-class Reading(Struct, frozen=True, omit_defaults=True):
-    """With its defaults left out, the usual reading is a handful of tokens."""
-
-    kind: Literal["fact", "rule", "question", "request", "remark", "complaint"] | None = None
-    facts: Annotated[tuple[Fact, ...], Meta(max_length=6)] = ()
-    rules: Annotated[tuple[Rule, ...], Meta(max_length=3)] = ()
+class Facts(Struct, frozen=True):
+    facts: Annotated[tuple[Fact, ...], Meta(max_length=6)]
 
 
 def read_message(turn: Turn) -> None:
@@ -61,45 +63,54 @@ def read_message(turn: Turn) -> None:
     erasures, message = erasure.count(), conversations.message(turn.message_id)
     if not message or message.origin != "user":
         return
-    if not 0 < tokens(message.text) <= _longest(turn):
-        passages.mark_request(message.id)
-        return
-    said_at = datetime.fromtimestamp(passages.fetch([message.id])[message.id].created, turn.settings.zone())
+    kind = _kind_of(turn, message.text) if 0 < tokens(message.text) <= _longest(turn) else "task"
     own = memories.from_message(message.id)
-    known, lessons = _known(turn, message.text, own, _just_learnt(turn)), rivals_of(message.text)
-    reading = read(turn, message.text, known, lessons)
-    with transaction():
-        _require_nothing_forgotten(erasures)
-        if reading.kind == "complaint":
-            note_complaint(turn, message.text)
-        learnt = learn_rules(turn, reading.rules, message.text, lessons)
-        if reading.rules or (not reading.facts and reading.kind in ("question", "request", "complaint")):
+    with erasure.unless_since(erasures):
+        if kind not in ("personal_fact", "chat"):
             passages.mark_request(message.id)
-        if learnt and not reading.facts:
-            _drop_orders(own, [each.quote for each in reading.rules])
-        for found in reading.facts if turn.settings.memory.learn else ():
-            if is_quoted(found.quote, message.text) and not holds_secret(f"{found.quote} {found.fact}"):
-                text = _dated(_worded(found, message.text, known), found.day, said_at)
-                _keep(turn, found, text, _replaced(found, known, len(lessons)), own, said_at)
-    if reading.facts:
-        index_some(turn.cancel)
+        if kind == "complaint":
+            note_complaint(turn, message.text)
+    if kind in ("standing_rule", "fact_and_rule") and learn_rules(turn, message.text) and kind == "standing_rule":
+        # What the `remember` tool took for a fact is a lesson now, and would outlast it.
+        for fact in own:
+            if sources_of(fact.record) == [Record("message", message.id)]:
+                erasure.delete(fact.record)
+    if kind in ("personal_fact", "fact_and_rule") and turn.settings.memory.learn:
+        _learn_facts(turn, message.text, own, erasures)
 
 
-def read(turn: Turn, text: str, known: Sequence[Memory] = (), lessons: Sequence[Lesson] = ()) -> Reading:
-    """The lessons come first, as they seldom change and so stay cached."""
-    question = numbered(text, [*map(str, lessons), *(each.text for each in known)])
-    instructions = prompt("memory.reading", rules=prompt("lessons.rules"))
-    return structured(turn, Reading, instructions, question, purpose="memory", examples=_EXAMPLES, max_tokens=400)
+def _kind_of(turn: Turn, text: str) -> str:
+    """Most messages need no more than this, which is a handful of tokens."""
+    return structured(turn, Sorted, prompt("memory.kinds"), text, purpose="memory", examples=_KINDS, max_tokens=20).kind
+
+
+def _facts_in(turn: Turn, text: str, known: Sequence[Memory]) -> list[Fact]:
+    question = numbered(text, [each.text for each in known])
+    found = structured(turn, Facts, prompt("memory.facts"), question, purpose="memory", examples=_FACTS, max_tokens=400)
+    return [each for each in found.facts if each.lasting and is_quoted(each.quote, text)]
+
+
+def _learn_facts(turn: Turn, text: str, own: list[Memory], erasures: int) -> None:
+    known = _known(turn, text, own, _just_learnt(turn))
+    found = [each for each in _facts_in(turn, text, known) if not holds_secret(f"{each.quote} {each.fact}")]
+    with erasure.unless_since(erasures):
+        said_at = datetime.fromtimestamp(
+            passages.fetch([turn.message_id])[turn.message_id].created, turn.settings.zone()
+        )
+        for each in found:
+            _keep(
+                turn, each, _dated(_worded(each, text, known), each.day, said_at), _replaced(each, known), own, said_at
+            )
+    index_some(turn.cancel)
 
 
 def _read_given(turn: Turn, fact: Memory) -> None:
     erasures, known = erasure.count(), _known(turn, fact.text, [fact], [])
-    found = read(turn, fact.text, known).facts if tokens(fact.text) <= _longest(turn) else ()
-    with transaction():
-        _require_nothing_forgotten(erasures)
+    found = _facts_in(turn, fact.text, known) if tokens(fact.text) <= _longest(turn) else []
+    with erasure.unless_since(erasures):
         memories.mark_read(fact)
         for each in found:
-            if older := [old for old in _replaced(each, known, 0) if old.id < fact.id]:
+            if older := [old for old in _replaced(each, known) if old.id < fact.id]:
                 turn.emit(Notice(str(save_fact(fact.text, turn.now(), replaces=older))))
             memories.set_home(fact, each.home if is_quoted(each.home, fact.text) else "")
 
@@ -115,13 +126,6 @@ def _keep(turn: Turn, found: Fact, text: str, replaced: list[Memory], own: list[
             turn.emit(Notice(str(saved)))
         fact = saved.fact
     memories.set_home(fact, found.home if is_quoted(found.home, found.quote) else "")
-
-
-def _drop_orders(own: list[Memory], quotes: list[str]) -> None:
-    """What the `remember` tool took for a fact is a lesson now, and would outlast it."""
-    for fact in own:
-        if any(_say_the_same(fact.text, quote) for quote in quotes):
-            erasure.delete(fact.record)
 
 
 def _say_the_same(first: str, second: str) -> bool:
@@ -147,9 +151,8 @@ def _dated(fact: str, day: str, now: datetime) -> str:
     return fact
 
 
-def _replaced(found: Fact, known: Sequence[Memory], lessons: int) -> list[Memory]:
-    """The known facts are numbered on from the lessons."""
-    return [fact for number, fact in enumerate(known, lessons + 1) if number in found.replaces]
+def _replaced(found: Fact, known: Sequence[Memory]) -> list[Memory]:
+    return [fact for number, fact in enumerate(known, 1) if number in found.replaces]
 
 
 def _known(turn: Turn, text: str, apart_from: list[Memory], recent: list[Memory]) -> list[Memory]:
@@ -170,45 +173,56 @@ def _longest(turn: Turn) -> int:
     return min(turn.model.profile.room, _MOST_TOKENS_READ)
 
 
-def _require_nothing_forgotten(erasures: int) -> None:
-    """What the model was shown may be gone by now. The job is then run again."""
-    if erasure.count() != erasures:
-        raise Passing(say("memory.forgotten_meanwhile"))
-
-
-_EXAMPLES = [
-    (numbered("Which is faster, the ferry or the bridge?"), Reading("question")),
-    (
-        numbered("I'm a welder and I have a bad knee. Any ideas for exercise?"),
-        Reading("fact", (Fact("I'm a welder", "I am a welder"), Fact("I have a bad knee", "I have a bad knee"))),
-    ),
-    (numbered("Write to my landlord that I am away until the 9th, and keep it polite"), Reading("request")),
-    (numbered("以后别用表情符号"), Reading("rule", rules=(Rule("以后别用表情符号", "style"),))),
-    (numbered("I'm worn out, my bus was late again"), Reading("remark")),
-    (
-        numbered("我们上个月搬到成都了", ["我住在西安", "我养了一只猫"]),
-        Reading("fact", (Fact("我们上个月搬到成都了", "我住在成都", home="成都", replaces=(1,)),)),
-    ),
-    (numbered("Make it shorter and move the call to 3"), Reading("request")),
-    (
-        numbered("My younger brother Tom lives in Leeds", ["My brother is called Raj"]),
-        Reading("fact", (Fact("My younger brother Tom lives in Leeds", "My younger brother Tom lives in Leeds"),)),
-    ),
-    (numbered("小王有12支笔，我有5支，一共几支？"), Reading("question")),
-    (
-        numbered("I think in Celsius. For legal questions, always name the law."),
-        Reading(
-            "rule",
-            rules=(
-                Rule("I think in Celsius", "units", "celsius"),
-                Rule("For legal questions, always name the law", "content", topic="legal questions"),
+_KINDS = [
+    ("Which is faster, the ferry or the bridge?", Sorted("question")),
+    ("I'm a welder and I have a bad knee. Any ideas for exercise?", Sorted("personal_fact")),
+    ("Write to my landlord that I am away until the 9th, and keep it polite", Sorted("task")),
+    ("以后别用表情符号", Sorted("standing_rule")),
+    ("I'm worn out, my bus was late again", Sorted("chat")),
+    ("我们上个月搬到成都了", Sorted("personal_fact")),
+    ("Make it warmer and drop the last line", Sorted("task")),
+    ("I have 12 pens and give away 5. How many are left?", Sorted("question")),
+    ("I think in Celsius", Sorted("standing_rule")),
+    ("Yoga is at six from now on", Sorted("task")),
+    ("oops, my shoes are 42, not 44", Sorted("personal_fact")),
+    ("Never wash wool in hot water, right?", Sorted("question")),
+    ("Put this in Italian: I am a pilot and I love opera", Sorted("task")),
+    ("Your replies are too stiff", Sorted("standing_rule")),
+    ("No, that's not the one I wanted", Sorted("complaint")),
+    ("我的生日是哪天？", Sorted("question")),
+    ("My uncle keeps goats", Sorted("personal_fact")),
+    ("改得活泼一些", Sorted("task")),
+]
+_FACTS = [
+    (numbered(message, known), Facts(facts))
+    for message, known, facts in (
+        (
+            "I'm Bo, a welder. Tired today. Any ideas for exercise?",
+            [],
+            (
+                Fact("I'm Bo", True, "My name is Bo"),
+                Fact("a welder", True, "I am a welder"),
+                Fact("Tired today", False, "I am tired"),
             ),
         ),
-    ),
-    (numbered("No, I meant the other file"), Reading("complaint")),
-    (
-        numbered("oops, it's 42, not 44", ["My shoe size is 44"]),
-        Reading("fact", (Fact("it's 42, not 44", "My shoe size is 42", replaces=(1,)),)),
-    ),
-    (numbered("Never wash wool in hot water, right?"), Reading("question")),
+        (
+            "我们上个月搬到成都了",
+            ["我养了一只猫", "我住在西安"],
+            (Fact("我们上个月搬到成都了", True, "我住在成都", home="成都", replaces=(2,)),),
+        ),
+        (
+            "My younger brother is called Tom. He gets married tomorrow",
+            ["My brother is called Raj"],
+            (
+                Fact("My younger brother is called Tom", True, "My younger brother is called Tom"),
+                Fact("He gets married tomorrow", True, "My brother Tom gets married tomorrow", day="tomorrow"),
+            ),
+        ),
+        (
+            "oops, it's 42, not 44",
+            ["My shoe size is 44"],
+            (Fact("it's 42, not 44", True, "My shoe size is 42", replaces=(1,)),),
+        ),
+        ("我也会弹吉他", ["我会弹钢琴"], (Fact("我也会弹吉他", True, "我会弹吉他"),)),
+    )
 ]

@@ -87,7 +87,7 @@ def test_the_report_gives_the_trend_complaints_tools_and_a_ranked_plan(take_turn
     assert (build_report().trend, build_report().improvements) == (None, [])
     comments = ["accuracy", "accuracy", "accuracy", "speed", "speed", "", "", "", "", ""]
     for number, comment in enumerate(comments):
-        model = ScriptedModel({"topic": comment})
+        model = ScriptedModel({"topic": comment, "sentiment": "negative", "for_later_answers": False})
         turn = take_turn(
             f"request{number}", "weather", "passing" if number < 2 else None, seconds=number / 10, model=model
         )

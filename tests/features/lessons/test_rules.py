@@ -9,7 +9,7 @@ from assistant.features.lessons import store as lessons
 from assistant.features.lessons.cli import take_feedback
 from assistant.features.lessons.guidance import carried_settings, guidance_for
 from assistant.features.lessons.learning import find_lessons, forget_lessons
-from tests.fakes.readings import rule
+from tests.fakes.readings import LASTING, rule
 
 FAHRENHEIT = rule("Fahrenheit", "units", value="Fahrenheit")
 
@@ -54,6 +54,8 @@ def test_a_rule_holds_in_a_new_conversation_until_it_is_forgotten(
         ("Give distances in miles", rule("in miles", "units", value="miles"), ["Give distances in miles"]),
         ("Use my town by default", rule("Use my town", "home_city", value="Leeds"), ["Use my town by default"]),
         ("For recipes use grams", rule("use grams", topic="recipes"), ["On recipes: For recipes use grams"]),
+        ("make standup 10:00 from now on", rule("standup 10:00", "schedule"), []),
+        ("Make it firmer", rule("Make it firmer", "once"), []),
         ("Be blunt", rule("Be blunt", topic="legal questions"), ["Be blunt"]),
     ],
 )
@@ -100,7 +102,7 @@ def test_a_rule_for_one_topic_does_not_end_a_general_one(talk):
 
 
 def test_forgetting_one_lesson_leaves_the_others_of_its_remark(talk, home):
-    talk("Use Fahrenheit, and no emojis", reading={"rules": FAHRENHEIT["rules"] + rule("no emojis")["rules"]})
+    talk("Use Fahrenheit, and no emojis", reading=FAHRENHEIT | {"rules": FAHRENHEIT["rules"] + rule("no emojis")["rules"]})
     forget_lessons(find_lessons("1"))
     assert in_force() == ["and no emojis"]
     assert not any(b"Fahrenheit" in file.read_bytes() for file in home.glob("assistant.db*"))
@@ -164,7 +166,7 @@ def test_a_comment_is_stored_when_the_model_cannot_read_it(talk, chat_server, no
 
 def test_the_commands_rate_list_report_and_forget(assistant, chat_server):
     assistant("ask", "What is a comet?")
-    chat_server.structured = rule("too long", "too_long")
+    chat_server.structured, chat_server.reading = LASTING, rule("too long", "too_long")
     assert "Keep answers short." in assistant("feedback", "too long", "--rating", "2").stderr
     [listed] = json.loads(assistant("lessons", "list", "--json").stdout)
     assert (listed["source"], listed["evidence"]) == ("feedback", ["too long"])

@@ -1,11 +1,11 @@
 from assistant.features.lessons import experiences
-from tests.fakes.readings import rule
+from tests.fakes.readings import LASTING, rule
 from tests.fakes.terminal import Terminal
 
 
 def test_bad_learns_a_lesson_and_answers_again_with_it(chat_server):
     chat_server.replies = ["A long story.", "Ice."]
-    chat_server.structured = rule("too long", "too_long")
+    chat_server.structured, chat_server.reading = LASTING, rule("too long", "too_long")
     with Terminal("chat", columns=120) as terminal:
         assert "no answer to rate" in terminal.run("/good")
         terminal.run("What is a comet?")

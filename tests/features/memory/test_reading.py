@@ -31,7 +31,7 @@ OSLO = fact("I live in Oslo", home="Oslo")
 )
 def test_nothing_is_stored_or_replaced_when_the_model_finds_nothing(talk, facts, text):
     talk("I live in Oslo", reading=OSLO)
-    talk(text, reading={"kind": "remark"})
+    talk(text, reading={"kind": "chat"})
     assert (facts(), memories.home_city()) == (["I live in Oslo"], "Oslo")
     assert lessons.recent(1, active_only=False) == []
 
@@ -71,6 +71,8 @@ def test_a_correction_stands_alone_and_its_notice_names_what_it_replaced(talk, f
     [
         (fact("I am a millionaire"), []),
         (fact("", "I keep bees"), []),
+        (fact("I keep bees", lasting=False), []),
+        (fact("I keep bees") | {"kind": "task"}, []),
         (fact("i KEEP bees!", "I keep bees"), ["I keep bees"]),
         (fact("I keep bees", "I keep bees in Bergen"), ["I keep bees"]),
         (fact("I keep bees", "I keep 40 bees"), ["I keep bees"]),
@@ -115,7 +117,7 @@ def test_the_home_city_follows_the_facts(talk):
 )
 def test_a_relative_day_is_saved_as_the_date_that_it_meant_when_said(make_turn, now, facts, said, day, saved):
     message = conversations.append("one", from_user(said), now.timestamp())
-    read_message(make_turn(ScriptedModel(fact(said, day=day)), message_id=message))
+    read_message(make_turn(ScriptedModel(*[fact(said, day=day)] * 2), message_id=message))
     assert facts() == [saved]
 
 
@@ -140,14 +142,14 @@ def test_learning_can_be_switched_off(talk, facts):
     assert facts() == []
 
 
-def test_all_but_the_question_is_the_same_for_every_message(talk, make_turn):
+def test_an_ordinary_message_costs_one_request_that_holds_nothing_else_of_the_users(talk, make_turn):
     talk("I like tea")
     model = ScriptedModel({}, {})
     for text in ("I like green tea", "你好"):
         read_message(make_turn(model, message_id=conversations.append(text, from_user(text))))
     first, second = model.requests
     assert (first.system, first.messages[:-1]) == (second.system, second.messages[:-1])
-    assert first.messages[-1].text == "Known 1: I like tea\nMessage: I like green tea"
+    assert first.messages[-1].text == "I like green tea"
 
 
 def test_a_message_forgotten_while_the_model_reads_it_leaves_no_fact(talk, facts):

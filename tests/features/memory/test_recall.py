@@ -106,7 +106,7 @@ def test_past_messages_are_recalled_unless_they_are_in_the_context(talk, recalle
 
 
 def test_old_questions_and_answers_come_only_from_a_search(talk, recalled, now):
-    talk("Give me a pancake recipe", "Pancake recipe: two eggs, flour and milk.", reading={"kind": "request"})
+    talk("Give me a pancake recipe", "Pancake recipe: two eggs, flour and milk.", reading={"kind": "task"})
     assert recalled("Give me a pancake recipe") == []
     assert any("two eggs" in each for each in best("pancake recipe", now))
 

@@ -91,7 +91,7 @@ def test_recalling_an_answer_about_outside_text_brings_its_taint(call):
     ("said", "reading", "left"),
     [
         ("I use Fahrenheit", rule("I use Fahrenheit", "units", value="fahrenheit"), []),
-        ("I use Fahrenheit", {"kind": "request"}, ["I use Fahrenheit"]),
+        ("I use Fahrenheit", {"kind": "task"}, ["I use Fahrenheit"]),
         (
             "my bike is a green Brompton",
             fact("green Brompton", "I have a green Brompton"),
