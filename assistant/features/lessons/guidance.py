@@ -49,7 +49,7 @@ class Guidance(Struct, frozen=True):
         ]
 
 
-def guidance_for(request: str, settings: object = None, *, budget_tokens: int = BUDGET_TOKENS) -> Guidance:
+def guidance_for(request: str, *, budget_tokens: int = BUDGET_TOKENS) -> Guidance:
     """Where two lessons settle the same thing, the narrower one holds."""
     used: list[Lesson] = []
     for lesson in _candidates(request):

@@ -32,9 +32,10 @@ _MOST_PASSAGES = 20
 _TOKENS_EACH = 150
 _JUST_SAID = 8
 
-# A text bears on a request if their cosine, or the share of the request's terms that it has, reaches these.
+# A text bears on a request at this cosine, or a little below it if it has this share of the request's terms.
 _FACT_COSINE, _FACT_SHARE = 0.3, 0.1
 _PASSAGE_COSINE, _PASSAGE_SHARE = 0.55, 0.6
+_MADE_UP_BY_WORDS = 0.15
 _BEHIND_THE_BEST_FACT = 0.25
 _COVERED = 0.8
 
@@ -143,7 +144,8 @@ def _passages_among(
 def _bears(match: Match, wanted: set[str], cosine: float, share: float) -> bool:
     speaker = match.passage.speaker if match.passage.kind == "passage" else ""
     said = f"{speaker or ''} {match.passage.text[:_LONGEST_READ]}"
-    return match.similarity >= cosine or share_found(wanted, said) >= share
+    may_be_meant = not match.similarity or match.similarity >= cosine - _MADE_UP_BY_WORDS
+    return match.similarity >= cosine or (may_be_meant and share_found(wanted, said) >= share)
 
 
 def _recollection(passage: Passage, query: str, now: datetime) -> Recollection:
