@@ -86,7 +86,9 @@ def _work(
     if previous:
         previous.join()
     with busy(), suppress(Cancelled, Failure):
-        while not cancel.cancelled and (job := jobs.next_for(endpoint.profile.name)):
+        tried = 0  # A job that fails waits for the next answer, by when an outage may be over.
+        while not cancel.cancelled and (job := jobs.next_for(endpoint.profile.name, after=tried)):
+            tried = job.id
             emit = partial(_post, job)
             turn = Turn(
                 settings=settings,

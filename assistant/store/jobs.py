@@ -22,11 +22,11 @@ def add(tasks: list[str], message: int, model: str) -> None:
         )
 
 
-def next_for(model: str) -> Job | None:
+def next_for(model: str, after: int = 0) -> Job | None:
     rows = query(
         "SELECT jobs.id, task, message, conversation FROM jobs JOIN messages ON messages.id = message"
-        " WHERE model = ? ORDER BY attempts, jobs.id LIMIT 1",
-        (model,),
+        " WHERE model = ? AND jobs.id > ? ORDER BY jobs.id LIMIT 1",
+        (model, after),
     )
     return Job(*rows[0]) if rows else None
 

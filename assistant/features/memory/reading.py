@@ -21,6 +21,7 @@ from assistant.features.memory import passages
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret, save_fact
 from assistant.features.memory.indexing import index_some
+from assistant.features.memory.passages import Passage
 from assistant.features.memory.recall import facts_near
 from assistant.features.memory.store import Memory
 from assistant.prompts import prompt
@@ -61,7 +62,8 @@ def read_message(turn: Turn) -> None:
         for fact in memories.unread(_MOST_UNREAD):
             _read_given(turn, fact)
     erasures, message = erasure.count(), conversations.message(turn.message_id)
-    if not message or message.origin != "user":
+    passage = passages.fetch([turn.message_id]).get(turn.message_id)
+    if not (message and passage and message.origin == "user"):
         return
     kind = _kind_of(turn, message.text) if 0 < tokens(message.text) <= _longest(turn) else "task"
     own = memories.from_message(message.id)
@@ -76,7 +78,7 @@ def read_message(turn: Turn) -> None:
             if sources_of(fact.record) == [Record("message", message.id)]:
                 erasure.delete(fact.record)
     if kind in ("personal_fact", "fact_and_rule") and turn.settings.memory.learn:
-        _learn_facts(turn, message.text, own, erasures)
+        _learn_facts(turn, passage, own, erasures)
 
 
 def _kind_of(turn: Turn, text: str) -> str:
@@ -87,31 +89,29 @@ def _kind_of(turn: Turn, text: str) -> str:
 def _facts_in(turn: Turn, text: str, known: Sequence[Memory]) -> list[Fact]:
     question = numbered(text, [each.text for each in known])
     found = structured(turn, Facts, prompt("memory.facts"), question, purpose="memory", examples=_FACTS, max_tokens=400)
-    return [each for each in found.facts if each.lasting and is_quoted(each.quote, text)]
+    stated = (each for each in found.facts if each.lasting and is_quoted(each.quote, text))
+    return [each for each in stated if not holds_secret(f"{each.quote} {each.fact}")]
 
 
-def _learn_facts(turn: Turn, text: str, own: list[Memory], erasures: int) -> None:
-    known = _known(turn, text, own, _just_learnt(turn))
-    found = [each for each in _facts_in(turn, text, known) if not holds_secret(f"{each.quote} {each.fact}")]
+def _learn_facts(turn: Turn, message: Passage, own: list[Memory], erasures: int) -> None:
+    known = _known(turn, message.text, message.created, _just_learnt(turn))
+    said_at = datetime.fromtimestamp(message.created, turn.settings.zone())
+    found = _facts_in(turn, message.text, known)
     with erasure.unless_since(erasures):
-        said_at = datetime.fromtimestamp(
-            passages.fetch([turn.message_id])[turn.message_id].created, turn.settings.zone()
-        )
         for each in found:
-            _keep(
-                turn, each, _dated(_worded(each, text, known), each.day, said_at), _replaced(each, known), own, said_at
-            )
+            text = _dated(_worded(each, message.text, known), each.day, said_at)
+            _keep(turn, each, text, _replaced(each, known), own, said_at)
     index_some(turn.cancel)
 
 
 def _read_given(turn: Turn, fact: Memory) -> None:
-    erasures, known = erasure.count(), _known(turn, fact.text, [fact], [])
+    erasures, known = erasure.count(), _known(turn, fact.text, fact.created)
     found = _facts_in(turn, fact.text, known) if tokens(fact.text) <= _longest(turn) else []
     with erasure.unless_since(erasures):
         memories.mark_read(fact)
         for each in found:
-            if older := [old for old in _replaced(each, known) if old.id < fact.id]:
-                turn.emit(Notice(str(save_fact(fact.text, turn.now(), replaces=older))))
+            if replaced := _replaced(each, known):
+                turn.emit(Notice(str(save_fact(fact.text, turn.now(), replaces=replaced))))
             memories.set_home(fact, each.home if is_quoted(each.home, fact.text) else "")
 
 
@@ -155,11 +155,11 @@ def _replaced(found: Fact, known: Sequence[Memory]) -> list[Memory]:
     return [fact for number, fact in enumerate(known, 1) if number in found.replaces]
 
 
-def _known(turn: Turn, text: str, apart_from: list[Memory], recent: list[Memory]) -> list[Memory]:
-    """The facts that the text may change or refer to, oldest first."""
+def _known(turn: Turn, text: str, said: float, recent: Sequence[Memory] = ()) -> list[Memory]:
+    """The earlier facts that the text may change or refer to, oldest first."""
     found = dict.fromkeys([*recent[-2:], *memories.among(each.record for each in facts_near(text))])
-    others = [each for each in found if each not in apart_from]
-    return sorted(others[: turn.model.profile.room // _TOKENS_FOR_EACH_KNOWN], key=lambda each: each.id)
+    earlier = [each for each in found if each.created < said]
+    return sorted(earlier[: turn.model.profile.room // _TOKENS_FOR_EACH_KNOWN], key=lambda each: each.id)
 
 
 def _just_learnt(turn: Turn) -> list[Memory]:

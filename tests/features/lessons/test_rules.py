@@ -102,7 +102,10 @@ def test_a_rule_for_one_topic_does_not_end_a_general_one(talk):
 
 
 def test_forgetting_one_lesson_leaves_the_others_of_its_remark(talk, home):
-    talk("Use Fahrenheit, and no emojis", reading=FAHRENHEIT | {"rules": FAHRENHEIT["rules"] + rule("no emojis")["rules"]})
+    talk(
+        "Use Fahrenheit, and no emojis",
+        reading=FAHRENHEIT | {"rules": FAHRENHEIT["rules"] + rule("no emojis")["rules"]},
+    )
     forget_lessons(find_lessons("1"))
     assert in_force() == ["and no emojis"]
     assert not any(b"Fahrenheit" in file.read_bytes() for file in home.glob("assistant.db*"))

@@ -18,6 +18,6 @@ def test_bad_learns_a_lesson_and_answers_again_with_it(chat_server):
         terminal.run("/feedback 4 nice")
         assert "too long" in terminal.run("/lessons")
         assert "▁▆" in terminal.run("/lessons report")
-    *_, asked = chat_server.bodies[-1]["messages"]
+    *_, asked = [each for each in chat_server.bodies if "response_format" not in each][-1]["messages"]
     assert asked["content"].endswith("Keep answers short.]\n\nWhat is a comet?")
     assert [(each.text, each.rating) for each in experiences.recent_feedback(5)] == [("nice", 4), ("too long", 1)]

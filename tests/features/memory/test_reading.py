@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.config.file import save_settings
-from assistant.core.events import Notice
+from assistant.core.events import Notice, ignore
 from assistant.core.messages import Message, from_user
 from assistant.errors import Passing
 from assistant.features.lessons import store as lessons
@@ -9,7 +9,10 @@ from assistant.features.memory import store as memories
 from assistant.features.memory.facts import restore_fact, save_fact, unsay
 from assistant.features.memory.forgetting import forget_conversation
 from assistant.features.memory.reading import read_message
-from assistant.store import conversations
+from assistant.store import conversations, jobs
+from assistant import background
+from assistant.coordinator import Coordinator, Options
+from assistant.core.approval import Nobody
 from tests.fakes.model import ScriptedModel
 from tests.fakes.readings import fact
 
@@ -121,9 +124,9 @@ def test_a_relative_day_is_saved_as_the_date_that_it_meant_when_said(make_turn, 
     assert facts() == [saved]
 
 
-def test_a_fact_given_by_command_is_read_once_after_the_next_answer(talk, make_turn, facts, now):
+def test_a_fact_given_by_command_is_read_once_after_the_next_answer(talk, make_turn, facts):
     talk("I live in Oslo", reading=OSLO)
-    save_fact("I live in Lima", now)
+    save_fact("I live in Lima", make_turn().now())
     for script in ([fact("I live in Lima", home="Lima", replaces=[1]), {}], [{}]):
         read_message(make_turn(ScriptedModel(*script), message_id=conversations.append("two", from_user("Hi"))))
     assert (facts(), memories.home_city()) == (["I live in Lima"], "Lima")
@@ -160,3 +163,16 @@ def test_a_message_forgotten_while_the_model_reads_it_leaves_no_fact(talk, facts
     with pytest.raises(Passing):
         talk("I play the cello", reading=read)
     assert facts() == []
+
+
+def test_a_reading_that_fails_is_tried_after_the_next_answer_and_replaces_nothing_newer(chat_server, facts):
+    coordinator = Coordinator(Options(), Nobody(), ignore)
+    chat_server.reading = "not JSON"
+    coordinator.answer("I drive a Skoda")
+    background.wait(10)
+    assert jobs.pending() == 1
+    chat_server.reading = fact("I drive a Skoda", replaces=[1])
+    memories.mark_read(save_fact("I drive a Fiat", coordinator.settings.now()).fact)
+    coordinator.answer("Thanks")
+    background.wait(10)
+    assert facts() == ["I drive a Fiat", "I drive a Skoda"]
