@@ -30,7 +30,7 @@ class Trace:
 
     def may_be_in(self, text: str) -> bool:
         """A quick test of a text of any length, before it is cut into sentences."""
-        whole = folded(text)
+        whole = folded(text) if self._statements else ""
         # A stem may end in a "y" that the word lacks.
         return any(all(term.removesuffix("y") in whole for term in wanted) for wanted, _ in self._statements)
 

@@ -49,6 +49,7 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     fact: Sentence
     home: Short = ""
     day: Short = ""
+    matters_for: Short = ""
     replaces: Annotated[tuple[int, ...], Meta(max_length=3)] = ()
 
 
@@ -112,7 +113,7 @@ def _read_given(turn: Turn, fact: Memory) -> None:
         for each in found:
             if replaced := _replaced(each, known):
                 turn.emit(Notice(str(save_fact(fact.text, turn.now(), replaces=replaced))))
-            memories.set_home(fact, each.home if is_quoted(each.home, fact.text) else "")
+            _annotate(fact, each)
 
 
 def _keep(turn: Turn, found: Fact, text: str, replaced: list[Memory], own: list[Memory], now: datetime) -> None:
@@ -125,7 +126,12 @@ def _keep(turn: Turn, found: Fact, text: str, replaced: list[Memory], own: list[
         if saved.is_new or saved.replaced:
             turn.emit(Notice(str(saved)))
         fact = saved.fact
+    _annotate(fact, found)
+
+
+def _annotate(fact: Memory, found: Fact) -> None:
     memories.set_home(fact, found.home if is_quoted(found.home, found.quote) else "")
+    memories.set_occasions(fact, found.matters_for)
 
 
 def _say_the_same(first: str, second: str) -> bool:
@@ -197,11 +203,12 @@ _FACTS = [
     (numbered(message, known), Facts(facts))
     for message, known, facts in (
         (
-            "I'm Bo, a welder. Tired today. Any ideas for exercise?",
+            "I'm Bo, a welder with a bad knee. Tired today. Any tips?",
             [],
             (
                 Fact("I'm Bo", True, "My name is Bo"),
                 Fact("a welder", True, "I am a welder"),
+                Fact("a bad knee", True, "I have a bad knee", matters_for="exercise, sport"),
                 Fact("Tired today", False, "I am tired"),
             ),
         ),
@@ -223,6 +230,6 @@ _FACTS = [
             ["My shoe size is 44"],
             (Fact("it's 42, not 44", True, "My shoe size is 42", replaces=(1,)),),
         ),
-        ("我也会弹吉他", ["我会弹钢琴"], (Fact("我也会弹吉他", True, "我会弹吉他"),)),
+        ("我也不吃羊肉", ["我不吃香菜"], (Fact("我也不吃羊肉", True, "我不吃羊肉", matters_for="meals, recipes"),)),
     )
 ]

@@ -1,6 +1,6 @@
 """The facts and past messages that bear on a request. Anything else would cost time and mislead a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -15,7 +15,7 @@ from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret
 from assistant.features.memory.indexing import index_some
 from assistant.features.memory.passages import Passage
-from assistant.features.memory.search import FAINT, LONGEST_QUERY, Match, best_matches, by_date, search
+from assistant.features.memory.search import LONGEST_QUERY, Match, best_matches, by_date, cosines, search
 from assistant.models.embedder import embedder_ready
 from assistant.phrases import say
 from assistant.prompts import prompt
@@ -28,6 +28,7 @@ from assistant.text.terms import keywords, share_found, speaks_of_self, terms
 _MOST_TOKENS = 1500
 _LONGEST_READ = 10_000
 _MOST_FACTS = 12
+_MOST_OCCASIONS = 30
 _MOST_PASSAGES = 20
 _TOKENS_EACH = 150
 _JUST_SAID = 8
@@ -35,6 +36,7 @@ _JUST_SAID = 8
 # A text bears on a request at this cosine, or a little below it if it has this share of the request's terms.
 _FACT_COSINE, _FACT_SHARE = 0.3, 0.1
 _PASSAGE_COSINE, _PASSAGE_SHARE = 0.55, 0.6
+_OCCASION_COSINE = 0.42
 _MADE_UP_BY_WORDS = 0.15
 _BEHIND_THE_BEST_FACT = 0.25
 _COVERED = 0.8
@@ -62,7 +64,7 @@ def recall(
         index_some(Cancellation(), _JUST_SAID)
     query, now = query[:LONGEST_QUERY], settings.now()
     matches = search(query)
-    facts = _facts_among(matches, query, FAINT if budget_tokens >= _MOST_TOKENS else _FACT_COSINE)
+    facts = list(dict.fromkeys([*_facts_among(matches, query), *_to_be_minded(query)]))
     others = _passages_among(matches, query, now, unread, in_context_from)
     known = " ".join(each.text for each in facts)
     more = (each for each in others if share_found(terms(each.text[:_LONGEST_READ]), known) < _COVERED)
@@ -78,13 +80,13 @@ def recall(
 def look_up(query: str, now: datetime, limit: int, *, asked_in: int) -> tuple[list[Recollection], bool]:
     """The best matches for a deliberate search, and whether all of them may be trusted."""
     matches = (each for each in best_matches(query, now, limit * 4) if each.key != asked_in)
-    found = list(islice(filter(_is_quotable, matches), limit)) or _facts_among([], query, _FACT_COSINE)
+    found = list(islice(filter(_is_quotable, matches), limit)) or _facts_among([], query)
     return [_recollection(each, query, now) for each in found], all(map(_is_trusted, found))
 
 
 def facts_near(text: str) -> list[Passage]:
     """The current facts that bear on the text, best first."""
-    return _facts_among(search(text), text[:LONGEST_QUERY], _FACT_COSINE) if memories.count("fact") else []
+    return _facts_among(search(text), text[:LONGEST_QUERY]) if memories.count("fact") else []
 
 
 def facts_with(words: str) -> list[Passage]:
@@ -105,15 +107,26 @@ def note_use(message_id: int, recollections: Sequence[Recollection]) -> None:
         derivations.link(Record("message", message_id), [each.record for each in recollections])
 
 
-def _facts_among(matches: Sequence[Match], query: str, cosine: float) -> list[Passage]:
+def _facts_among(matches: Sequence[Match], query: str) -> list[Passage]:
     facts, wanted = [each for each in matches if each.passage.kind == "fact"], terms(query)
-    cosine = max([cosine, *(each.similarity - _BEHIND_THE_BEST_FACT for each in facts)])
+    cosine = max([_FACT_COSINE, *(each.similarity - _BEHIND_THE_BEST_FACT for each in facts)])
     found = [each.passage for each in facts if _bears(each, wanted, cosine, _FACT_SHARE)]
     if not found and speaks_of_self(query) and not embedder_ready():
         # By words alone, "my hobbies" has nothing in common with "I like reading" but who is meant.
         newest = [-each.id for each in memories.newest("fact", _MOST_FACTS)]
         return list(passages.fetch(newest).values())
     return found[:_MOST_FACTS]
+
+
+def _to_be_minded(query: str) -> Iterable[Passage]:
+    """The facts, such as an allergy, whose occasion this is."""
+    facts = memories.with_occasions(_MOST_OCCASIONS)
+    closeness = cosines(query, [each.matters_for for each in facts])
+    return passages.fetch(
+        -fact.id
+        for fact, cosine in zip(facts, closeness, strict=True)
+        if cosine >= _OCCASION_COSINE or terms(fact.matters_for) & terms(query)
+    ).values()
 
 
 def _passages_among(

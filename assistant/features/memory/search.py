@@ -17,7 +17,6 @@ from assistant.models.host.resident import resident
 from assistant.text.terms import keywords, search_words
 
 LONGEST_QUERY = 1000
-FAINT = 0.18  # The cosine of a diet with a request for dinner. Only a fact is worth finding so far away.
 
 _MOST_WORDS = 24
 _CANDIDATES = 100
@@ -66,8 +65,6 @@ def search(query: str, depth: int = _CANDIDATES) -> list[Match]:
     scores: dict[int, float] = defaultdict(float, _scaled(by_words, depth, floor=0))
     for key, score in _scaled(by_meaning, depth, floor=_UNRELATED).items():
         scores[key] += _MEANING * score
-    faint = passages.fetch(key for key, cosine in by_meaning.items() if key < 0 and FAINT <= cosine <= _UNRELATED)
-    scores |= {key: scores[key] for key, each in faint.items() if each.kind == "fact"}
     found = passages.fetch(scores)
     _add_context(scores, found)
     found |= passages.fetch(scores.keys() - found.keys())
@@ -106,6 +103,21 @@ def period_in(query: str, now: datetime) -> tuple[float, float] | None:
                         end = datetime.combine(when.last_day + timedelta(1), time(), now.tzinfo)
                         return when.start.timestamp(), end.timestamp()
     return None
+
+
+def cosines(query: str, phrases: list[str]) -> list[float]:
+    """With phrases that are not stored as passages; 0 without the embedder."""
+    with suppress(Failure):
+        if phrases and embedder_ready():
+            return _cosines(query, phrases)
+    return [0] * len(phrases)
+
+
+@resident
+def _cosines(query: str, phrases: list[str]) -> list[float]:
+    from assistant.features.memory import nearest
+
+    return nearest.cosines(query, phrases)
 
 
 def _by_meaning(query: str, also: list[int]) -> dict[int, float]:

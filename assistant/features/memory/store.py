@@ -11,7 +11,7 @@ from assistant.text.words import indexed
 
 Kind = Literal["fact", "passage", "superseded"]
 
-_COLUMNS = "name, kind, text, time, created, speaker, conversation, home"
+_COLUMNS = "name, kind, text, time, created, speaker, conversation, home, matters_for"
 _PAGE = 1000
 
 
@@ -26,6 +26,8 @@ class Memory(Struct, frozen=True):
     conversation: str | int | None = None
     home: str = ""
     """The city, if it says where the user lives."""
+    matters_for: str = ""
+    """The occasions on which a diet or a limit of health must be minded."""
     id: int = 0
 
     @property
@@ -39,7 +41,7 @@ def add(memories: Sequence[Memory]) -> list[Memory]:
     with transaction() as db:
         for each in memories:
             row = db.execute(
-                f"INSERT INTO memories ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                f"INSERT INTO memories ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 structs.astuple(each)[:-1],
             ).fetchone()
             saved.append(structs.replace(each, id=row["id"]))
@@ -68,6 +70,16 @@ def set_home(fact: Memory, city: str) -> None:
         with transaction() as db:
             db.execute("UPDATE memories SET home = '' WHERE kind = 'fact' AND home != ''")
             db.execute("UPDATE memories SET home = ? WHERE id = ?", (city, fact.id))
+
+
+def set_occasions(fact: Memory, matters_for: str) -> None:
+    if matters_for:
+        with transaction() as db:
+            db.execute("UPDATE memories SET matters_for = ? WHERE id = ?", (matters_for, fact.id))
+
+
+def with_occasions(limit: int) -> list[Memory]:
+    return _where("kind = 'fact' AND matters_for != '' ORDER BY created DESC LIMIT ?", limit)
 
 
 def home_city() -> str:

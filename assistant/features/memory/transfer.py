@@ -30,6 +30,7 @@ class Line(Struct, frozen=True, omit_defaults=True):
     conversation: str | int | None = None
     superseded: bool = False
     home: str = ""
+    matters_for: str = ""
 
 
 def import_file(file: BinaryIO, now: datetime) -> tuple[int, int]:
@@ -54,7 +55,9 @@ def import_file(file: BinaryIO, now: datetime) -> tuple[int, int]:
 def export_lines() -> Iterator[bytes]:
     for each in memories.everything():
         superseded = each.kind == "superseded"
-        line = Line(each.text, each.name, each.time, each.speaker, each.conversation, superseded, each.home)
+        line = Line(
+            each.text, each.name, each.time, each.speaker, each.conversation, superseded, each.home, each.matters_for
+        )
         yield msgspec.json.encode(line) + b"\n"
 
 
@@ -73,7 +76,9 @@ def _memory(line: Line, now: datetime) -> Memory:
     created = moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp()
     datetime.fromtimestamp(created, now.tzinfo)  # It fails on a day that cannot be shown in this zone.
     name = new_id() if line.id is None else line.id
-    return Memory(name, kind, redact(line.text), time, created, line.speaker, line.conversation, line.home)
+    return Memory(
+        name, kind, redact(line.text), time, created, line.speaker, line.conversation, line.home, line.matters_for
+    )
 
 
 def _identity(memory: Memory) -> tuple[object, ...]:

@@ -96,7 +96,9 @@ IN_A_CONVERSATION = {
     "tool result": from_a_file("notes.txt", SAID, "read_file", path="notes.txt"),
     "tool error": failed,
     "search index": from_a_file("notes.txt", SAID, "search_files", query="cabin"),
-    "table cache": from_a_file("t.csv", f"place,n\n{MARKER},1\n", "query_table", path="t.csv", sql="SELECT n FROM t"),
+    "table cache": from_a_file(
+        "t.csv", f"place,n\n{MARKER},1\n", "query_table", path="t.csv", sql="SELECT place FROM t"
+    ),
     "undo copy": from_a_file("notes.txt", SAID, "write_file", path="notes.txt", content="Nothing."),
     "undo name": lambda chat: chat.use("write_file", path=f"{MARKER}.txt", content=SAID),
     "reminder": lambda chat: chat.use("add_reminder", text=f"Drive to {MARKER}", when="tomorrow at 9"),
@@ -115,6 +117,7 @@ BY_COMMAND = {
 @pytest.fixture
 def chat(chat_server, home, monkeypatch):
     (home / "tmp").mkdir()
+    monkeypatch.setattr("assistant.features.tables.loading.WORTH_KEEPING", 0)
     monkeypatch.setattr(tempfile, "tempdir", str(home / "tmp"))
     return Chat(chat_server)
 

@@ -1,6 +1,9 @@
 import pytest
 
+from assistant import background
 from assistant.config.file import save_settings
+from assistant.coordinator import Coordinator, Options
+from assistant.core.approval import Nobody
 from assistant.core.events import Notice, ignore
 from assistant.core.messages import Message, from_user
 from assistant.errors import Passing
@@ -10,9 +13,6 @@ from assistant.features.memory.facts import restore_fact, save_fact, unsay
 from assistant.features.memory.forgetting import forget_conversation
 from assistant.features.memory.reading import read_message
 from assistant.store import conversations, jobs
-from assistant import background
-from assistant.coordinator import Coordinator, Options
-from assistant.core.approval import Nobody
 from tests.fakes.model import ScriptedModel
 from tests.fakes.readings import fact
 

@@ -196,6 +196,12 @@ def test_meaning_finds_what_words_miss_in_either_language(embedder, now, recalle
     assert recalled("What is the capital of France?") == []
 
 
+def test_a_diet_is_minded_when_a_meal_is_asked_for(embedder, talk, recalled):
+    talk("I am vegetarian", reading=fact("I am vegetarian", matters_for="meals, recipes"))
+    assert recalled("Suggest a dinner for tonight") == recalled("今晚吃什么") == ["I am vegetarian"]
+    assert recalled("Who wrote Emma?") == []
+
+
 def test_vectors_come_with_the_job_and_go_with_forgetting(embedder, now, talk, make_turn):
     message = talk("The spare key is under the green flowerpot")
     index_new(make_turn())
