@@ -65,7 +65,7 @@ def _weather(settings: Settings, day: date) -> tuple[str, str]:
         forecast = day_line(settings, day)
     except Failure as failure:
         return "", say("agenda.no_weather", reason=failure)
-    return f"{forecast.text} ({forecast.credit})", ""
+    return f"{forecast.text}\n{forecast.credit}", ""
 
 
 def _block(day: Day) -> str:

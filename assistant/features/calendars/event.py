@@ -48,7 +48,7 @@ class Event(Struct, frozen=True, array_like=True):
         if self.unknown_zone:
             remarks.append(say("calendars.unknown_zone", zone=self.unknown_zone))
         title = self.title or say("calendars.untitled")
-        return f"{title} ({'; '.join(remarks)})" if remarks else title
+        return say("calendars.remarked", title=title, remarks=say("dates.comma").join(remarks)) if remarks else title
 
     def line(self) -> str:
         day = self.start.date()

@@ -15,6 +15,7 @@ from assistant.features.reminders.schedule import Schedule
 from assistant.features.reminders.tools import add_reminder, change_reminder, finish_reminder, list_reminders
 from assistant.phrases import use_language
 from assistant.store import conversations
+from assistant.store.database import transaction
 
 pytestmark = pytest.mark.usefixtures("set_clock")
 
@@ -355,6 +356,15 @@ def test_repeats_follow_the_person(add, set_clock, start, end, when, rung):
     add("pills", when)
     save_settings({"timezone": end})
     assert hours_rung(set_clock, ["03-25", "03-26"]) == rung
+
+
+def test_a_repeat_stored_without_its_zone_keeps_its_time_and_then_follows(add, set_clock):
+    add("pills", "every day at 8")
+    with transaction() as db:
+        db.execute("UPDATE reminders SET zone = ''")
+    assert hours_rung(set_clock, ["03-25"]) == ["03-25 08"]
+    save_settings({"timezone": "America/New_York"})
+    assert hours_rung(set_clock, ["03-26"]) == ["03-26 12"]
 
 
 def test_an_hour_that_the_clocks_skip_is_missed_only_that_night(add, set_clock):

@@ -143,3 +143,10 @@ def test_the_tool_adds_one_but_not_on_the_word_of_outside_text(make_turn, set_cl
     with pytest.raises(BadArguments):
         add_routine.run(make_turn(), arguments | {"when": "now and then"})
     assert add_routine.run(make_turn(), arguments).text.startswith('Routine 1, "给我一份简报": Thursday 25 March')
+
+
+def test_forgetting_reaches_what_was_added_by_command(command, chat_server, home):
+    command("routines", "add", "Check on the Zanzibar booking", "--when", "daily")
+    command("reminders", "add", "Pay for the Zanzibar booking")
+    command("memory", "forget", "Zanzibar booking", "--yes")
+    assert not any(b"Zanzibar" in file.read_bytes() for file in home.rglob("*") if file.is_file())
