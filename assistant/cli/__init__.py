@@ -1,5 +1,6 @@
 """The command line. Only the module of the command that runs is imported."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -42,6 +43,7 @@ Examples:
 
 def main() -> None:
     gc.set_threshold(100_000)  # Importing makes many objects and little garbage.
+    atexit.register(gc.freeze)  # Spares the last collections, which would walk every module.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     arguments = sys.argv[1:]

@@ -16,9 +16,9 @@ from assistant.feature_table import FEATURES, folder_of
 
 Language = Literal["en", "zh"]
 
-_HAN = re.compile("[\u3400-\u9fff]")
-_LATIN_WORD = re.compile("[A-Za-z]+")
-_KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+# Wide ranges are slow to compile, so these wait for a text that is not ASCII.
+_HAN = "[\u3400-\u9fff]"
+_KANA_OR_HANGUL = "[\u3040-\u30ff\uac00-\ud7af]"
 
 _process_language: Language = "zh" if os.environ.get("LC_ALL", os.environ.get("LANG", "")).startswith("zh") else "en"
 _thread = threading.local()
@@ -52,8 +52,9 @@ def follow_language(text: str, setting: Language | Literal["auto"]) -> None:
 def language_of(text: str) -> Language | None:
     """None when the text has no words to judge by."""
     sample = text[:2000]
-    han, latin = len(_HAN.findall(sample)), len(_LATIN_WORD.findall(sample))
-    if han and han >= latin and not _KANA_OR_HANGUL.search(sample):
+    han = 0 if sample.isascii() else len(re.findall(_HAN, sample))
+    latin = len(re.findall("[A-Za-z]+", sample))
+    if han and han >= latin and not re.search(_KANA_OR_HANGUL, sample):
         return "zh"
     return "en" if latin else None
 
