@@ -171,7 +171,7 @@ class Coordinator:
         messages = self._conversation.briefed()
         del messages[len(messages) - leaving_out :]
         return Request(
-            context.instructions(self.model.profile, self.settings.now(), "\n\n".join(further)),
+            context.instructions("\n\n".join(further)),
             messages,
             context.offered(self.offered(turn), messages, self.model.profile),
             schema=self.options.schema,

@@ -7,6 +7,7 @@ import sys
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from assistant import background
 from assistant.config.file import load_settings, save_settings
 from assistant.config.paths import cache_folder
 from assistant.config.settings import Services
@@ -27,7 +28,7 @@ REAL_CACHE = cache_folder()
 
 # Child processes start twice as fast from bytecode, and a model's threads must not wait on a core that a test holds.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-os.environ.update(CANDLE_NUM_THREADS="1", RAYON_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -114,6 +115,8 @@ def chat_server(home):
     server.structured = {}
     save_settings({"model": "scripted", "base_url": f"{server.url}/v1"})
     yield server
+    background.pause()  # Or a job of this test would go on into the next.
+    background.wait(5)
     server.close()
 
 

@@ -1,10 +1,8 @@
 """Keeping a long conversation inside the window: a running summary stands for its older exchanges."""
 
-from collections.abc import Sequence
-
-from assistant.core.budget import clip, message_tokens, tokens
+from assistant.core.budget import clip, message_tokens
 from assistant.core.messages import Message, exchanges, from_model, from_user
-from assistant.core.model import Profile, Request, complete
+from assistant.core.model import READING_AHEAD, Profile, Request, complete
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.phrases import say
@@ -12,15 +10,11 @@ from assistant.prompts import prompt
 from assistant.store import conversations, erasure, summaries
 from assistant.store.database import transaction
 from assistant.store.summaries import Summary
-from assistant.text.terms import keywords
 
-_SHARE_OF_WINDOW = 0.3
+_SHARE_OF_WINDOW = 0.4
 _MOST_TOKENS = 32_000
-_SMALL_MODEL_TOKENS = 450
 _MOST_EXCHANGES = 300  # Reached only while summaries fail or wait. The older ones are still found by recall.
 _SUMMARY_TOKENS = 600
-_DIGEST_TOKENS = 80
-_DIGEST_LINE_BYTES = 100
 
 
 def working_messages(conversation: str) -> list[Message]:
@@ -40,21 +34,20 @@ def revision(conversation: str) -> tuple[int, int]:
     return summaries.of(conversation).through, erasure.count()
 
 
-def threshold(profile: Profile, recent: Sequence[Message] = ()) -> int:
-    """The tokens of unsummarised messages at which the older ones are summarised.
-
-    A small model reads slowly and copies what it reads, so it gets few, unless they hold material to ask about.
-    """
-    brief = profile.small and not any(each.untrusted for each in recent)
-    return min(int(profile.window * _SHARE_OF_WINDOW), _SMALL_MODEL_TOKENS if brief else _MOST_TOKENS)
+def threshold(profile: Profile) -> int:
+    """The tokens of unsummarised messages at which the older ones are summarised."""
+    return min(int(profile.window * _SHARE_OF_WINDOW), _MOST_TOKENS)
 
 
 def summarise_ahead(turn: Turn) -> None:
     """The job. It acts well before the window is full, so that no answer waits for it."""
     recent = _unsummarised(turn.conversation, summaries.of(turn.conversation))
-    limit = threshold(turn.model.profile, recent)
+    limit = threshold(turn.model.profile)
     if sum(map(message_tokens, recent)) > limit or len(exchanges(recent)) >= _MOST_EXCHANGES // 2:
-        compact(turn, keep_tokens=limit // 3)
+        compact(turn, keep_tokens=limit // 4)
+        if turn.model.profile.reads_slowly:  # Or the next answer would wait while the changed start is read.
+            messages = [*working_messages(turn.conversation), from_user("")]
+            complete(turn.model, Request(prompt("system"), messages, purpose=READING_AHEAD), turn.cancel)
 
 
 def compact(turn: Turn, keep_tokens: int = 0) -> int:
@@ -91,25 +84,13 @@ def _fitting(groups: list[list[Message]], room: int) -> int:
 
 
 def _summarised(turn: Turn, so_far: str, messages: list[Message], limit: int) -> str:
-    if turn.model.profile.small:
-        return _digest(so_far, messages)
-    length = min(_SUMMARY_TOKENS, turn.model.profile.window // 12)
+    length = min(_SUMMARY_TOKENS, turn.model.profile.room // 4)
     lines = [
         f"{each.role.title()}: {clip(' '.join([each.for_model(), *map(str, each.calls)]), limit // 4)}"
         for each in messages
     ]
     question = prompt("summarise", summary=so_far or "(none)", turns=clip("\n".join(lines), limit), words=length // 2)
-    request = Request(prompt("summariser"), [from_user(question)], purpose="summary")
+    request = Request(prompt("summariser"), [from_user(question)], max_tokens=length * 2, purpose="summary")
     if not (text := complete(turn.model, request, turn.cancel).message.text.strip()):
         raise Failure(say("turn.no_answer"))
     return clip(text, length * 2)
-
-
-def _digest(so_far: str, messages: list[Message]) -> str:
-    """The starts of the user's latest messages. A small model's reading would hold up the next turn."""
-    said = [" ".join(each.text.split()) for each in messages if each.origin == "user" and keywords(each.text[:200])]
-    starts = [text.encode()[:_DIGEST_LINE_BYTES].decode(errors="ignore") for text in said]
-    lines = [*so_far.splitlines(), *(f"User: {start}" for start in starts)]
-    while tokens("\n".join(lines)) > _DIGEST_TOKENS:
-        del lines[0]
-    return "\n".join(lines)

@@ -1,21 +1,24 @@
 """What a model is given for a turn, beside the conversation itself."""
 
+import re
 from collections.abc import Sequence
-from datetime import datetime
 
 from msgspec import structs
 
+from assistant.core.budget import fixed_tokens
 from assistant.core.hooks import Context
 from assistant.core.messages import Message
-from assistant.core.model import Profile, ToolSpec
+from assistant.core.model import Profile, Request, ToolSpec
 from assistant.core.tool import FunctionTool, Tool
 from assistant.core.turn import Turn
 from assistant.prompts import prompt
 
-_MOST_SERVER_TOOLS = 12
+_WORD_BREAK = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
+_MOST_CHOSEN = 12
+_WINDOW_PER_TOOL = 600
 
 
-def instructions(profile: Profile, now: datetime, further: str) -> str:
+def instructions(further: str) -> str:
     """The same bytes from turn to turn, so that they stay cached."""
     return f"{prompt('system')}\n\n{further}".strip()
 
@@ -26,17 +29,18 @@ def briefing(turn: Turn, contexts: Sequence[Context]) -> str:
 
 
 def offered(tools: Sequence[Tool], messages: Sequence[Message], profile: Profile) -> tuple[ToolSpec, ...]:
-    """Every tool, except that of many servers' tools only those that fit the request, or were just used, are kept."""
-    specs = [_terse(tool) for tool in tools]
-    from_servers = [spec for spec in specs if "__" in spec.name]
-    if len(from_servers) <= _MOST_SERVER_TOOLS:
-        return tuple(specs)
-    from assistant.conversation.shortlist import shortlist
-
+    """Every tool, unless servers have many or the window is small: then those that fit, or were just used."""
+    specs = tuple(map(_terse, tools))
+    crowded = fixed_tokens(Request("", [], specs), reads_schemas=profile.reads_schemas) > profile.window // 3
+    optional = [spec for spec in specs if crowded or "__" in spec.name]
+    limit = min(_MOST_CHOSEN, profile.window // _WINDOW_PER_TOOL) if crowded else _MOST_CHOSEN
+    if len(optional) <= limit:
+        return specs
     asked = " ".join([message.text for message in messages if message.role == "user"][-2:])
-    kept = {spec.name for spec in shortlist(from_servers, asked, _MOST_SERVER_TOOLS)}
+    kept = {spec.name for spec in shortlist(optional, asked, limit)}
     kept |= {call.name for message in messages[-8:] for call in message.calls}
-    return tuple(spec for spec in specs if "__" not in spec.name or spec.name in kept)
+    left_out = {spec.name for spec in optional} - kept
+    return tuple(spec for spec in specs if spec.name not in left_out)
 
 
 def _terse(tool: Tool) -> ToolSpec:
@@ -50,3 +54,22 @@ def _terse(tool: Tool) -> ToolSpec:
         for name, each in schema["properties"].items()
     }
     return structs.replace(tool.spec, parameters=schema | {"properties": properties})
+
+
+def shortlist(specs: Sequence[ToolSpec], request: str, limit: int) -> tuple[ToolSpec, ...]:
+    """At most `limit` of the tools, in their own order so that the same choice gives the same prompt."""
+    if len(specs) <= limit:
+        return tuple(specs)
+    from assistant.models.relevance import best_first
+
+    named = [at for at, spec in enumerate(specs) if "_" in spec.name and spec.name in request]
+    ranked = best_first(_WORD_BREAK.sub(" ", request), [_described(spec) for spec in specs])
+    return tuple(specs[at] for at in sorted(list(dict.fromkeys((*named, *ranked)))[:limit]))
+
+
+def _described(spec: ToolSpec) -> str:
+    parameters = [
+        f"{name} {schema.get('description', '') if isinstance(schema, dict) else ''}"
+        for name, schema in spec.parameters.get("properties", {}).items()
+    ]
+    return _WORD_BREAK.sub(" ", f"{spec.name}: {spec.description} {', '.join(parameters)}")

@@ -12,6 +12,9 @@ from assistant.phrases import say
 
 Schema = dict[str, Any]
 
+READING_AHEAD = "reading_ahead"
+"""The purpose of a request that wants no reply, only that its messages be in the cache for the next."""
+
 _SMALL_MODEL_ROOM = 600  # On a laptop it reads some 50 tokens a second.
 
 
@@ -46,6 +49,7 @@ class Request(Struct, frozen=True):
     grammar: str = ""
     """A Lark grammar that the reply must follow. Only the embedded model can."""
     max_tokens: int | None = None
+    """For a small model alone, since larger ones spend tokens on reasoning."""
     purpose: str = "chat"
     """The heading under which /usage counts it."""
     examples: tuple[Example, ...] = ()
@@ -101,7 +105,7 @@ class Profile(Struct, frozen=True):
     name: str
     window: int
     small: bool = False
-    """It chooses and phrases under a grammar, and leaves the rest to code."""
+    """It is asked through `models/guided`. Features go by the traits below, and never by this."""
     local: bool = False
     """What it is sent stays on this machine."""
     sees: bool = False
@@ -112,8 +116,12 @@ class Profile(Struct, frozen=True):
         return min(self.window // 3, _SMALL_MODEL_ROOM) if self.small else self.window // 3
 
     @property
+    def reads_slowly(self) -> bool:
+        return self.small
+
+    @property
     def reads_schemas(self) -> bool:
-        """Whether the schemas of a request's tools take up its window."""
+        """Whether it is shown the schemas of tools and answers, or only held to them by a grammar."""
         return not self.small
 
 

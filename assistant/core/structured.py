@@ -40,8 +40,8 @@ def structured(
         ]
     messages.append(from_user(question))
     schema = schema_of(shape)
-    if not turn.model.profile.small:
-        schema, max_tokens = _spelled_out(schema, schema.pop("$defs", {})), None
+    if turn.model.profile.reads_schemas:
+        schema = _spelled_out(schema, schema.pop("$defs", {}))
     request = Request(
         instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose, taught=2 * len(examples)
     )

@@ -1,17 +1,17 @@
 """Models that are used now and then, and are not worth their memory in between."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Generic, ParamSpec, TypeVar
 
-from assistant.models.embedded.memory import release_unused
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Lapsing(Generic[P, T]):
+class Unloading(Generic[P, T]):
     """Wraps a loader. What it loads serves one caller at a time, and is dropped once idle for `seconds`."""
 
     def __init__(self, load: Callable[P, T], seconds: float = 180) -> None:
@@ -39,4 +39,5 @@ class Lapsing(Generic[P, T]):
 
     def _drop(self) -> None:
         self._loaded.clear()
-        release_unused()
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)  # glibc would keep the freed memory.

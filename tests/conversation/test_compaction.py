@@ -45,14 +45,13 @@ def test_a_thousand_turns_cost_what_fifty_did_and_turn_three_is_still_found(summ
     assert "green flowerpot" in found.text
 
 
-def test_a_small_model_is_not_asked_and_gets_the_users_latest_words(make_turn):
-    turn = make_turn(ScriptedModel(small=True), conversation="one")
-    for _ in range(2):
-        chat(60)
-        compact(turn)
-    summary = working_messages("one")[0]
-    assert summary.text.endswith("User: Question 57\nUser: Question 58")
-    assert size([summary]) < 200
+def test_a_small_model_writes_the_summary_and_then_reads_the_new_start(make_turn):
+    turn = make_turn(ScriptedModel(*["The gist."] * 9, small=True, window=4096), conversation="one")
+    chat(100)
+    summarise_ahead(turn)
+    ahead = turn.model.requests[-1]
+    assert (ahead.purpose, ahead.messages[:-1]) == ("reading_ahead", working_messages("one"))
+    assert "The gist." in ahead.messages[0].text
 
 
 def test_a_short_conversation_costs_no_summary(summariser):

@@ -1,21 +1,24 @@
 """The real engine, on the smallest model."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import psutil
 import pytest
-from assistant.models.embedded.prefixes import Prefixes
+import requests
 from msgspec import Meta, Struct
 
 from assistant.config.file import load_settings, save_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import ignore
 from assistant.core.messages import from_user
-from assistant.core.model import Request, complete
+from assistant.core.model import Reading, Request, complete
 from assistant.core.structured import structured
 from assistant.errors import Passing
 from assistant.models.choice import ChosenModel
+from assistant.models.embedded.catalogue import read_manifest
+from assistant.models.embedded.engine import Engine, Job, Slot
 from assistant.models.hub import NotServed
 
 TINY = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -46,9 +49,8 @@ def test_an_answer_cut_by_the_limit_says_so(model):
     assert say(model, "Tell me a long story.", max_tokens=5).truncated
 
 
-@pytest.mark.parametrize(("rest", "whole"), [('" Paris."', "It is Paris."), ('""', "It is")])
-def test_a_reply_starts_with_its_opening_even_if_nothing_follows(model, rest, whole):
-    assert say(model, "Name a city.", opening="It is", grammar=f"start: {rest}").message.text == whole
+def test_a_grammar_holds_it(model):
+    assert say(model, "Name a city.", grammar='start: "Quito" | "Lima"').message.text in ("Quito", "Lima")
 
 
 def test_a_schema_holds_it(model, make_turn):
@@ -75,15 +77,28 @@ def test_ask_uses_a_tool_through_the_host(model, assistant):
     save_settings({"host": True})
     done = assistant("ask", "What time is it in Tokyo?", "-m", TINY, "--json", "--tools", "clock")
     assert [call["name"] for call in json.loads(done.stdout)["tool_calls"]] == ["clock"]
-    assert "mistralrs" not in done.stderr
+    assert "llama" not in done.stderr
 
 
-def test_prefixes_are_kept_once_until_there_is_no_room():
-    prefixes, kept = Prefixes(), 0
-    for start in [1, 1, *range(2, 30)]:
-        tokens = [start] * 300
-        if prefixes.should_keep(tokens, 400):
-            prefixes.add(tokens)
-            kept += 1
-    assert (kept, prefixes.reload_pays) == (9, True)
-    assert not Prefixes().should_keep([1] * 10, 400)
+def test_examples_are_read_once_and_nothing_of_the_users_is_kept_with_them(model, tmp_path):
+    folder = Path(model.endpoint.model)
+    weights, lesson = folder / read_manifest(folder).gguf, "The quick brown fox jumps over the lazy dog. " * 30
+
+    def read(engine, question):
+        *pieces, finished = engine.generate(Job(lesson + question, Slot.OTHER, 1, lesson), Cancellation())
+        return [piece for piece in pieces if isinstance(piece, Reading)], finished.usage
+
+    progress, _ = read(Engine(weights, 1024, tmp_path), "My secret is marzipan.")
+    assert progress[-1].done == progress[-1].total > 290
+    [saved] = tmp_path.iterdir()
+    later = Engine(weights, 1024, tmp_path)
+    progress, usage = read(later, "My secret is marzipan.")
+    assert (progress, usage.input_tokens - usage.cached_tokens) == ([], pytest.approx(8, abs=3))
+    saved.write_bytes(b"damaged")
+    assert read(Engine(weights, 1024, tmp_path), "Hello")[0]
+
+
+def test_its_port_answers_nobody_else(model, tmp_path):
+    folder = Path(model.endpoint.model)
+    engine = Engine(folder / read_manifest(folder).gguf, 1024, tmp_path)
+    assert requests.post(f"{engine._server.listening_address}/completion", json={"prompt": "x"}).status_code == 401

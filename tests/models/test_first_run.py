@@ -1,61 +1,109 @@
 """Choosing and fetching the embedded model, against a stand-in for the hub."""
 
 import hashlib
+import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
+from types import SimpleNamespace
 
+import gguf
+import psutil
 import pytest
 
 from assistant.config.file import load_settings
 from assistant.core.events import ignore
-from assistant.errors import Failure, MissingSetup, Passing
+from assistant.errors import Failure, Passing
 from assistant.models import hub
-from assistant.models.embedded import catalogue, self_test, weights
+from assistant.models.embedded import catalogue, conversion
 from tests.fakes.server import Response
 
-FIRST, SECOND = catalogue.CATALOGUE
 WEIGHTS = bytes(range(256)) * 100_000
 DOWNLOAD = "from assistant.models.hub import download; print(download('own/model', ['*.gguf'], print))"
 
 
+def write_gguf(path):
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_token_list(["a", "<end>"])
+    writer.add_eos_token_id(1)
+    writer.add_chat_template("{{ messages }}")
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+
+
 @pytest.fixture
-def first_run(monkeypatch, tmp_path):
-    """Runs the choice, with each named repository's download or self-test failing as given."""
+def first_run(monkeypatch, tmp_path, events):
+    """Gives the model that `local` comes to, and its weights. The hub refuses as told."""
 
-    def run(downloads=None, tests=None):
-        def fail_if_told(failures, name):
-            if failure := (failures or {}).get(name):
+    def run(refusals=None, memory=16e9):
+        def download(repository, *_):
+            if failure := (refusals or {}).get(repository):
                 raise failure
-            return tmp_path
+            (folder := tmp_path / repository).mkdir(parents=True, exist_ok=True)
+            if repository.endswith("GGUF"):
+                write_gguf(folder / "m-Q4_K_M.gguf")
+            return folder
 
-        monkeypatch.setattr(catalogue, "download", lambda name, *_: fail_if_told(downloads, name))
-        monkeypatch.setattr(weights, "prepare", lambda *_: None)
-        monkeypatch.setattr(self_test, "self_test", lambda endpoint, _: fail_if_told(tests, endpoint.profile.name[6:]))
-        return catalogue.embedded_endpoint("local", load_settings(), ignore).profile.name.removeprefix("local:")
+        monkeypatch.setattr(catalogue, "download", download)
+        monkeypatch.setattr(conversion, "convert", lambda source, target, emit: write_gguf(target))
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=memory))
+        endpoint = catalogue.embedded_endpoint("local", load_settings(), events.append)
+        folder = Path(endpoint.model)
+        assert (folder / catalogue.read_manifest(folder).gguf).read_bytes().startswith(b"GGUF")
+        return endpoint.profile.name.removeprefix("local:")
 
     return run
 
 
-def test_the_first_model_that_is_served_and_passes_is_kept(first_run):
-    assert first_run(downloads={FIRST: hub.NotServed("no")}) == SECOND
-    assert first_run() == SECOND
+def prepared_by_the_first_release(repository, weights=""):
+    (folder := hub.prepared_folder(repository)).mkdir(parents=True)
+    manifest = {"template": "", "start_token": "", "end_token": "", "gguf": str(weights)}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    (folder / ("passed-self-test" if weights else "model-0.uqff")).touch()
+    return folder
 
 
-def test_a_model_that_fails_the_self_test_is_passed_over(first_run):
-    assert first_run(tests={FIRST: Failure("nonsense")}) == SECOND
+@pytest.mark.parametrize("refusals", [{}, {"ggml-org/SmolLM3-3B-GGUF": hub.NotServed("no")}])
+def test_the_default_comes_quantised_or_is_converted_and_outlives_the_hubs_cache(first_run, refusals, tmp_path):
+    assert first_run(refusals) == catalogue.DEFAULT
+    shutil.rmtree(tmp_path)
+    assert first_run({"ggml-org/SmolLM3-3B-GGUF": Passing("offline")}) == catalogue.DEFAULT
+
+
+def test_a_machine_short_of_memory_gets_the_smaller_model(first_run):
+    assert first_run(memory=4e9) == catalogue.SMALLER
 
 
 def test_a_network_error_records_no_fallback(first_run):
     with pytest.raises(Passing):
-        first_run(downloads={FIRST: Passing("offline")})
-    assert first_run() == FIRST
+        first_run({"ggml-org/SmolLM3-3B-GGUF": Passing("offline")})
+    assert first_run() == catalogue.DEFAULT
 
 
-def test_with_no_model_to_be_had_it_says_what_to_do(first_run):
-    with pytest.raises(MissingSetup, match="models use"):
-        first_run(downloads=dict.fromkeys(catalogue.CATALOGUE, hub.NotServed("no")))
+def test_whoever_has_smollm2_keeps_it_and_is_told_once_how_to_move(first_run, events):
+    folder = prepared_by_the_first_release(catalogue.SMALLER)
+    assert first_run() == first_run() == catalogue.SMALLER
+    assert sum("models pull" in getattr(event, "text", "") for event in events) == 1
+    assert not list(folder.glob("*.uqff"))
+    catalogue.embedded_endpoint(f"local:{catalogue.DEFAULT}", load_settings(), ignore)
+    assert first_run() == catalogue.DEFAULT
+
+
+def test_a_gguf_that_the_first_release_prepared_opens_with_no_download(first_run, tmp_path):
+    write_gguf(tmp_path / "qwen.gguf")
+    prepared_by_the_first_release(name := "ggml-org/Qwen3-1.7B-GGUF", tmp_path / "qwen.gguf")
+    assert first_run({name: Passing("offline")}) == name
+
+
+@pytest.mark.parametrize(("name", "words"), [("notes.gguf", "cannot be loaded"), ("config.json", "Give a GGUF file")])
+def test_what_is_no_usable_model_is_named(tmp_path, name, words):
+    (tmp_path / name).write_text('{"model_type": "mamba", "vocab_size": 9}')
+    with pytest.raises(Failure, match=words):
+        catalogue.embedded_endpoint(f"local:{tmp_path}", load_settings(), ignore)
 
 
 def test_an_interrupted_preparation_leaves_nothing_and_two_at_once_build_once():

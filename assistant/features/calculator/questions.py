@@ -95,8 +95,9 @@ def _worked_out(expression: str, turn: Turn) -> _Worked:
         return _Worked(sentence)
     from assistant.features.calculator.units import without_labels
 
-    with suppress(NotArithmetic):
-        return _sum(in_symbols(without_labels(plain)))
+    if (bare := without_labels(plain)) != plain:
+        with suppress(NotArithmetic):
+            return _sum(in_symbols(bare))
     raise BadArguments(say("calculator.unreadable", expression=question[:80]))
 
 

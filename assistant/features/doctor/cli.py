@@ -21,7 +21,6 @@ from assistant.errors import Failure
 from assistant.features.doctor import devices as media
 from assistant.features.lessons.report import recurring_errors
 from assistant.models.embedded.catalogue import ready_models
-from assistant.models.embedded.processor import require_supported
 from assistant.models.embedder import embedder_ready
 from assistant.models.endpoint import hosted_endpoint, is_embedded
 from assistant.models.host import control
@@ -106,7 +105,6 @@ def _model(settings: Settings) -> str:
     name = settings.model or "local"
     if not is_embedded(name):
         return f"{name}; {hosted_endpoint(name, settings).base_url}"
-    require_supported()
     return next(ready_models(), say("doctor.at_first_use")) if name == "local" else name
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from PIL import Image
 
 from assistant.models.host.resident import resident
-from assistant.models.unloading import Lapsing
+from assistant.models.unloading import Unloading
 from assistant.text.pixels import encoded
 
 _LONGEST_SIDE = 6000
@@ -47,7 +47,7 @@ def _pieces(image: bytes) -> list[Piece]:
     return [Piece(text, [(x, y) for x, y in box.tolist()]) for text, box in zip(found.txts, found.boxes, strict=True)]
 
 
-@Lapsing
+@Unloading
 def _reader() -> Any:
     from rapidocr import RapidOCR
 

@@ -13,7 +13,7 @@ from assistant.core.events import Emit, Notice, Progress
 from assistant.errors import Failure
 from assistant.models import hub
 from assistant.models.host.resident import resident
-from assistant.models.unloading import Lapsing
+from assistant.models.unloading import Unloading
 from assistant.phrases import say
 from assistant.text.sentences import sentences
 
@@ -55,7 +55,7 @@ def look(folder: str, image: bytes, question: str, max_tokens: int, cancel: Canc
     return "".join(said[:-1] if choice["finish_reason"] == "length" and len(said) > 1 else said).strip()
 
 
-@Lapsing
+@Unloading
 def _server(folder: str) -> Any:
     import psutil
     import xllamacpp

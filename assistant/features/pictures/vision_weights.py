@@ -17,15 +17,15 @@ def convert(source: Path, model: Path, projector: Path) -> None:
     ends = json.loads((source / "generation_config.json").read_bytes())["eos_token_id"]
     text, sight = config["text_config"] | {"eos_token_id": ends}, config["vision_config"]
     writing, seeing = gguf.GGUFWriter(model, "llama"), gguf.GGUFWriter(projector, "clip")
-    conversion._describe_model(writing, text)
-    conversion._describe_tokenizer(writing, source, text, "smollm")
+    conversion.describe_model(writing, text)
+    conversion.describe_tokenizer(writing, source, text, "smollm")
     _describe_projector(seeing, config)
     text_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, text["num_hidden_layers"])
     sight_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, sight.get("num_hidden_layers", 12))
     with safe_open(file := source / "model.safetensors", "np") as weights:
         for key in weights.offset_keys():
             if name := text_names.get_name(key.replace("text_model.", ""), (".weight",)):
-                _add(writing, name, conversion._read(file, key, text))
+                _add(writing, name, conversion.read_tensor(file, key, text))
             else:
                 _add(seeing, sight_names.get_name(key, (".weight", ".bias")) or key, weights.get_tensor(key))
     for writer in (writing, seeing):

@@ -30,8 +30,8 @@ def convert(source: Path, target: Path, emit: Emit) -> None:
         raise Failure(say("embedded.needs_gguf", source=source))
     architecture, splitting = known
     writer = gguf.GGUFWriter(target, architecture)
-    _describe_model(writer, config)
-    _describe_tokenizer(writer, source, config, splitting)
+    describe_model(writer, config)
+    describe_tokenizer(writer, source, config, splitting)
     layers = config["num_hidden_layers"]
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
     tensors = []
@@ -49,14 +49,14 @@ def convert(source: Path, target: Path, emit: Emit) -> None:
     with ThreadPoolExecutor(4) as pool:
         for done, (file, key, kind) in enumerate(tensors):
             emit(Progress(say("embedded.preparing"), done, len(tensors)))
-            weight = _read(file, key, config)
+            weight = read_tensor(file, key, config)
             pieces = np.array_split(weight, -(-len(weight) // _ROWS_AT_ONCE))
             writer.write_tensor_data(np.concatenate(list(pool.map(partial(_quantised, kind), pieces))))
     writer.close()
     emit(Progress(""))
 
 
-def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_embedding_length(config["hidden_size"])
@@ -67,7 +67,7 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], splitting: str) -> None:
+def describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], splitting: str) -> None:
     tokenizer = _json(source / "tokenizer.json")
     pieces = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
     for added in tokenizer["added_tokens"]:
@@ -101,7 +101,7 @@ def _kind_for(name: str, shape: list[int], layers: int) -> Kind:
     return Kind.Q6_K if sensitive and part in ("attn_v", "ffn_down") else Kind.Q4_K
 
 
-def _read(file: Path, key: str, config: dict[str, Any]) -> NDArray[Any]:
+def read_tensor(file: Path, key: str, config: dict[str, Any]) -> NDArray[Any]:
     with safe_open(file, "np") as shard:  # Opened afresh, or the pages of the whole shard would stay mapped.
         weight: NDArray[Any] = shard.get_tensor(key)
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}.get(key.split(".")[-2])

@@ -21,7 +21,7 @@ from assistant.phrases import say
 
 _BATCH_TOKENS = 48  # Reading can be reported, and stopped, only between batches.
 _LONG_READ_TOKENS = 200
-_MOST_SAVED = 16
+_SAVED_BYTES = 2e9
 
 
 class Slot(IntEnum):
@@ -66,7 +66,6 @@ class Engine:
         # The weights are rearranged for the processor, so a mapped file would be a second copy.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
         params.cache_ram_mib, params.cache_idle_slots = 0, False
-        params.n_cache_reuse = 32  # When old exchanges are dropped, the later ones are shifted and not read again.
         params.slot_save_path, params.api_keys = f"{states}/", [self._key]
         params.ui = params.warmup = params.fit_params = False
         params.verbosity = -1
@@ -98,8 +97,10 @@ class Engine:
             if response.status == 200:  # With a full disk, it is read again next time.
                 draft.replace(state)
             draft.unlink(missing_ok=True)
-        for stale in sorted(self._states.iterdir(), key=lambda file: file.stat().st_mtime)[:-_MOST_SAVED]:
-            stale.unlink(missing_ok=True)
+        room = _SAVED_BYTES
+        for file in sorted(self._states.iterdir(), key=lambda file: -file.stat().st_mtime):
+            if (room := room - file.stat().st_size) < 0:
+                file.unlink()
 
     def _complete(self, job: Job, cancel: Cancellation) -> Iterator[str | Reading | Finished]:
         body = {"prompt": job.prompt, "id_slot": job.slot, "n_predict": job.max_tokens, **job.options}

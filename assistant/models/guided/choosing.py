@@ -44,7 +44,7 @@ def choose(talk: Talk, tools: Sequence[ToolSpec], corrected: Sequence[Example], 
     if len(likely) == 1 and not offered[0].parameters["properties"]:
         said = notation.written(offered[0].name, {})
     else:
-        said = yield from asker.text(_routing(_turns(talk), notation.grammar(offered, may_reply=REPLY in likely)))
+        said = yield from asker.text(routing_request(talk, notation.grammar(offered, may_reply=REPLY in likely)))
     reason = say("guided.shortlisted", choices=", ".join(likely))
     calls = []
     for call in notation.read(said, offered):
@@ -56,11 +56,11 @@ def choose(talk: Talk, tools: Sequence[ToolSpec], corrected: Sequence[Example], 
 def lessons() -> list[Request]:
     """A request for each set of examples that a turn may need, so that they can be read ahead."""
     taught = [route.written for route in routes().values() if route.written and route.written.examples]
-    return [*(_writing(each, "en", [""]) for each in taught), _routing([""], "")]
+    return [*(_writing(each, "en", [""]) for each in taught), by_example(*_lesson(), [""], "routing")]
 
 
-def _routing(turns: Sequence[str], grammar: str) -> Request:
-    return by_example(*_lesson(), turns, "routing", grammar)
+def routing_request(talk: Talk, grammar: str = "") -> Request:
+    return by_example(*_lesson(), _turns(talk), "routing", grammar)
 
 
 @cache

@@ -6,9 +6,9 @@ from msgspec import structs
 
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import Message, Origin, Replay, Result, ToolCall, from_model
-from assistant.core.model import Engine, Piece, Reading, Reply, Request
+from assistant.core.model import READING_AHEAD, Engine, Piece, Reading, Reply, Request
 from assistant.models.guided.asking import Asker, Asking
-from assistant.models.guided.choosing import Choice, choose, lessons
+from assistant.models.guided.choosing import Choice, choose, lessons, routing_request
 from assistant.models.guided.replying import checked_reply, plain_request
 from assistant.models.guided.routes import CANNOT, route_of, routes
 from assistant.models.guided.talk import Exchange, Talk
@@ -31,6 +31,11 @@ class GuidedModel:
             yield from asker.stream(request)
             return
         talk, choice = Talk(request.messages), Choice()
+        if request.purpose == READING_AHEAD:
+            for ahead in (routing_request(talk), plain_request(structs.replace(request, purpose="chat"), talk, asker)):
+                yield from asker.text(structs.replace(ahead, max_tokens=1))
+            yield Reply(from_model(""), asker.usage)
+            return
         if request.tools and _may_call(talk.now):
             choice = yield from _choose(request, talk, asker)
         calls = [call for call in choice.calls if call.name != CANNOT and _is_new(call, talk.now)]

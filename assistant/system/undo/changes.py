@@ -2,8 +2,6 @@
 
 # ruff: noqa: PTH
 
-# ruff: noqa: PTH118, PTH120
-
 import os
 import re
 from collections import defaultdict

@@ -2,8 +2,6 @@
 
 # ruff: noqa: PTH
 
-# ruff: noqa: PTH104, PTH105, PTH108, PTH114, PTH115, PTH123
-
 import errno
 import hashlib
 import os

@@ -2,8 +2,6 @@
 
 # ruff: noqa: PTH
 
-# ruff: noqa: PTH101, PTH115, PTH120, PTH123, PTH211
-
 import hashlib
 import os
 import stat

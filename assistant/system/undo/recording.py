@@ -93,7 +93,7 @@ class Recording:
         self.before_removing(target)
         with self._noting() as log:
             _see(log, source)
-            for child in walk(source) if not os.path.islink(source) else ():  # noqa: PTH114
+            for child in walk(source) if not os.path.islink(source) else ():
                 _see(log, child.path)
                 _see(log, target + child.path.removeprefix(source))
 

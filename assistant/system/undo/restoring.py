@@ -2,8 +2,6 @@
 
 # ruff: noqa: PTH
 
-# ruff: noqa: PTH101, PTH103, PTH106, PTH108, PTH112, PTH113, PTH114, PTH118, PTH120, PTH122
-
 import os
 import stat
 import time

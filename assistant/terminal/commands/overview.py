@@ -63,7 +63,7 @@ def context(chat: Chat, arguments: str) -> None:
     rows = [(name, f"{count:,}", f"{count / window:.0%}") for name, count in parts.items()]
     print_table((say("chat.part"), say("chat.estimated_tokens"), ""), rows, empty="")
     if coordinator.stores:
-        print_quietly(say("chat.summarised_at", tokens=compaction.threshold(coordinator.model.profile, recent)))
+        print_quietly(say("chat.summarised_at", tokens=compaction.threshold(coordinator.model.profile)))
 
 
 def compact(chat: Chat, arguments: str) -> None:

@@ -8,7 +8,7 @@ from assistant.core.events import ignore
 from assistant.errors import Passing
 from assistant.features.pictures import vision, vision_weights
 from assistant.models import hub
-from assistant.models.unloading import Lapsing
+from assistant.models.unloading import Unloading
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_network_trouble_leaves_nothing_half_made(monkeypatch, converted):
 
 
 def test_a_model_is_kept_between_uses():
-    model = Lapsing(object)
+    model = Unloading(object)
     with model() as first:
         pass
     with model() as second:
@@ -48,7 +48,7 @@ def test_a_model_is_kept_between_uses():
 
 def test_an_idle_model_is_dropped():
     dropped = threading.Event()
-    model = Lapsing(set, seconds=0.01)
+    model = Unloading(set, seconds=0.01)
     with model() as loaded:
         weakref.finalize(loaded, dropped.set)
         del loaded

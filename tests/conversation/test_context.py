@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.config.file import save_settings
-from assistant.conversation.shortlist import shortlist
+from assistant.conversation.context import shortlist
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import embedder_ready
 
@@ -47,3 +47,11 @@ def test_meaning_picks_the_tool_when_no_word_does(real_cache):
     if not embedder_ready():
         pytest.skip("the embedder is not downloaded")
     assert [each.name for each in shortlist(SPECS[95:105], "把灯调暗一点", 1)] == ["home__dim"]
+
+
+def test_a_long_message_fits_a_small_window_beside_the_tools_that_suit_it(chat_server, assistant):
+    save_settings({"context_window": 4096})
+    chat_server.otherwise = lambda body: " ".join(tool["function"]["name"] for tool in body["tools"])
+    offered = assistant("ask", "What is the weather forecast? " + "Do tell. " * 450).stdout.split()
+    assert "weather" in offered
+    assert len(offered) <= 6
