@@ -60,6 +60,8 @@ def perform(turn: Turn, plan: Plan, step: Step) -> Result:
         result = _with_tool(turn, plan, step) if step.tool else written(turn, plan, step)
     except Failure as failure:
         result = Result(str(failure), status="error", failure=failure.kind)
+    if result.status == "ok" and result.exit_status:  # The steps that need this one count on its success.
+        result = structs.replace(result, status="error", failure="permanent")
     return structs.replace(result, seconds=round(time.monotonic() - started, 3))
 
 

@@ -120,6 +120,16 @@ def test_nor_is_a_command_that_was_stopped_done_another_way(resume):
     assert resume(stored(step(1, tool="slow")), tools=[slow], yes=True).status == "interrupted"
 
 
+def test_a_command_that_exits_with_an_error_holds_up_the_steps_after_it(resume):
+    @tool(changes=True)
+    def check() -> Result:
+        """Run the tests."""
+        return Result("2 failed", exit_status=1)
+
+    plan = stored(step(1, tool="check"), step(2, "", "send", [1], text="a"))
+    assert statuses(resume(plan, {}, tools=[check], yes=True)) == ["failed", "pending"]
+
+
 def test_bad_arguments_are_repaired(resume, calls, faults):
     faults["a"] = [BadArguments("no such thing")]
     assert resume(stored(step(1, tool="look", text="a")), ToolCall("look", {"text": "b"})).steps[0].result == "<b>"
