@@ -1,5 +1,6 @@
 """Asking a server about its model: the window that it really serves, whether it sees, and where it runs."""
 
+import threading
 import time
 from functools import lru_cache
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from assistant.models.endpoint import OLLAMA_CLOUD, Catalogue, Endpoint, Quirk, 
 from assistant.models.host.resident import resident
 from assistant.phrases import say
 
+_SECONDS_UNANNOUNCED = 2
 _SECONDS_TO_ANSWER = 5
 _SECONDS_TO_LOAD = 300
 _SECONDS_TRUSTED = {True: 30, False: 3600}  # By whether it is on this machine, where people restart servers.
@@ -34,10 +36,13 @@ def chat_endpoint(name: str, settings: Settings, emit: Emit) -> Endpoint:
     endpoint = endpoint_at(provider, model, name, settings)
     if not provider.catalogue:
         return endpoint
-    if provider.catalogue == "ollama":
-        emit(Progress(say("hosted.loading", name=name)))
-    told, profile = describe(endpoint, provider.catalogue), endpoint.profile
-    emit(Progress(""))
+    slow = threading.Timer(_SECONDS_UNANNOUNCED, emit, [Progress(say("hosted.loading", name=name))])
+    slow.start()
+    try:
+        told, profile = describe(endpoint, provider.catalogue), endpoint.profile
+    finally:
+        slow.cancel()
+        emit(Progress(""))
     profile = structs.replace(
         profile,
         window=settings.context_window or told.window or profile.window,
