@@ -25,6 +25,7 @@ Recover = Callable[[Request, Failure], Request | None]
 
 _MOST_FAILED_ROUNDS = 6
 _MOST_REPEATED_ROUNDS = 3
+_WAITING_SECONDS = 5  # A call that takes this long to bring nothing new is waiting for something, such as a build.
 
 
 class Outcome(Struct):
@@ -196,7 +197,8 @@ class _Loop:
 
     def _is_stale(self, call: ToolCall, result: Result) -> bool:
         earlier = [was.text for last, was in self._last_round if call.repeats(last)]
-        return bool(earlier) and (result.status != "ok" or result.text in earlier)
+        unchanged = result.text in earlier and result.seconds < _WAITING_SECONDS
+        return bool(earlier) and (unchanged or result.status != "ok")
 
     def _conclude(self, answer: Message) -> None:
         if self._request.schema is not None:

@@ -230,3 +230,9 @@ def test_a_refused_request_is_mended_without_losing_the_work_so_far(make_turn):
 
     outcome = run_loop(make_turn(model, tools=[echo]), Request("", [from_user("go")]), recover=in_words)
     assert (outcome.answer, len(outcome.calls), model.requests[-1].messages[-1].text) == ("done", 1, "words")
+
+
+def test_waiting_for_something_slow_is_no_repeat(converse, monkeypatch):
+    monkeypatch.setattr("assistant.core.loop._WAITING_SECONDS", 0)
+    model = ScriptedModel(*[ToolCall("echo", {"text": "still building"}) for _ in range(8)], "done")
+    assert converse(model, echo)[0].limit is None
