@@ -54,13 +54,7 @@ def run_command(turn: Turn, command: str, *, seconds: int, background: bool, net
         return start(turn, lambda own_turn: run(own_turn, sandbox, approved), notes(approved))
     first = run(turn, sandbox, approved)
     # What it did must be taken back before it runs again, and what it sent cannot be.
-    if (
-        first.ending.status
-        and (reason := obstacle(first))
-        and first.recording.undoable
-        and turn.user.present
-        and not network
-    ):
+    if (reason := obstacle(first)) and first.recording.undoable and turn.user.present and not network:
         outside = Unconfined(say("code.stopped_by_sandbox", reason=reason))
         with suppress(Refused):
             again = approve(outside, approved)

@@ -20,6 +20,7 @@ _STAND_IN = (
     r"[ '‘](/|\.\./)\S{1,300}: .{0,30}(Is a|for) directory"  # bubblewrap shows a hidden file as a forbidden folder.
 )
 _OUT_OF_SIGHT = "not a git repository|不是 [Gg]it 仓库"
+_COMPLAINT = re.compile(r"[\w./-]+: .*: ")  # As in `du: x: Permission denied`, whose status a pipeline drops.
 _OFFLINE = re.compile("Network is unreachable|name resolution|resolve host|Connection refused|nodename nor servname")
 _MOST_SHOWN_LINES = 60
 _MOST_SHOWN_CHARACTERS = 6000
@@ -32,15 +33,17 @@ def obstacle(run: Run) -> str:
         return ""
     in_repository = any(os.path.lexists(folder / ".git") for folder in run.rules.folder.parents)
     signs = re.compile("|".join((_DENIED, _STAND_IN, *[_OUT_OF_SIGHT] * in_repository)))
-    return next(filter(signs.search, run.output.split("\n")), "").strip()[:200]
+    lines = (line for line in run.output.split("\n") if run.ending.status or _COMPLAINT.match(line))
+    return next(filter(signs.search, lines), "").strip()[:200]
 
 
 def report(turn: Turn, run: Run, notes: Sequence[str] = ()) -> Result:
     """A status other than 0 is an ordinary result, unless the command was kept from its work."""
     ending = run.ending
-    status: Status = "error" if ending.stopped or run.recording.failure or (ending.status and obstacle(run)) else "ok"
+    status: Status = "error" if ending.stopped or run.recording.failure or obstacle(run) else "ok"
     result = result_of(run.output, [*notes, *_problems(run), *_files(turn, run)])
-    return structs.replace(result, status="cancelled" if ending.stopped == "cancelled" else status)
+    status = "cancelled" if ending.stopped == "cancelled" else status
+    return structs.replace(result, status=status, exit_status=0 if ending.stopped else ending.status)
 
 
 def result_of(output: str, lines: Sequence[str]) -> Result:

@@ -103,7 +103,7 @@ class Workplace:
         if isinstance(self._sandbox, Unconfined):
             variables = child_environment((*NETWORK_VARIABLES, *_SESSION_VARIABLES))
         else:
-            (scratch / "gitconfig").write_text(settings, encoding="utf-8")
+            (scratch / "gitconfig").write_text(settings + git.BY_SIZE_AND_TIME * bool(rules.secrets), encoding="utf-8")
             redirected = ("TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR", "npm_config_cache")
             variables = child_environment(("GIT_AUTHOR_*", "GIT_COMMITTER_*", *NETWORK_VARIABLES * self._network))
             variables |= dict.fromkeys(redirected, str(rules.temporary))

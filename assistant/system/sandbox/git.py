@@ -10,6 +10,9 @@ from pathlib import Path
 GUARDED = ("hooks", "config", "config.worktree", "commondir", "modules", "worktrees")
 """In a repository, these hold commands or say where to look for them."""
 
+BY_SIZE_AND_TIME = "[core]\ncheckStat = minimal\ntrustCtime = false\n"
+"""Settings under which Git takes the mask of a hidden file for the file, and does not try to read it."""
+
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf|eol)"
     r"|user\.(name|email)|branch\..+\.(remote|merge|rebase)|remote\..+\.(url|fetch)"

@@ -95,19 +95,28 @@ def _brokered(
 
 def _mounts(rules: Rules) -> Mounts:
     """What is hidden is there but forbidden, or programs would report that it is missing or empty."""
-    (mask := rules.scratch / "forbidden").touch(0)
     visible = [path for path, access in rules.paths.items() if access != "hidden" and path.exists()]
     passages = {parent for path in visible for parent in path.parents if rules.access(parent) == "hidden"}
     mounts: Mounts = {Path("/proc"): ("--proc",), Path("/dev"): ("--dev",), Path("/dev/shm"): ("--tmpfs",)}
     mounts |= {path: ("--ro-bind", str(path)) for path in visible}
-    for path in rules.hidden:
+    for number, path in enumerate(rules.hidden):
         closed = ("--perms", "0111" if path in passages else "0000", "--tmpfs")
-        mounts[path] = closed if path.is_dir() else ("--ro-bind", str(mask))
+        mounts[path] = closed if path.is_dir() else ("--ro-bind", str(_mask(path, rules.scratch / f"mask{number}")))
     mounts = dict.fromkeys(passages - {Path("/")}, ("--perms", "0111", "--dir")) | mounts
     for path in islice((each for each in _beside(passages) if each not in mounts), _MOST_STAND_INS):
         with suppress(OSError):
             mounts[path] = ("--symlink", str(path.readlink())) if path.is_symlink() else ("--perms", "0000", "--dir")
     return mounts
+
+
+def _mask(file: Path, mask: Path) -> Path:
+    """Blank and unreadable, but with the file's size and time, so that Git does not take it for changed."""
+    with mask.open("wb") as blank, suppress(OSError):
+        status = file.stat()
+        blank.truncate(status.st_size)
+        os.utime(mask, ns=(status.st_atime_ns, status.st_mtime_ns))
+    mask.chmod(0o100 if os.access(file, os.X_OK) else 0)
+    return mask
 
 
 def _beside(passages: set[Path]) -> Iterator[Path]:

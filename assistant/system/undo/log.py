@@ -6,6 +6,7 @@ import hashlib
 import os
 import stat
 import struct
+import sys
 from collections.abc import Set
 from contextlib import suppress
 from functools import cache
@@ -96,8 +97,20 @@ class Log:
         if entry.size <= SMALL_FILE:
             with open(path, "rb", buffering=0) as file:
                 return self.add(Kept(entry, inline=True), file.read())
-        copy(path, self._own_file(entry.node), self._own_file("draft"))
-        return self.add(Kept(entry))
+        if not self.clone(path, entry):
+            copy(path, self._own_file(entry.node), self._own_file("draft"))
+            self.add(Kept(entry))
+        return None
+
+    def clone(self, path: bytes, entry: Entry) -> bool:
+        """A copy that takes no time or room, which a Mac's own disk can make."""
+        if sys.platform == "darwin" and self._file:
+            import ctypes
+
+            if ctypes.CDLL(None).clonefile(path, self._own_file(entry.node), 0) == 0:
+                self.add(Kept(entry))
+                return True
+        return False
 
     def sync(self) -> None:
         if self._file:

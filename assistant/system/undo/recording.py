@@ -102,7 +102,8 @@ class Recording:
             for path, entry in survey.entries.items():
                 log.add(Seen(path, entry))
                 if path in survey.uncopied:
-                    log.link(path, entry)
+                    if not log.clone(path, entry):
+                        log.link(path, entry)
                 elif not entry.is_folder:
                     with suppress(FileNotFoundError):  # Someone else has removed it meanwhile.
                         log.copy(path, entry)

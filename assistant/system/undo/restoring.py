@@ -77,9 +77,8 @@ def _journal_held() -> Iterator[None]:
         with FileLock(private(journal.journal_folder()) / "lock"):
             yield
     except OSError as error:
-        raise Failure(
-            say("undo.stopped", path=os.fsdecode(error.filename or journal.journal_folder()), reason=error.strerror)
-        ) from None
+        path = os.fsdecode(error.filename or journal.journal_folder())
+        raise Failure(say("undo.stopped", path=path, reason=error.strerror)) from None
 
 
 def _start(action: Action, state: _State, folder: Path, *, keep_edits: bool) -> Undone:

@@ -99,9 +99,14 @@ def test_hooks_kept_among_the_projects_files_are_guarded_too(shell, repository, 
 
 @pytest.mark.parametrize("command", ["du -s {}", "du -s {} | sort", "ls {}/..", "cat {}/file; true"])
 def test_a_hidden_folder_is_forbidden_and_not_missing(shell, canary, command):
-    text = shell(command.format(write(canary.with_name("outside") / "file").parent)).text
-    assert "No such file" not in text
-    assert "sandbox" in text
+    result = shell(command.format(write(canary.with_name("outside") / "file").parent))
+    assert (result.status, "No such file" in result.text, "sandbox" in result.text) == ("error", False, True)
+
+
+def test_output_that_only_mentions_a_denial_is_an_ordinary_result(shell):
+    write("app.log", "2027-01-04 upload: Permission denied")
+    result = shell("cat app.log")
+    assert (result.status, "sandbox" in result.text) == ("ok", False)
 
 
 @pytest.mark.parametrize("command", ["cp -r app copy", "tar cf app.tar app", "rm -r app", "mv app/.env app/plain"])

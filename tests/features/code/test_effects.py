@@ -104,6 +104,15 @@ def test_a_commit_is_made_once_and_undone_whole(sandbox, shell, repository, git)
     assert (git("log", "--format=%s"), git("status", "--short"), git("fsck", "--no-dangling")) == ("start\n", "", "")
 
 
+def test_a_tracked_file_of_secrets_does_not_hinder_a_commit(sandbox, shell, repository, git):
+    Path(".npmrc").write_text("tweet")
+    os.utime(".npmrc", (10**9, 10**9))
+    git("add", "."), git("commit", "-m", "settings")
+    result = shell("echo entry >> log.md && git status --short && git add -A && git commit -qm entry")
+    assert result.text == " M log.md\nChanged: .git, log.md"
+    assert (git("show", "HEAD:.npmrc"), git("status", "--short")) == ("tweet", "")
+
+
 def test_a_repository_can_be_started_and_set_up(sandbox, shell, git):
     result = shell("git init -q && git config user.name Other && git commit -qm first --allow-empty && git branch -m b")
     assert result.status == "ok", result.text

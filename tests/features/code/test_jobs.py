@@ -45,7 +45,7 @@ def test_fixing_a_test_and_committing_takes_two_answers(sandbox, chat_server, re
     answer = Coordinator(Options(), user, ignore).answer("Fix the failing test and commit")
     results = [result for _, result in answer.calls]
     assert [result.status for result in results] == ["ok"] * 5
-    assert ("exit status 1" in results[0].text, results[3].text.endswith("OK")) == (True, True)
+    assert [result.exit_status for result in results] == [1, 0, 0, 0, 0]
     assert git("show", "--format=%s", "--name-only").split() == ["Fix", "add", "sums.py"]
     assert git("status", "--short") == ""
 
