@@ -32,8 +32,9 @@ DARK, LIGHT, WHITE = MSO_THEME_COLOR.TEXT_2, MSO_THEME_COLOR.BACKGROUND_2, MSO_T
 BODY, ACCENT, HIGHLIGHT = MSO_THEME_COLOR.TEXT_1, MSO_THEME_COLOR.ACCENT_1, MSO_THEME_COLOR.ACCENT_2
 
 _CHARTS = {"bar": XL_CHART_TYPE.COLUMN_CLUSTERED, "line": XL_CHART_TYPE.LINE_MARKERS, "pie": XL_CHART_TYPE.PIE}
+_UNBROKEN = re.compile(r"[!-\u2fff]+ ?|.")
 _SMALLEST = 10
-_LETTER_WIDTH, _LINE_HEIGHT = 0.53, 1.2  # In ems, with some room for wrapping between words.
+_LETTER_WIDTH, _LINE_HEIGHT = 0.56, 1.2  # In ems.
 _WIDEST_LETTER = 0.68  # In bold, in the fonts that viewers fall back on. A word that overruns is cut in two.
 
 
@@ -82,7 +83,13 @@ def fitting_size(texts: Sequence[str], box: Box, largest: int) -> int:
 
 def height_of(text: str, width: float, size: int) -> float:
     """In inches, as the width is."""
-    lines = sum(math.ceil(_ems(line) * size / 72 / width) or 1 for line in text.split("\n"))
+    room, lines = width * 72 / size, 0
+    for line in text.split("\n"):
+        left = 0.0
+        for ems in map(_ems, _UNBROKEN.findall(line) or [" "]):
+            if ems > left + _LETTER_WIDTH or not left:
+                lines, left = lines + math.ceil(ems / room), room
+            left -= ems % room
     return lines * size * _LINE_HEIGHT / 72
 
 

@@ -58,6 +58,8 @@ class Order(Struct, frozen=True):
 
 
 class _Reading(Struct):
+    names: Annotated[list[_Name], Meta(max_length=6)]
+    """Listing them first keeps a small model from overlooking one."""
     kind: Kind
     length: Annotated[int, Meta(ge=0, le=999)]
     source: _Name

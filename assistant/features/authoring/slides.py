@@ -34,6 +34,7 @@ _FULL = WIDTH - 2 * MARGIN
 _TITLE: Box = (MARGIN, 0.5, _FULL, 1.0)
 _PAGE_NUMBER: Box = (WIDTH - MARGIN - 1, 6.95, 1, 0.3)
 _TOP, _ROOM, _BESIDE, _ABOVE = 1.7, 5.1, 4.2, 1.3
+_BOLD = 0.88  # How much of a line's usual text fits it in bold.
 _SMALLEST_PROSE, _TABLE_TEXT = 18, 15
 _MOST_CARDS, _MOST_NUMBERED, _LONGEST_LINE = 4, 27, 260
 
@@ -228,7 +229,7 @@ def _steps(canvas: Canvas, section: _Points) -> None:
     _heading(canvas, section.heading, section.message)
     step = 4.2 / max(3, len(section.points))
     height = step - 0.2
-    label_size = fitting_size([point.label for point in section.points], (0, 0, 2.9, height - 0.15), 22)
+    label_size = fitting_size([point.label for point in section.points], (0, 0, 2.9 * _BOLD, height - 0.15), 22)
     text_size = fitting_size([point.text for point in section.points], (0, 0, _FULL - 4.1, height - 0.15), 20)
     for position, point in enumerate(section.points):
         top = 2.55 + position * step
@@ -240,5 +241,5 @@ def _steps(canvas: Canvas, section: _Points) -> None:
 
 def _sizes(points: Sequence[_Point], width: float, label_height: float, text_height: float) -> tuple[int, int]:
     """One size for all the labels of a slide, and one for all their texts."""
-    labels = fitting_size([point.label for point in points], (0, 0, width, label_height), 24)
+    labels = fitting_size([point.label for point in points], (0, 0, width * _BOLD, label_height), 24)
     return labels, fitting_size([point.text for point in points], (0, 0, width, text_height), 20)

@@ -50,7 +50,9 @@ class _Letter(Struct):
     """These three are not printed. Without them a complaint may come out as the reply to one."""
     subject: Short
     greeting: Short
-    paragraphs: Annotated[list[_Paragraph], Meta(min_length=2, max_length=6)]
+    facts: Annotated[str, Meta(min_length=10, max_length=5000)]
+    wish: _Paragraph
+    """Given a list of paragraphs, a small model signs off inside it and then again."""
     closing: Short
     signature: Short
 
@@ -92,11 +94,12 @@ def as_markdown(table: Table) -> str:
 
 
 def _outline(turn: Turn, brief: str, fewest: int, most: int) -> tuple[str, str, list[str]]:
+    """Asked for headings, a small model opens with "Introduction". Asked for topics, it gets specific."""
     headings = Annotated[list[Short], Meta(min_length=fewest, max_length=most)]
-    shape: Any = msgspec.defstruct("Outline", [("title", Short), ("subtitle", _Sentence), ("headings", headings)])
-    question = f"{brief}\nHeadings: {most}" if fewest == most else brief
+    shape: Any = msgspec.defstruct("Outline", [("title", Short), ("subtitle", _Sentence), ("topics", headings)])
+    question = f"{brief}\nTopics: {most}" if fewest == most else brief
     outline = ask(turn, shape, "outline", question, max_tokens=150 + 30 * most)
-    return _line(outline.title), _line(outline.subtitle), list(dict.fromkeys(map(_line, outline.headings)))
+    return _line(outline.title), _line(outline.subtitle), list(dict.fromkeys(map(_line, outline.topics)))
 
 
 def _questions(turn: Turn, request: str, headings: list[str], material: Document | None) -> Iterator[tuple[str, str]]:
@@ -114,10 +117,14 @@ def _slides(turn: Turn, request: str, slides: int, material: Document | None) ->
     blocks = [f"# {title}", subtitle] if slides > 1 else []
     if framed:
         blocks += [f"## {say('authoring.agenda')}", _numbered(headings)]
-    messages = []
+    messages: list[str] = []
+    said: set[str] = set()
     for heading, question in _questions(turn, request, headings, material):
         slide = ask(turn, _Slide, "slide", question, max_tokens=500)
-        points = dict.fromkeys(f"- **{_line(each.label).strip('*:： ')}** {_line(each.text)}" for each in slide.points)
+        labels = {_line(each.text): _line(each.label).strip("*:： ") for each in slide.points}
+        fresh = [text for text in labels if text not in said]  # A small model repeats whole sentences.
+        points = [f"- **{labels[text]}** {text}" for text in (fresh if len(fresh) > 1 else labels)]
+        said.update(labels)
         messages.append(_line(slide.message))
         blocks += [f"## {heading}", messages[-1], "\n".join(points)]
     if framed:
@@ -139,7 +146,8 @@ def _document(turn: Turn, request: str, pages: int, material: Document | None) -
 
 def _letter(turn: Turn, brief: str) -> list[str]:
     letter = ask(turn, _Letter, "letter", brief, max_tokens=1200)
-    return [f"# {_line(letter.subject)}", letter.greeting, *letter.paragraphs, f"{letter.closing}\n{letter.signature}"]
+    ending = f"{letter.closing}\n{letter.signature}"
+    return [f"# {_line(letter.subject)}", letter.greeting, letter.facts, letter.wish, ending]
 
 
 def _numbered(lines: list[str]) -> str:

@@ -48,11 +48,11 @@ SECTION = {"paragraphs": ["Some words of prose."], "items": []}
 
 
 def outline(count):
-    return {"title": "Bees", "subtitle": "A short tour", "headings": [f"Heading {n}" for n in range(count)]}
+    return {"title": "Bees", "subtitle": "A short tour", "topics": [f"Heading {n}" for n in range(count)]}
 
 
 def order(kind, length=0, source="", path=""):
-    return {"kind": kind, "length": length, "source": source, "path": path}
+    return {"names": [], "kind": kind, "length": length, "source": source, "path": path}
 
 
 def words(path):
@@ -269,7 +269,14 @@ def test_a_letter_is_printed_whole_without_its_planning(make):
     paragraphs = ["The chairs came broken. I asked twice.", "Please refund them."]
     planned = {"writer": "a buyer", "reader": "a shop", "aim": "get a refund", "subject": "Chairs"}
     make(
-        planned | {"greeting": "Dear Sir,", "paragraphs": paragraphs, "closing": "Yours,", "signature": "Me"},
+        planned
+        | {
+            "greeting": "Dear Sir,",
+            "facts": paragraphs[0],
+            "wish": paragraphs[1],
+            "closing": "Yours,",
+            "signature": "Me",
+        },
         kind="letter",
     )
     assert [p.text for p in docx.Document("chairs.docx").paragraphs] == [
