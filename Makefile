@@ -16,7 +16,7 @@ check: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA)) $(if $(GGUF),--gguf $(GGUF))
+	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA))
 
 install: .venv/installed
 

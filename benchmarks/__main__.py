@@ -5,11 +5,10 @@ import subprocess
 import sys
 
 WITHOUT_DATA = ("questions", "rendering", "scale", "sizes", "embedded", "plans", "sandbox")
-WITH_DATA = ("routing", "calling", "shortlist", "documents", "recall", "dates", "learning", "media")
+WITH_DATA = ("everyday", "routing", "calling", "shortlist", "documents", "recall", "dates", "learning", "media")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="The folder of public test data. Without it, the accuracy rows are left out.")
-parser.add_argument("--gguf", help="The embedded model's weights at Q4_K_M. Without it, llama.cpp is left out.")
 names = WITHOUT_DATA + (WITH_DATA if parser.parse_args().data else ())
 
 print("| What | Result | Peer or baseline |\n|---|---|---|", flush=True)

@@ -11,15 +11,18 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import requests
+
 from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from benchmarks import peers
-from benchmarks.card import MODEL, CardPrompt
-from benchmarks.scratch import ASSISTANT, row, run, scratch_home, spread
+from benchmarks.scratch import ASSISTANT, EMBEDDED, row, run, scratch_home, spread
 from tests.fakes import mcp_server
 
 Case = dict[str, Any]
@@ -68,6 +71,21 @@ def through_ask(home: Path, case: Case) -> list[ToolCall]:
     return [ToolCall(call["name"].removeprefix("own__"), call["arguments"]) for call in answer["tool_calls"]]
 
 
+def by_the_models_own_prompt(url: str, case: Case) -> list[ToolCall]:
+    """As its model card says: the functions go to its chat template, and calls come back between tags."""
+    functions = [msgspec.to_builtins(spec) for spec in specs_of(case)]
+    options = {
+        "enable_thinking": False,
+        "xml_tools": [{k: each[k] for k in ("name", "description", "parameters")} for each in functions],
+    }
+    body = {"messages": [{"role": "user", "content": case["text"]}], "temperature": 0, "max_tokens": 200}
+    reply = requests.post(f"{url}/chat/completions", json=body | {"chat_template_kwargs": options}, timeout=300).json()
+    written = re.findall(r"<tool_call>(.*?)</tool_call>", reply["choices"][0]["message"]["content"], re.DOTALL)
+    with suppress(ValueError, TypeError, KeyError):
+        return [ToolCall(call["name"], dict(call["arguments"])) for call in map(json.loads, written)]
+    return []
+
+
 def score(choose: Callable[[Case], list[ToolCall]], cases: Sequence[Case]) -> str:
     choose(cases[-1])
     by_kind, times = defaultdict(list), []
@@ -84,19 +102,16 @@ def score(choose: Callable[[Case], list[ToolCall]], cases: Sequence[Case]) -> st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--gguf", type=Path, help="The same weights at Q4_K_M, for llama.cpp.")
     parser.add_argument("--every", type=int, default=1, help="Take every Nth case.")
     parser.add_argument("--start", type=int, default=0)
     options = parser.parse_known_args()[0]
     lines = (options.data / "function_calls.jsonl").read_text().splitlines()
     cases = list(map(json.loads, lines))[options.start :: options.every]
-    with scratch_home({"model": f"local:{MODEL}"}) as home:
-        ours, theirs = score(partial(through_ask, home), cases), ""
-    if options.gguf:
-        with peers.llama_server(options.gguf) as url:
-            card = CardPrompt(url)
-            theirs = score(lambda case: card.choose(case["text"], specs_of(case)), cases)
-    row("Embedded: right function and arguments, unseen tools", ours, theirs)
+    with scratch_home({"model": EMBEDDED}) as home:
+        ours = score(partial(through_ask, home), cases)
+    with peers.llama_server(peers.embedded_weights()) as url:
+        theirs = score(partial(by_the_models_own_prompt, url), cases)
+    row("Right function and arguments, unseen tools", ours, theirs)
 
 
 if __name__ == "__main__":

@@ -1,61 +1,31 @@
-"""The embedded model's speed: a tool answer beside the card prompt on llama.cpp, and a long chat."""
+"""The embedded model over time: the first answer of a new host, and the slowest turns and memory of a long chat."""
 
 import argparse
-import json
+import statistics
 import time
 from functools import partial
-from pathlib import Path
+from itertools import count, islice
 
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
-from assistant.core.events import Event, Text, ignore
-from assistant.core.recovery import execute
+from assistant.core.events import Event, Text
 from assistant.models.host import control
-from benchmarks import peers
-from benchmarks.card import MODEL, CardPrompt
-from benchmarks.scratch import ASSISTANT, ratio, row, run, scratch_home, seconds, spread
+from benchmarks.scratch import ASSISTANT, EMBEDDED, row, run, scratch_home, seconds, spread
 
-TOOL_QUESTIONS = [
-    "What time is it in Nairobi?",
-    "What is 37 times 12?",
+TOPICS = ("owls", "tides", "bread", "chess", "glass", "bees", "maps", "rust", "silk", "comets", "salt")
+TURNS = (
+    "Tell me one short fact about {topic}.",
+    "What is {number}% of 240?",
+    "and half of that?",
+    "Remind me to read about {topic} in {number} days",
     "Will it rain in Paris tomorrow?",
-    "How many yen is 80 euros?",
-    "How many litres are in 3 gallons?",
-    "What's the time in Lima right now?",
-    "What is 18% of 240?",
-    "What's the weather in London?",
-    "Convert 25 pounds to dollars",
-    "What is on my to-do list?",
-    "How many miles is 42 km?",
-    "Remind me to buy stamps tomorrow at 10",
-]
-SIX_TOOLS = "clock,calculate,currency,weather,add_reminder,list_reminders"
-TOPICS = "owls tides bread chess glass bees maps rust silk comets salt drums moss ice tea bridges kites wool".split()  # noqa: SIM905
-TURNS = 33
+    "用一句话说说{topic}是什么",
+    "How many yen is {number} euros?",
+)
 READING_SECONDS = 2
 
 
-def tool_answers() -> list[float]:
-    def ask(question: str) -> None:
-        assert json.loads(run(ASSISTANT, "ask", "--json", question))["tool_calls"], question
-
-    ask("What day is it?")
-    return [seconds(partial(ask, question)) for question in TOOL_QUESTIONS]
-
-
-def card_answers(gguf: Path) -> list[float]:
-    """Questions for which the card prompt makes no call are left out, since they get no tool answer at all."""
-    with peers.llama_server(gguf) as url, Coordinator(Options(tools=SIX_TOOLS), Nobody(), ignore).turn() as turn:
-        card, times = CardPrompt(url), []
-        for question in ["What day is it?", *TOOL_QUESTIONS]:
-            started = time.perf_counter()
-            if calls := card.choose(question, [tool.spec for tool in turn.tools]):
-                card.phrase(execute(turn, calls[0]).text)
-                times += [time.perf_counter() - started] * (question in TOOL_QUESTIONS)
-        return times
-
-
-def first_words() -> list[float]:
+def first_words(turns: int) -> list[float]:
     """For each turn of one conversation."""
     arrivals: list[float] = []
 
@@ -63,10 +33,11 @@ def first_words() -> list[float]:
         arrivals.extend([time.perf_counter()] * isinstance(event, Text))
 
     coordinator, times = Coordinator(Options(), Nobody(), watch), []
-    for turn in range(TURNS):
+    said = (turn.format(topic=TOPICS[n % len(TOPICS)], number=n) for n in count(2) for turn in TURNS)
+    for text in islice(said, turns):
         arrivals.clear()
-        topic, started = TOPICS[turn // 2], time.perf_counter()
-        coordinator.answer(f"Why do people find {topic} interesting?" if turn % 2 else f"Tell me a fact about {topic}.")
+        started = time.perf_counter()
+        coordinator.answer(text)
         times.append(arrivals[0] - started)
         time.sleep(READING_SECONDS)
     return times
@@ -74,21 +45,20 @@ def first_words() -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gguf", type=Path, help="The same weights at Q4_K_M, for llama.cpp.")
-    gguf = parser.parse_known_args()[0].gguf
-    with scratch_home({"model": f"local:{MODEL}"}):
-        ours = tool_answers()
-        theirs = card_answers(gguf) if gguf else []
-        faster = f", {ratio(theirs, ours):.1f} times as fast" if theirs else ""
-        row("Embedded: question to finished tool answer", spread(ours) + faster, spread(theirs) if theirs else "")
-        times = first_words()
-        early, late = times[1:6], times[-10:]
-        row(
-            "Embedded: first word at turns 24 to 33",
-            f"{spread(late)}, {ratio(late, early):.1f} times; slowest of any turn {max(times):.1f} s",
-            f"turns 2 to 6: {spread(early)}",
+    parser.add_argument("--turns", type=int, default=100)
+    turns = parser.parse_known_args()[0].turns
+    with scratch_home({"model": EMBEDDED}):
+        ask = partial(run, ASSISTANT, "ask", "--private")
+        ask("What time is it in Quito?")
+        control.stop()
+        first, *warm = (
+            seconds(partial(ask, f"What time is it in {city}?")) for city in ("Lima", "Oslo", "Rome", "Seoul")
         )
-        row("Embedded: the host's memory after that", f"{control.status().memory_mb / 1000:.1f} GB")
+        row("First answer of a new host", f"{first:.1f} s", f"warm: {statistics.median(warm):.1f} s")
+        times = first_words(turns)
+        slowest = ", ".join(f"{each:.1f}" for each in sorted(times)[-3:])
+        row(f"First word, over {turns} mixed turns of one chat", f"{spread(times)}; the slowest {slowest} s")
+        row("The host's memory after that", f"{control.status().memory_mb / 1000:.1f} GB")
 
 
 if __name__ == "__main__":

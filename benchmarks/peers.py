@@ -7,10 +7,12 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from assistant.config.paths import cache_folder
+from assistant.models.embedded.catalogue import DEFAULT, read_manifest
+from assistant.models.hub import prepared_folder
 from benchmarks.scratch import run
 from tests.fakes.real_servers import llama_server
 
-__all__ = ["aichat", "from_pypi", "llama_server"]
+__all__ = ["aichat", "embedded_weights", "from_pypi", "llama_server"]
 
 
 def from_pypi(name: str, program: str, *requirement: str) -> Path:
@@ -28,3 +30,8 @@ def aichat() -> Path | None:
     if not folder.exists() and shutil.which("micromamba"):
         run("micromamba", "create", "--yes", "--prefix", folder, "--channel", "conda-forge", "aichat")
     return folder / "bin" / "aichat" if folder.exists() else None
+
+
+def embedded_weights() -> Path:
+    folder = prepared_folder(DEFAULT)
+    return folder / read_manifest(folder).gguf

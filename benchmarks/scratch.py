@@ -12,11 +12,13 @@ from pathlib import Path
 
 from assistant.config.file import save_settings
 from assistant.config.settings import Services
+from assistant.models.embedded.catalogue import DEFAULT
 from assistant.models.host import control
 from tests.fakes import frankfurter, open_meteo
 from tests.fakes.server import Response, Server
 
 ASSISTANT = str(Path(sys.executable).with_name("assistant"))
+EMBEDDED = f"local:{DEFAULT}"
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from assistant.text.sentences import sentences
 
-
 LASTING = {"topic": "length", "sentiment": "negative", "for_later_answers": True}
 
 

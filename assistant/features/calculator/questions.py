@@ -57,7 +57,7 @@ def _working(lines: list[str], turn: Turn) -> Result:
             used = [known[each] for each in re.findall(r"\w+", question) if each in known]
             value = number(worked.value.value, worked.value, *used)
             if worked.symbols:
-                sum_, figure = _filled(question, known, _rounded) if used else worked.symbols, _rounded(value)
+                sum_, figure = _filled(question, known, _shown) if used else worked.symbols, _rounded(value)
                 sentence = figure if sum_ == figure else f"{sum_} {value.sign} {figure}"
             known[name] = value
         label = name.replace("_", " ").strip()
@@ -74,6 +74,10 @@ def _filled(question: str, known: dict[str, Number], written: Callable[[Number],
 
 def _exactly(value: Number) -> str:
     return str(value) if value.fits and value.value >= 0 else f"({value.value})"
+
+
+def _shown(value: Number) -> str:
+    return _rounded(value) if value.value >= 0 else f"({_rounded(value)})"
 
 
 def _rounded(value: Number) -> str:

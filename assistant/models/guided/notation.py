@@ -25,14 +25,14 @@ BOOLEAN: "True" | "False"
 
 
 def written(name: str, arguments: dict[str, Any]) -> str:
-    values = (f"{key}={_literal(value)}" for key, value in arguments.items())
+    values = (f"{_identifier(key)}={_literal(value)}" for key, value in arguments.items())
     return f"{_identifier(name)}({', '.join(values)})"
 
 
 def read(text: str, specs: Sequence[ToolSpec]) -> list[ToolCall]:
     """The calls to those tools, each once. A server that enforces no grammar may send other lines, which are not."""
     by_name, calls = {_identifier(spec.name): spec for spec in specs}, []
-    for line in dict.fromkeys(text.splitlines()):
+    for line in dict.fromkeys(text.split("\n")):
         try:
             node = ast.parse(line.strip(), mode="eval").body
             if isinstance(node, ast.Call) and (spec := by_name.get(ast.unparse(node.func))):

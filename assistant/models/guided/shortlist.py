@@ -24,9 +24,9 @@ Floats = NDArray[np.float32]
 _WORD_BUCKETS = 4096
 _RIDGE = 0.3
 _SHARPNESS = 2.0
-_SURE = 0.6
-_FAINT = 0.12
-"""A choice that scores less than this does not rival one that is sure."""
+_SURE = 0.45
+_RIVAL = 0.35
+"""A choice that scores this share of the best one's score is put to the model beside it."""
 _MOST_UNSURE = 5
 _SAME_KIND = 0.6
 
@@ -37,7 +37,7 @@ def shortlist(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) 
     """The choices to put to the model, likeliest first. It is one alone only where nothing speaks for another."""
     scores = _scores(talk, choices, corrected)
     ranked = sorted(scores, key=lambda name: -scores[name])
-    likely = [name for name in ranked if scores[name] >= _FAINT]
+    likely = [name for name in ranked if scores[name] >= _RIVAL * scores[ranked[0]]]
     if scores[ranked[0]] < _SURE and not talk.now.message.attachments:
         likely = [*ranked[:_MOST_UNSURE], REPLY]
     recent = [call.name for each in (*talk.earlier[-2:], talk.now) for call, _ in each.calls]
@@ -57,8 +57,8 @@ def _scores(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) ->
     scores = dict.fromkeys(choices, 0.0)
     for label, score in classifier.scores(talk.now.text).items():
         route = route_of(label)
-        if kinds and not route.acts and (route.fetches or about_material != REPLY or score < _SURE / 2):
-            label = about_material
+        if kinds and (score < _SURE or route.fetches or (about_material != REPLY and not route.acts)):
+            label = about_material  # With material at hand, a question is about it.
         elif label == FOLLOW_UP and talk.earlier:
             continue
         name = label if label in scores else REPLY

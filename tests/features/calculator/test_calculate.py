@@ -176,3 +176,24 @@ def test_any_jumble_gets_an_answer_or_a_one_line_reason(answer, pieces):
     except BadArguments as error:
         said = str(error)
     assert len(said.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("working", "shown"),
+    [
+        ("price = 2 * 12.5\nto_pay = price - 10% * price", "- Price: 2 × 12.5 = 25\n- To pay: 25 - 10% × 25 = 22.5"),
+        ("third = 10 / 3; whole = third * 3", "- Third: 10 / 3 ≈ 3.33333\n- Whole: 3.33333 × 3 = 10"),
+        ("fall = 2 - 5\nsquare = fall ^ 2", "- Fall: 2 - 5 = -3\n- Square: (-3) ^ 2 = 9"),
+        ("km = 1 mile to km\ntwice = km * 2", "- Km: 1 mile = 1.609344 kilometers\n- Twice: 1.609344 × 2 = 3.218688"),
+        ("milk = 500 ml / 4 cakes * 6 cakes", "Milk: 500 / 4 × 6 = 750"),
+        ("单价 = 18 / 3\n总价 = 单价 * 5", "- 单价: 18 / 3 = 6\n- 总价: 6 × 5 = 30"),
+    ],
+)
+def test_working_names_each_step_and_carries_exact_values(answer, working, shown):
+    assert answer(working) == shown
+
+
+@pytest.mark.parametrize("working", ["far = 2 km + 300 m", "way = 60 km/h * 30 minutes", "x = y + 1"])
+def test_working_is_refused_where_dropping_a_word_would_change_the_result(answer, working):
+    with pytest.raises(BadArguments):
+        answer(working)

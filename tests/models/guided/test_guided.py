@@ -1,0 +1,157 @@
+"""Guided calling through the real loop and tools, with the small model's part scripted."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from assistant.config.file import save_settings
+from assistant.conversation.toolbox import load_tools
+from assistant.core.events import ignore
+from assistant.core.loop import run_loop
+from assistant.core.messages import Attachment, ToolCall, from_model, from_user
+from assistant.core.model import Example, Request
+from assistant.core.tool import tool
+from assistant.features.reminders import store as reminders
+from assistant.models.guided import notation
+from assistant.models.guided.model import GuidedModel
+from assistant.models.guided.routes import CANNOT, FOLLOW_UP, REPLY, routes
+from assistant.prompts import prompt
+from tests.fakes.model import ScriptedModel
+
+
+@pytest.fixture
+def chat(make_turn):
+    """`chat(text, *what the model writes)` takes a turn, and gives the answer and the requests that it took."""
+    messages = []
+
+    def say(text, *written, attached=(), tools=None, **fields):
+        engine = ScriptedModel(*written, small=True, window=4096)
+        turn = make_turn(GuidedModel(engine), tools=tools or load_tools("", ignore), yes=True, typed=text)
+        messages.append(from_user(text, attached))
+        request = Request(prompt("system"), list(messages), tuple(each.spec for each in turn.tools), **fields)
+        outcome = run_loop(turn, request, messages.append)
+        assert not engine.replies
+        return outcome.answer, engine.requests
+
+    say.messages = messages
+    return say
+
+
+def open_reminders():
+    return [(each.text, each.due and f"{each.due:%a %H:%M}") for each in reminders.listed()]
+
+
+def test_one_message_makes_several_calls_and_a_follow_up_sees_them(chat):
+    save_settings({"timezone": "UTC"})
+    calls = 'add_reminder(text="oil the gate", when="Monday at 9am")\nadd_reminder(text="buy twine")'
+    answer, _ = chat("Remind me to oil the gate on Monday at 9am, and to buy twine", calls)
+    assert "oil the gate" in answer and "buy twine" in answer
+    _, [asked] = chat("rather 11am", 'change_reminder(reminder="oil the gate", when="11am")')
+    assert asked.messages[-2].text == calls
+    assert '"change_reminder("' in asked.grammar
+    assert sorted(open_reminders()) == [("buy twine", None), ("oil the gate", "Mon 11:00")]
+
+
+def test_a_sum_is_written_as_working_with_the_figures_of_earlier_turns(chat):
+    chat.messages += [from_user("The hall costs 360"), from_model("I see.")]
+    answer, (_, writing) = chat("divide that by 8 people", "calculate()", "each_pays = 360 / 8")
+    assert answer == "Each pays: 360 / 8 = 45"
+    assert "The hall costs 360" in writing.messages[-1].text
+
+
+def test_an_error_gets_a_second_try_and_its_hint_is_never_the_answer(chat):
+    answer, requests = chat("what is 23 * 19", "x = y + 1", "calculate()", "x = 23 * 19")
+    assert answer.endswith("437")
+    assert "y + 1" in requests[-1].messages[-1].text
+    answer, _ = chat("what is 24 * 19", "calculate()", "x = y + 1", "calculate()", "x = z + 1")
+    assert "another way" in answer and "sqrt" not in answer
+
+
+def test_a_call_can_use_an_earlier_result(chat):
+    Path("fees.csv").write_text("Name,Fee\n" + "".join(f"P{n},{n}\n" for n in range(1, 101)))
+    written = ('read_file(path="fees.csv")', 'query_table(path="fees.csv")', "SELECT SUM(fee) FROM t")
+    answer, requests = chat("read fees.csv and total the fees", *written)
+    assert "5050" in answer
+    assert "fee (number" in requests[-1].messages[-1].text
+
+
+def test_it_goes_on_after_a_finished_result_only_if_it_said_so(chat):
+    answer, _ = chat("what day is it today", "clock()\n...", "reply()")
+    assert answer.startswith("It is")
+
+
+def test_a_place_that_nobody_named_is_dropped_and_a_needed_value_is_asked_for(chat):
+    answer, _ = chat("what time is it", 'clock(place="Lagos")')
+    assert "Lagos" not in answer
+    answer, _ = chat("create a reminder", 'add_reminder(text="")')
+    assert (answer[-1], open_reminders()) == ("?", [])
+
+
+def test_what_it_cannot_do_is_said_by_code(chat):
+    answer, _ = chat("play some music", 'cannot(what="play music")')
+    assert answer.startswith("I can't play music")
+
+
+@pytest.mark.parametrize(("verdict", "shown"), [("Yes", False), ("No", True)])
+def test_a_claim_to_have_acted_is_not_shown_when_no_tool_ran(chat, verdict, shown):
+    chat("add bread to my shopping list", 'add_reminder(text="bread")')
+    answer, _ = chat("sort that one out", "reply()", "Some reply.", verdict)
+    assert (answer == "Some reply.") == shown
+
+
+def test_plain_talk_is_not_routed(chat):
+    answer, [asked] = chat("tell me a joke", "Ha.")
+    assert (answer, asked.tools, asked.grammar) == ("Ha.", (), "")
+
+
+def test_a_question_on_a_document_is_answered_from_it(chat):
+    _, [asked] = chat("who signed it", "Kim.", attached=(Attachment("deed.txt", "Signed by Kim."),))
+    assert "Signed by Kim." in asked.messages[-1].text
+
+
+def test_a_correction_puts_its_tool_on_the_shortlist(chat):
+    corrected = (Example("tell me a joke", (ToolCall("clock", {}),)),)
+    answer, _ = chat("tell me a joke", "clock()", examples=corrected)
+    assert answer.startswith("It is")
+
+
+def test_a_tool_that_it_was_never_taught_is_called_by_its_description(chat):
+    @tool
+    def count_letters(word: str) -> int:
+        """Count the letters in a word."""
+        return len(word)
+
+    written = ('count_letters(word="rhythm")', "reply()", "Six.")
+    answer, requests = chat("count the letters in rhythm", *written, tools=[count_letters])
+    assert answer == "Six."
+    assert "Count the letters in a word." in requests[0].messages[-1].text
+    assert "6" in requests[-1].messages[-1].text
+
+
+def test_a_long_chat_keeps_within_the_window_and_mostly_only_adds_to_what_was_read(chat):
+    chat.messages += [from_user("hi"), from_model("Hello")]
+    routed = []
+    for _ in range(30):
+        _, (routing, reply) = chat("what is 23 * 19", "reply()", "Words. " * 100)
+        routed.append(routing.messages)
+    assert sum(len(each.text) for each in reply.messages) < 4096 * 3
+    assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(routed)) <= 8
+
+
+def test_nothing_of_the_users_is_in_what_is_kept_on_disk(chat):
+    _, requests = chat("what is 7123 * 19", "x = 7123 * 19")
+    assert not any("7123" in each.text for request in requests for each in request.messages[: request.taught])
+
+
+def test_every_example_calls_a_real_tool_with_real_parameters():
+    specs = {each.spec.name: each.spec for each in load_tools("", ignore)}
+    assert routes().keys() - specs.keys() == {REPLY, CANNOT, FOLLOW_UP}
+    for name in routes().keys() & specs.keys():
+        route = routes()[name]
+        filled = {*route.parameters, *route.whole, *([route.written.parameter] if route.written else [])}
+        assert {*specs[name].parameters.get("required", ())} <= filled <= specs[name].parameters["properties"].keys()
+        assert set(route.related) <= specs.keys()
+        for calls in (text for example in route.examples for text in example[1::2]):
+            lines = [line for line in calls.splitlines() if line not in (notation.MORE, f"{REPLY}()")]
+            assert len(notation.read(calls, list(specs.values()))) == len(lines), calls

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from llguidance import LLMatcher, LLTokenizer
+
+from assistant.core.model import ToolSpec
+from assistant.models.guided import notation
+from assistant.models.guided.routes import routes
+
+BOOK = ToolSpec(
+    "12-trains__book",
+    "Book a seat.",
+    {
+        "properties": {
+            "class": {"enum": ["first", 2]},
+            "from": {"type": "string"},
+            "stops": {"type": "array", "items": {"$ref": "#/$defs/Stop"}},
+            "quiet": {"anyOf": [{"type": "boolean"}, {"type": "null"}]},
+            "anything": True,
+        },
+        "required": ["from"],
+        "$defs": {"Stop": {"type": "object", "properties": {"km": {"type": "number"}}, "required": ["km"]}},
+    },
+)
+
+
+def allows(grammar, text):
+    matcher = LLMatcher(tokenizer := LLTokenizer("byte"), LLMatcher.grammar_from_lark(grammar), log_level=0)
+    assert not matcher.is_error(), matcher.get_error()
+    return matcher.consume_tokens(tokenizer.tokenize_str(text)) and matcher.is_accepting()
+
+
+@given(st.text(st.characters(min_codepoint=32, exclude_categories=["Cs"]), max_size=20), st.booleans())
+def test_a_call_fits_its_grammar_and_reads_back_the_same(origin, quiet):
+    arguments = {"from": origin, "class": "first", "stops": [{"km": -1.5}], "quiet": quiet}
+    text = notation.written(BOOK.name, arguments)
+    assert allows(notation.grammar([BOOK], may_reply=False), text)
+    assert [(call.name, call.arguments) for call in notation.read(text, [BOOK])] == [(BOOK.name, arguments)]
+
+
+@pytest.mark.parametrize("text", ["reply()", "_12_trains__book()", '_12_trains__book(_from="a", _class="third")'])
+def test_the_grammar_keeps_out_what_the_schema_does(text):
+    assert not allows(notation.grammar([BOOK], may_reply=False), text)
+
+
+@pytest.mark.parametrize("text", ["Sure!", "other(a=1)", "_12_trains__book(_from=open('x'))", "_12_trains__book(x=1)"])
+def test_anything_else_from_a_server_is_no_call(text):
+    assert notation.read(text, [BOOK]) == []
+
+
+def test_what_is_written_apart_is_taught_within_its_grammar():
+    for writing in (route.written for route in routes().values() if route.written and route.written.grammar):
+        assert [answer for _, answer in writing.examples if not allows(writing.grammar, answer)] == []
