@@ -26,6 +26,7 @@ _NOT_TEXT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx", ".png", 
 _LONGEST_NAME = 255
 _MOST_COMPARED_LINES = 5000
 _CONTEXT_LINES = 3
+_LINE_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)")
 _MOST_PLACES_NAMED = 10
 
 
@@ -34,7 +35,7 @@ def written_result(turn: Turn, typed: str, content: str) -> Result:
     before = read_bytes(target.real) if os.path.lexists(target.real) else None
     encoding = _encoding(before or b"") or "utf-8"
     if before and "\r\n" in before.decode(encoding, errors="replace"):
-        content = _with_line_ends(content, "\r\n")
+        content = _LINE_END.sub("\r\n", content)
     return _save(turn, "write_file", target, before, content, encoding)
 
 
@@ -49,13 +50,11 @@ def edited_result(turn: Turn, typed: str, old: str, new: str) -> Result:
     text = before.decode(encoding or "utf-8", errors="replace")
     if not encoding or _encoded(text, encoding) != before:
         raise Failure(say("files.not_editable", path=target.shown))
-    ending = "\r\n" if "\r\n" in text else "\n"
-    if old:
-        start, end = _only_place(turn, text, old, target.shown)
-        text = text[:start] + _with_line_ends(new, ending) + text[end:]
-    else:
-        text += ending * bool(text and not text.endswith("\n"))
-        text += _with_line_ends(new.removesuffix("\n") + "\n", ending)
+    start, end = _only_place(turn, text, old, target.shown) if old else (len(text), len(text))
+    if not old:
+        new = "\n" * bool(text and not text.endswith(("\n", "\r"))) + new.removesuffix("\n") + "\n"
+    nearest = _LINE_END.search(text, start) or _LINE_END.search(text)
+    text = text[:start] + _LINE_END.sub(nearest[0] if nearest else "\n", new) + text[end:]
     return _save(turn, "edit_file", target, before, text, encoding)
 
 
@@ -86,25 +85,21 @@ def _target(turn: Turn, typed: str) -> Target:
 
 def _only_place(turn: Turn, text: str, old: str, name: str) -> tuple[int, int]:
     """Models are shown every line ending as a newline, so any kind matches."""
-    pattern = r"\r?\n".join(map(re.escape, _with_line_ends(old, "\n").split("\n")))
+    pattern = _LINE_END.pattern.join(map(re.escape, _LINE_END.split(old)))
     places = [each.span(1) for each in islice(re.finditer(rf"(?!(?<=\r)\n)(?=({pattern}))", text), _MOST_PLACES_NAMED)]
     if len(places) == 1:
         return places[0]
     if places:
-        numbers = dict.fromkeys(str(text.count("\n", 0, start) + 1) for start, _ in places)
+        numbers = dict.fromkeys(str(len(_LINE_END.findall(text, 0, start)) + 1) for start, _ in places)
         raise BadArguments(say("files.old_not_unique", path=name, lines=", ".join(numbers)))
     turn.sources.tainted = True  # The nearest lines are quoted.
-    lines, wanted = _with_line_ends(text, "\n").split("\n"), old.strip().split("\n")
+    lines, wanted = _LINE_END.split(text), old.strip().split("\n")
     bare = [line.strip()[:200] for line in lines]
     if not (near := difflib.get_close_matches(wanted[0].strip()[:200], set(bare) - {""}, n=1)):
         raise BadArguments(say("files.old_missing", path=name))
     at = bare.index(near[0])
     nearest = "\n".join(line[:200] for line in lines[at : at + min(len(wanted), _MOST_PLACES_NAMED)])
     raise BadArguments(say("files.old_missing_near", path=name, line=at + 1, text=nearest))
-
-
-def _with_line_ends(text: str, ending: str) -> str:
-    return text.replace("\r\n", "\n").replace("\n", ending)
 
 
 def _encoding(data: bytes) -> str | None:

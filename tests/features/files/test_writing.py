@@ -34,7 +34,7 @@ def test_one_line_of_many_is_changed_with_a_short_diff_and_can_be_undone(edit):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_every_other_byte_stays(edit, encoding, ending):
     def saved(text):
         return text.replace("\n", ending).encode(encoding)
@@ -67,6 +67,12 @@ def test_with_no_old_text_it_adds_to_the_end(edit, text, after):
     Path("a.txt").write_bytes(text.encode())
     edit("", "牛奶")
     assert Path("a.txt").read_bytes() == after.encode()
+
+
+def test_in_a_file_with_mixed_line_ends_the_edit_keeps_its_own(edit):
+    Path("a.txt").write_bytes(b"one\r\ntwo\nthree\r\n")
+    edit("two\nthree", "2\n3")
+    assert Path("a.txt").read_bytes() == b"one\r\n2\n3\r\n"
 
 
 def test_a_missing_or_binary_file_is_left_alone(edit):
