@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
+from msgspec import Struct, structs
+
 from assistant.core.approval import Action
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
@@ -26,42 +28,52 @@ _SHELL_SYNTAX = re.compile(r"[;&|<>$`(){}\\\x00-\x1f]")
 _MOST_SECONDS = 86_400
 
 
+class _Order(Struct, frozen=True):
+    """A command, and how it is to run."""
+
+    command: str
+    seconds: int
+    background: bool
+    network: bool
+    edited: bool = False
+
+    @property
+    def notes(self) -> list[str]:
+        return [say("code.edited", code=self.command)] if self.edited else []
+
+    def approved(self, turn: Turn, sandbox: Sandbox) -> "_Order":
+        summary = say("code.run_in_background" if self.background else "code.run_command")
+        summary = say("code.for_seconds", summary=summary, seconds=self.seconds) if self.seconds else summary
+        action = Action("run_shell", summary, self.command, "bash")
+        listed = is_listed(self.command, turn.settings.approvals.commands)
+        command = Workplace(turn, sandbox, network=self.network).approve(action, listed=listed)
+        return self if command == self.command else structs.replace(self, command=command, edited=True)
+
+    def run(self, turn: Turn, sandbox: Sandbox) -> Run:
+        workplace, words = Workplace(turn, sandbox, network=self.network), shell_command(self.command)
+        seconds = self.seconds or (math.inf if self.background else turn.settings.code.seconds)
+        tools = for_commands(workplace.folder)
+        return workplace.run("run_shell", lambda scratch: words, tools, seconds, keep=not self.background)
+
+
 def run_command(turn: Turn, command: str, *, seconds: int, background: bool, network: bool) -> Result:
     if not 0 <= seconds <= _MOST_SECONDS:
         raise BadArguments(say("code.bad_seconds", most=_MOST_SECONDS))
-    shell_command(command)
-    summary = say("code.run_in_background" if background else "code.run_command")
-    summary = say("code.for_seconds", summary=summary, seconds=seconds) if seconds else summary
-
-    def approve(sandbox: Sandbox, text: str) -> str:
-        listed = is_listed(text, turn.settings.approvals.commands)
-        return Workplace(turn, sandbox, network=network).approve(
-            Action("run_shell", summary, text, "bash"), listed=listed
-        )
-
-    def run(turn: Turn, sandbox: Sandbox, text: str) -> Run:
-        workplace = Workplace(turn, sandbox, network=network)
-        limit = seconds or (math.inf if background else turn.settings.code.seconds)
-        tools = for_commands(workplace.folder)
-        return workplace.run("run_shell", lambda scratch: shell_command(text), tools, limit, keep=not background)
-
-    def notes(text: str) -> list[str]:
-        return [say("code.edited", code=text)] if text != command else []
-
+    shell_command(command)  # What cannot run is not put to the user.
     sandbox = best_sandbox()
-    approved = approve(sandbox, command)
+    order = _Order(command, seconds, background, network).approved(turn, sandbox)
     if background:
-        return start(turn, lambda own_turn: run(own_turn, sandbox, approved), notes(approved))
-    first = run(turn, sandbox, approved)
+        return start(turn, lambda own_turn: order.run(own_turn, sandbox), order.notes)
+    run = order.run(turn, sandbox)
     # What it did must be taken back before it runs again, and what it sent cannot be.
-    if (reason := obstacle(first)) and first.recording.undoable and turn.user.present and not network:
+    if (reason := obstacle(run)) and run.recording.undoable and turn.user.present and not network:
         outside = Unconfined(say("code.stopped_by_sandbox", reason=reason))
         with suppress(Refused):
-            again = approve(outside, approved)
-            if first.recording.action:
-                take_back(first.recording.action, turn.folder)
-            return report(turn, run(turn, outside, again), notes(again))
-    return report(turn, first, notes(approved))
+            again = order.approved(turn, outside)
+            if run.recording.action:
+                take_back(run.recording.action, turn.folder)
+            order, run = again, again.run(turn, outside)
+    return report(turn, run, order.notes)
 
 
 def is_listed(command: str, allowed: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ from assistant.core.messages import new_id
 from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.system.sandbox.rules import personal_paths
+from assistant.system.typed_paths import real_path
 
 _PROGRAMS = "bin" if os.name == "posix" else "Scripts"
 _INSTALL_SECONDS = 900
@@ -109,9 +110,11 @@ def _search_path(*first: Path) -> str:
 def _base_python(environment: Path) -> list[Path]:
     """The installation that a virtual environment links to, by each of its names."""
     links = [each for each in (environment / _PROGRAMS).glob("python*") if each.is_symlink()]
-    roots = {target.parent.parent for each in links for target in (each.readlink(), each.resolve())}
+    roots = {target.parent.parent for each in links for target in (each.readlink(), real_path(each))}
     return [root for root in roots if root.is_absolute() and any(root.glob("lib*/python3*/os.py"))]
 
 
 def _is_beyond_code(path: Path, folder: Path) -> bool:
-    return not path.is_relative_to(folder) or any(map(path.is_relative_to, personal_paths(folder)))
+    hidden = [each for each in personal_paths(folder) if folder in each.parents]
+    names = (path, real_path(path))
+    return all(not name.is_relative_to(folder) or any(map(name.is_relative_to, hidden)) for name in names)

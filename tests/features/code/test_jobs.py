@@ -71,6 +71,14 @@ def test_an_environment_that_code_has_rigged_opens_nothing(sandbox, shell, canar
     assert "tweet" not in shell(f"cat {canary}").text
 
 
+def test_nor_does_one_that_passes_a_folder_of_the_project_off_as_its_python(sandbox, shell):
+    for name in (".venv/pyvenv.cfg", ".venv/bin/activate", "app/lib/python3/os.py", "app/.env"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("tweet")
+    Path(".venv/bin/python").symlink_to(f"/usr/..{Path.cwd()}/app/bin/python")
+    assert "tweet" not in shell("cat app/.env").text
+
+
 def test_output_is_shown_while_the_command_runs(confined, make_turn):
     turn = make_turn(yes=True)
     turn.emit = lambda event: isinstance(event, Output) and Path("seen").touch()
