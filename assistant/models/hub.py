@@ -45,28 +45,21 @@ def download(repository: str, patterns: Sequence[str], emit: Emit) -> Path:
 def prepared(name: str, build: Callable[[Path], object], emit: Emit) -> Path:
     """The cache's folder of that name, which `build` fills the first time. It appears whole or not at all."""
     folder = prepared_folder(name)
-    if is_prepared(name):
+    if folder.exists():
         return folder
     import shutil
 
     with _one_at_a_time(folder, emit):
-        if not is_prepared(name):
+        if not folder.exists():
             draft = folder.with_name(f"{folder.name}.unfinished")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
                 build(draft)
-                shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     return folder
-
-
-def is_prepared(name: str) -> bool:
-    """Not if it links to a file that has gone, as when the hub's cache is cleared."""
-    folder = prepared_folder(name)
-    return folder.exists() and all(each.exists() for each in folder.iterdir())
 
 
 def keep(download: Path, target: Path) -> None:

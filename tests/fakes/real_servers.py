@@ -11,7 +11,7 @@ from http.client import HTTPConnection
 _LLAMA_SERVER = """
 import signal, sys, xllamacpp
 params = xllamacpp.CommonParams()
-params.hostname, params.n_parallel = "127.0.0.1", 1
+params.hostnames, params.n_parallel = ["127.0.0.1"], 1
 params.model.path, params.mmproj.path = sys.argv[1:3]
 params.port, params.n_ctx, threads = map(int, sys.argv[3:])
 params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads

@@ -62,7 +62,7 @@ def add(
         raise Misuse(say("mcp.bad_name"))
     first, *arguments = target
     remote = first.lower().startswith(("http://", "https://"))
-    if (arguments or env) if remote else (header or sse):
+    if (arguments or env) if remote else (header or sse or first.startswith("-")):
         raise Misuse(say("mcp.mixed"))
     entry: dict[str, object]
     if remote:

@@ -13,7 +13,7 @@ from assistant.features.weather import descriptions, juhe, open_meteo, qweather
 from assistant.features.weather.report import Report
 from assistant.phrases import say
 from assistant.system.fallback import first_working
-from assistant.text.dates.reading import read_when
+from assistant.text.dates.periods import read_period
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
 
@@ -35,21 +35,23 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
     settings, now = turn.settings, turn.now()
     if not (place := place or settings.home_city):
         return Result(say("weather.which_city"), status="error", failure="bad_arguments", final=True)
-    phrase = _as_a_period(when) or "now"
-    asked = read_when(phrase, now)
+    phrase = _as_a_period(when) or "today"
+    asked = read_period(phrase, now)
     if asked.last_day < now.date():
         raise BadArguments(say("weather.past", day=spell_day(asked.last_day)))
     ahead = (asked.last_day - now.date()).days
-    if (asked.day - now.date()).days >= open_meteo.FORECAST_DAYS:
-        return _typical(settings, place, asked.day, asked.last_day)
+    if (asked.first_day - now.date()).days >= open_meteo.FORECAST_DAYS:
+        return _typical(settings, place, asked.first_day, asked.last_day)
     # It may be yesterday there, so one more day is fetched.
     report = _fetch(turn, place, max(ahead + 2, _USUAL_DAYS))
     today = report.days[0].date if report.days else now.date()
-    asked = read_when(phrase, datetime.combine(today, now.timetz()))  # "Tomorrow" is the place's tomorrow.
-    days = [day for day in report.days if asked.day <= day.date <= asked.last_day]
-    current = report.current if asked.day == asked.last_day == today else None
+    asked = read_period(phrase, datetime.combine(today, now.timetz()))  # "Tomorrow" is the place's tomorrow.
+    days = [day for day in report.days if asked.first_day <= day.date <= asked.last_day]
+    current = report.current if asked.first_day == asked.last_day == today else None
     if not (days or current):
-        raise Failure(say("weather.no_forecast", place=report.place, day=spell_day(asked.day), credit=report.credit))
+        raise Failure(
+            say("weather.no_forecast", place=report.place, day=spell_day(asked.first_day), credit=report.credit)
+        )
     later = [] if when else report.days[1:_USUAL_DAYS]
     paragraphs = descriptions.forecast(report.place, current, days, later, today, settings)
     if days and days[-1].date < asked.last_day:
@@ -71,11 +73,9 @@ def day_line(settings: Settings, day: date) -> Result:
 
 def _as_a_period(when: str) -> str:
     """Of the weather, "5 days" and "the week" mean all the days ahead, and "later" is precise enough."""
-    when = re.sub(r"(?i)^(?:for )?(\d+)[ -]days?$", r"next \1 days", when)
-    when = re.sub(r"(?i)^(?:for )?the week(?: ahead)?$", "next 7 days", when)
-    return re.sub(
-        r"(?i)^later(?: on)?|^(?:待|等|一)会儿?$", "", re.sub(r"(?i)(?:the )?rest of (?:the|this)", "this", when)
-    ).strip()
+    when = re.sub(r"(?i)^(?:for )?(\d+)[ -]?(?:days?|天)$", r"next \1 days", when)
+    when = re.sub(r"(?i)^(?:for )?the week$", "next 7 days", when)
+    return re.sub(r"(?i)^(?:later(?: on)?|[待等一]会儿?)$", "", when)
 
 
 def _fetch(turn: Turn, place: str, days: int) -> Report:

@@ -56,6 +56,7 @@ def test_adding_and_removing_keep_the_rest_of_the_file(home, serve):
         ('{"mcpServers": {"a": 1},}', lambda: cli.add("b", ["x"]), "is fixed"),
         ("", lambda: cli.add("./server", ["x"]), "name comes first"),
         ("", lambda: cli.add("a", ["x"], env=["NO_VALUE"]), "NAME=VALUE"),
+        ("", lambda: cli.add("a", ["-e", "A=b", "x"]), "takes arguments and --env"),
         ("", lambda: cli.add("a", ["x"], sse=True), "An address takes"),
     ],
 )
