@@ -20,7 +20,7 @@ from assistant.features.tables.describing import SUFFIXES, description
 from assistant.features.tables.loading import open_tables
 from assistant.features.tables.querying import run_query
 from assistant.features.tables.sources import sheets_in
-from assistant.features.tables.wording import shown
+from assistant.features.tables.wording import shown, worded
 from assistant.phrases import say
 from assistant.text.documents.document import Document
 from assistant.text.numerals import with_digits
@@ -73,9 +73,10 @@ def from_file(turn: Turn, kind: str, request: str, source: str, sql: str, totals
         title, sql, totals = query.title, query.sql, totals or tuple(query.totals)
     if kind == "sheet" and _EVERYTHING.fullmatch(sql) and not totals and not database.piped:
         # A plain copy keeps what a query leaves out: titles, totals, remarks and further sheets.
-        sheets = sheets_in(turn, readable(turn, "make_file", source).real)
+        sheets = list(sheets_in(turn, readable(turn, "make_file", source).real))
         tables = [Table(squared(list(map(list, each.rows))), each.title or title, exact=each.exact) for each in sheets]
-        return Data([each for each in tables if each.rows], (), [say("authoring.copied", name=name)])
+        remarks = (worded(note) for each in sheets for note in each.notes)
+        return Data([each for each in tables if each.rows], (), [say("authoring.copied", name=name), *remarks])
     found = run_query(database, sql, turn.cancel, most)
     if found.more:
         raise BadArguments(say("authoring.too_many_rows", most=most))

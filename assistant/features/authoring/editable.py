@@ -51,7 +51,7 @@ def rewrite(paragraph: Any, text: str) -> None:
         run.text = " "
     nodes = _nodes(paragraph)
     owners = [node for node in nodes for _ in _text_of(node)]
-    old, new = (_WORD.findall(each) for each in ("".join(map(_text_of, nodes)), " ".join(storable(text).split())))
+    old, new = (_WORD.findall(each) for each in ("".join(map(_text_of, nodes)), storable(text)))
     texts = {node: "" for node in nodes if _tag(node) == "t"}
     for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         at = len("".join(old[:start]))
@@ -194,8 +194,10 @@ class Deck(Editable):
         (frame.add_paragraph() if frame.text else frame.paragraphs[0]).text = storable(text)
 
     def rewrite(self, passage: Passage, text: str) -> None:
+        grows = len(text) > len(passage.text)
         super().rewrite(passage, text)
-        _refit(passage.element)
+        if grows:
+            _refit(passage.element)
 
     def add_after(self, passage: Passage, text: str) -> None:
         if passage.role != "slide":

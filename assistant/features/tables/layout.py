@@ -84,9 +84,10 @@ def grids_in(rows: Iterable[Row], title: str = "") -> list[Grid]:
             loose += head
             continue
         if not grids or _starts_anew(head[start:], grids[-1]):
-            above = next((_line(row) for row in (*loose, *head[:start])), "")
+            above, *remarks = [_line(row) for row in (*loose, *head[:start])] or [title]
             headed = _is_header(head[start:])
-            grids.append(Grid(above or title, head[start] if headed else [""] * len(head[start])))
+            grids.append(Grid(above, head[start] if headed else [""] * len(head[start])))
+            grids[-1].left_out += remarks
             head = head[start + headed :]
             if headed and len(head) > 1 and _is_units(*head[:2]):
                 grids[-1].left_out.append(_line(head.pop(0)))

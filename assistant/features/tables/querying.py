@@ -212,7 +212,8 @@ def _field(name: str, item: Tokens, columns: dict[str, Column]) -> Field:
     if words[0] == "count" and len(item) == 2:
         return Field(say("tables.count"), None)
     if like and len(named) == len(summaries) == 1:
-        return Field(say(f"tables.{summaries[0]}", column=heading), like)
+        key = {"min": "first", "max": "last"}.get(summaries[0]) if like.kind == "date" else None
+        return Field(say(f"tables.{key or summaries[0]}", column=heading), like)
     if len(words) == 2 and words[0] in ("year", "month", "day", "quarter", "monthname", "dayname"):
         return Field(words[0].removesuffix("name"), None)
     return Field(heading if named and (len(words) == 1 or words[0] == "strftime") else say("tables.result"), like)

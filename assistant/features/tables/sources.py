@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.files.reading import file_contents
+from assistant.features.tables.cells import is_figure
 from assistant.features.tables.layout import Row
 from assistant.features.tables.schema import Note
 from assistant.phrases import say
@@ -25,6 +26,7 @@ from assistant.text.documents.text import csv_rows, decoded
 _SEPARATED = (".csv", ".tsv", ".tab", ".txt", "")
 _MOST_CELLS = 20_000_000
 _LARGEST_UNPACKED = 1_000_000_000
+_UNCOMPUTED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 _FORMAT_UNIT = re.compile(r'\[\$([^\]-]+)|"\s*([^"\s]+)\s*"|\\?([$€£¥￥₹₩])(?!-)')
 
 
@@ -74,28 +76,40 @@ def _workbook(path: Path) -> Iterator[Sheet] | None:
 def _visible_sheets(name: str, data: bytes) -> Iterator[Sheet]:
     """Cells are read as they are stored: the sum of figures that were rounded for display is not the sheet's sum."""
     import openpyxl
+    from openpyxl.utils import range_boundaries
 
     warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and extensions, which do not matter here.
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        if sheet.sheet_state != "visible":
-            continue
+    sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    for sheet in visible:
         sheet.reset_dimensions()  # Some programs record a wrong size.
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            xml = archive.read(sheet._worksheet_path)  # The streaming reader tells neither of these.
+            xml = archive.read(sheet._worksheet_path)  # The streaming reader tells none of these.
         counts = {
+            "tables.hidden_sheets": len(sheets) - len(visible),
             "tables.hidden_rows": len(re.findall(rb'<row [^>]*hidden="(?:1|true)"', xml)),
-            "tables.uncomputed": len(re.findall(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>', xml)),
+            "tables.uncomputed": len(_UNCOMPUTED.findall(xml)),
         }
         notes = tuple(Note(key, {"count": count}) for key, count in counts.items() if count)
-        yield Sheet(sheet.title, _rows(name, sheet), notes, exact=True)
+        merged = (range_boundaries(each.decode()) for each in re.findall(rb'<mergeCell ref="([^"]+)"', xml))
+        spans = {(top, left): bottom for left, top, right, bottom in merged if left == right}
+        yield Sheet(sheet.title, _rows(name, sheet, spans), notes, exact=True)
 
 
-def _rows(name: str, sheet: Any) -> Iterator[Row]:
+def _rows(name: str, sheet: Any, spans: dict[tuple[int, int], int]) -> Iterator[Row]:
+    """A label that is merged down over several rows belongs to each. A figure does not, or it would count twice."""
     cells = 0
-    for row in sheet.iter_rows():
+    labels: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(sheet.iter_rows(), 1):
         if (cells := cells + len(row)) > _MOST_CELLS:
             raise _too_large(name)
-        yield [_written(cell) for cell in row]
+        texts = [_written(cell) for cell in row]
+        for at, text in enumerate(texts if spans else ()):
+            if (number, at + 1) in spans and not is_figure(text):
+                labels[at] = (text, spans[number, at + 1])
+            elif at in labels and number <= labels[at][1]:
+                texts[at] = labels[at][0]
+        yield texts
 
 
 def _written(cell: Any) -> str:

@@ -365,3 +365,12 @@ def test_an_attached_or_read_table_reaches_the_model_as_its_description(make_tur
     (attached,) = files_hooks.HOOKS.prepare(turn, from_user("How much?"), ["a.csv"]).attachments
     assert (attached.kind, attached.text.startswith("Table t in a.csv: 204 rows")) == ("table", True)
     assert read_file.run(turn, {"path": "a.csv"}).text == attached.text
+
+
+def test_a_merged_label_belongs_to_each_of_its_rows(ask):
+    book = openpyxl.Workbook()
+    for row in (["Kind", "Item", "Amount"], ["Food", "a", 1], [None, "b", 2], ["Rent", "c", 40], [None, "d", None]):
+        book.active.append(row)
+    for cells in ("A2:A3", "A4:A5", "C4:C5"):
+        book.active.merge_cells(cells)
+    assert ask(saved(book), "SELECT kind, SUM(amount) FROM t GROUP BY 1", "a.xlsx").text.endswith("Food,3\nRent,40")
