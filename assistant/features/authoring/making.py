@@ -15,10 +15,10 @@ from assistant.core.events import Progress
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
-from assistant.features.authoring import data, writing
-from assistant.features.authoring.asking import ask
+from assistant.features.authoring import writing
 from assistant.features.authoring.content import Piece, Section, Table, parse
 from assistant.features.authoring.tools import Kind
+from assistant.features.authoring.writing import ask
 from assistant.features.files.access import Target, readable, target_of
 from assistant.features.files.reading import file_contents
 from assistant.features.files.writing import write_action
@@ -155,11 +155,11 @@ def _approve(turn: Turn, target: Target, suffix: str, order: Order, *, replaces:
 def _content(turn: Turn, kind: Kind, order: Order) -> tuple[Piece, str, list[str]]:
     """The piece, the Markdown that it came from, and what the user must be told about it."""
     tabular = kind == "sheet" or kind.endswith("chart")
-    found, material = data.Data([], order.totals, []), None
+    found, material = writing.Data([], order.totals, []), None
     if order.query and not order.source:
         raise BadArguments(say("authoring.query_needs_source"))
-    if order.query or (order.source and not order.content and data.is_table(order.source)):
-        found = data.from_file(turn, kind, order.request, order.source, order.query, order.totals)
+    if order.query or (order.source and not order.content and writing.is_table(order.source)):
+        found = writing.from_file(turn, kind, order.request, order.source, order.query, order.totals)
         material = Document(order.source, (Part(writing.as_markdown(found.tables[0])),)) if not tabular else None
     elif order.source and not order.content:
         target = readable(turn, "make_file", order.source)
@@ -169,7 +169,7 @@ def _content(turn: Turn, kind: Kind, order: Order) -> tuple[Piece, str, list[str
             raise BadArguments(say("documents.empty", name=target.shown))
     markdown = order.content
     if tabular and not (markdown or found.tables):
-        found = data.from_words(turn, order.request, material, order.totals, for_chart=kind != "sheet")
+        found = writing.from_words(turn, order.request, material, order.totals, for_chart=kind != "sheet")
     elif not (tabular or markdown):
         length = order.length - (kind == "slides" and order.length > 2 and bool(found.tables))
         markdown, remarks = writing.write(turn, kind, order.request, length, material)

@@ -9,7 +9,7 @@ from datetime import date, time, timedelta
 from functools import cache
 from typing import NamedTuple
 
-BLANKS = frozenset({"", "-", "--", "–", "—", "?", "n/a", "N/A", "NA", "nan", "NaN", "null", "NULL"})
+BLANKS = frozenset({"", "-", "--", "–", "—", "−", "?", "n/a", "N/A", "NA", "nan", "NaN", "null", "NULL"})
 
 _ENOUGH = 0.7  # Of the filled cells. The others are such as "pending".
 _SAMPLE = 300

@@ -13,8 +13,7 @@ from assistant.core.turn import Turn
 from assistant.errors import Failure
 
 if TYPE_CHECKING:
-    from assistant.features.tables.loading import Database
-    from assistant.features.tables.schema import Table
+    from assistant.features.tables.loading import Database, Table
 
 KIND = "table"
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -66,12 +65,11 @@ def description(turn: Turn, database: "Database", name: str) -> str:
 
 
 def _table(database: "Database", table: "Table", name: str, room: int, brief: bool) -> str:
-    from assistant.features.tables.wording import column_line, worded
 
     title = f" ({table.title[:100]})" if table.title else ""
     lines = [f"Table {table.name}{title} in {name}: {table.rows} rows. Get figures with query_table. Columns:"]
-    lines += [f"- {column_line(column, brief=brief)}" for column in table.columns]
-    lines += map(worded, (*table.notes, *(note for column in table.columns for note in column.notes)))
+    lines += [f"- {column.line(brief=brief)}" for column in table.columns]
+    lines += map(str, (*table.notes, *(note for column in table.columns for note in column.notes)))
     if table.left_out:
         lines.append("Not among the rows: " + "; ".join(line[:200] for line in table.left_out[: 2 if brief else 12]))
     if 0 < table.rows <= _MOST_TINY_ROWS:

@@ -8,7 +8,7 @@ from datetime import date
 from typing import TypeAlias
 
 from assistant.errors import BadArguments
-from assistant.features.tables.schema import plain_name
+from assistant.features.tables.loading import plain_name
 from assistant.phrases import say
 
 Tokens: TypeAlias = "list[str | Tokens]"

@@ -1,5 +1,7 @@
-"""Running one read-only query, and telling a model precisely what was wrong with it."""
+"""`query_table`: running one read-only query, and telling a model precisely what was wrong with it."""
 
+import csv
+import io
 import re
 import sqlite3
 import time
@@ -10,14 +12,19 @@ from itertools import groupby, takewhile
 
 from msgspec import Struct
 
+from assistant.core.budget import tokens
 from assistant.core.cancellation import Cancellation
+from assistant.core.messages import Result
+from assistant.core.turn import Turn
 from assistant.errors import BadArguments
+from assistant.features.tables.cells import is_currency
 from assistant.features.tables.dialect import COMPARISONS, Tokens, add_functions, flat, parsed, word, written
-from assistant.features.tables.loading import Database
-from assistant.features.tables.schema import Column, Table
-from assistant.features.tables.wording import column_line, worded
+from assistant.features.tables.loading import Column, Database, Table, open_tables
 from assistant.phrases import say
+from assistant.text.markdown import escaped
 
+_MOST_ROWS, _ROWS_ON_SCREEN = 500, 50
+_LONGEST_CELL = 1000
 MOST_SECONDS = 20
 
 _LONGEST_VALUE = 1_000_000
@@ -50,6 +57,70 @@ class Found(Struct, frozen=True):
     """How many rows passed the filter, where the query is plain enough to tell."""
     tables: list[Table]
     notes: list[str]
+
+
+def answer(turn: Turn, path: str, sql: str) -> Result:
+    """A result that reads as an answer, with what it rests on before it."""
+    database, name = open_tables(turn, "query_table", path)
+    found = run_query(database, sql, turn.cancel, _MOST_ROWS)
+    basis = basis_of(found, name, several=len(database.tables) > 1)
+    labels = [field.label for field in found.fields]
+    rows = [[_cut(shown(v, field.like)) for v, field in zip(row, found.fields, strict=True)] for row in found.rows]
+    if not any(map(any, rows)):
+        text = display = say("tables.no_rows" if found.covered == 0 or not rows else "tables.blank")
+    elif len(rows) == 1:
+        pairs = [(label[:1].upper() + label[1:], cell) for label, cell in zip(labels, rows[0], strict=True) if cell]
+        text = "\n".join(say("tables.pair", label=label, value=cell) for label, cell in pairs)
+        display = " · ".join(say("tables.pair", label=escaped(a), value=f"**{_inline(b)}**") for a, b in pairs)
+    else:
+        count = len(rows)
+        while count > 1 and tokens(_csv(rows[:count])) > turn.model.profile.room:
+            count = count * 3 // 4
+        text = _csv([labels, *rows[:count]]) + _rest(found, count)
+        display = _markdown(found, [labels, *rows[:_ROWS_ON_SCREEN]]) + _rest(found, _ROWS_ON_SCREEN)
+    return Result(f"{basis}\n{text}", f"{escaped(basis)}\n\n{display}", final=True, outside=True)
+
+
+def basis_of(found: Found, name: str, *, several: bool) -> str:
+    """Which rows a result rests on, and what was assumed in reading them."""
+    if several:
+        name += f" ({', '.join(table.title or table.name for table in found.tables)})"
+    rows = sum(table.rows for table in found.tables)
+    if found.covered in (None, rows):
+        said = [
+            say("tables.over" if found.covered is None or rows == 1 else "tables.all_rows", rows=f"{rows:,}", name=name)
+        ]
+    else:
+        said = [say("tables.some_rows", covered=f"{found.covered:,}", rows=f"{rows:,}", name=name)]
+    if left_out := [line for table in found.tables for line in table.left_out]:
+        said.append(say("tables.left_out", count=len(left_out), row=left_out[0].partition(" | ")[0][:40]))
+    return " ".join((*said, *found.notes))
+
+
+def _cut(cell: str) -> str:
+    return cell if len(cell) <= _LONGEST_CELL else cell[:_LONGEST_CELL] + "…"
+
+
+def _inline(cell: str) -> str:
+    return escaped(" ".join(cell.split()))
+
+
+def _csv(rows: list[list[str]]) -> str:
+    written = io.StringIO()
+    csv.writer(written, lineterminator="\n").writerows(rows)
+    return written.getvalue().rstrip("\n")
+
+
+def _markdown(found: Found, rows: list[list[str]]) -> str:
+    lines = [" | ".join(map(_inline, row)) for row in rows]
+    lines.insert(1, " | ".join("--:" if isinstance(value, int | float) else "---" for value in found.rows[0]))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def _rest(found: Found, count: int) -> str:
+    if count >= len(found.rows) and not found.more:
+        return ""
+    return "\n\n" + say("tables.first_rows", count=count, rows=f"{len(found.rows)}{'+' * found.more}")
 
 
 def run_query(database: Database, sql: str, cancel: Cancellation, most_rows: int) -> Found:
@@ -87,7 +158,7 @@ def run_query(database: Database, sql: str, cancel: Cancellation, most_rows: int
             raise BadArguments(_explained(str(error), database.tables)) from None
     columns = {name: column for name, (_, column) in used.items()}
     _check_arguments(tokens, columns)
-    notes += [worded(note) for each in (*tables, *columns.values()) for note in each.notes]  # type: ignore[attr-defined]
+    notes += [str(note) for each in (*tables, *columns.values()) for note in each.notes]  # type: ignore[attr-defined]
     fields = _fields([each[0] for each in cursor.description], tokens, columns)
     return Found(fields, rows[:most_rows], len(rows) > most_rows, covered, tables, list(dict.fromkeys(notes)))
 
@@ -141,7 +212,7 @@ def _checked_values(
         if column.kind != "text":
             whole = len(text) >= 10 or operator in ("<", ">=")  # As text, 2026-03-31 is past 2026-03.
             if not (_ISO.fullmatch(text) and whole if column.kind == "date" else re.fullmatch(r"-?[\d.]*", text)):
-                raise BadArguments(say("tables.wrong_form", value=text, column=column_line(column)))
+                raise BadArguments(say("tables.wrong_form", value=text, column=column.line()))
         elif operator in ("=", "==", "in", "!=", "<>") and text:
             if connection.execute(f"SELECT 1 FROM {table.name} WHERE {name} = ?", (text,)).fetchone():
                 real.add(text)
@@ -151,7 +222,7 @@ def _checked_values(
                 yield say("tables.never", column=column.heading or name, value=text)
     texts = {token[1:-1].replace("''", "'") for token in flat(tokens) if token.startswith("'")}
     if nothing and any(re.search(r"[^\W\d]", re.sub("%[YmdHw](?![a-z])", "", text)) for text in texts - real):
-        raise BadArguments(say("tables.nothing_matches", columns="; ".join(column_line(c) for _, c in used.values())))
+        raise BadArguments(say("tables.nothing_matches", columns="; ".join(c.line() for _, c in used.values())))
 
 
 def _absent(connection: sqlite3.Connection, table: Table, column: Column, text: str) -> str:
@@ -166,7 +237,7 @@ def _absent(connection: sqlite3.Connection, table: Table, column: Column, text: 
     near += [(column.name, values[each]) for each in get_close_matches(text.casefold()[:100], values)]
     hints = "; ".join(f"{name} = '{value[:80]}'" for name, value in list(dict.fromkeys(near))[:6])
     missing = say("tables.never", column=column.name, value=text)
-    return f"{missing} {say('tables.near', values=hints) if hints else column_line(column)}"
+    return f"{missing} {say('tables.near', values=hints) if hints else column.line()}"
 
 
 def _check_arguments(tokens: Tokens, columns: dict[str, Column]) -> None:
@@ -178,7 +249,7 @@ def _check_arguments(tokens: Tokens, columns: dict[str, Column]) -> None:
                 if word(before) in ("sum", "avg", "total") and column.units_in and column.units_in not in columns:
                     raise BadArguments(say("tables.group_units", column=column.name, units=column.units_in))
                 if word(before) in _OF_DATES and column.kind != "date" and "||" not in token:
-                    raise BadArguments(say("tables.not_a_date", column=column_line(column)))
+                    raise BadArguments(say("tables.not_a_date", column=column.line()))
 
 
 def _explained(error: str, tables: list[Table]) -> str:
@@ -217,3 +288,25 @@ def _field(name: str, item: Tokens, columns: dict[str, Column]) -> Field:
     if len(words) == 2 and words[0] in ("year", "month", "day", "quarter", "monthname", "dayname"):
         return Field(words[0].removesuffix("name"), None)
     return Field(heading if named and (len(words) == 1 or words[0] == "strftime") else say("tables.result"), like)
+
+
+def _decimals(value: float, like: Column | None) -> int:
+    """As many as the file has. A quotient gets two, or four significant digits if it is small."""
+    known = min(like.decimals, 10) if like else 0
+    digits, _, power = f"{value:.14e}".partition("e")
+    exact = len(digits.rstrip("0").partition(".")[2]) - int(power or 0)
+    if exact <= max(known, 4):
+        return max(known, exact, 0)
+    return max(known, 2, min(3 - int(power), 12) if abs(value) < 1 else 0)
+
+
+def shown(value: str | float | None, like: Column | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    unit, decimals = like.unit if like else "", _decimals(value, like)
+    # A bare whole number may be a year or an order's number.
+    figure = f"{abs(value):{',' if unit or decimals else ''}.{decimals}f}"
+    sign = "-" if round(value, decimals) < 0 else ""
+    if is_currency(unit) and not unit[-1].isalpha():
+        return f"{sign}{unit}{figure}"
+    return f"{sign}{figure}{' ' if unit.isascii() and unit.isalpha() else ''}{unit}"

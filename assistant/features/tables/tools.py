@@ -14,6 +14,6 @@ def query_table(
     sql: Annotated[str, "one SQLite SELECT from t; / keeps fractions"],
 ) -> Result:
     """Total, count, filter or look up rows of a CSV, spreadsheet or document's table. read_file gives its columns."""
-    from assistant.features.tables.answering import answer
+    from assistant.features.tables.querying import answer
 
     return answer(turn, path, sql)
