@@ -12,17 +12,16 @@ from assistant import background
 from assistant.config.file import load_settings
 from assistant.config.settings import Approvals, Settings
 from assistant.conversation import context
-from assistant.conversation.current import Conversation
-from assistant.conversation.retry import Retry
+from assistant.conversation.current import Conversation, Retry
 from assistant.conversation.toolbox import load_tools
 from assistant.conversation.unattended import Unattended
 from assistant.core.approval import Gate, User
 from assistant.core.events import Emit, Notice
 from assistant.core.hooks import Context, every_hook
-from assistant.core.json_answer import check_schema
 from assistant.core.loop import Limit, Outcome, run_loop
 from assistant.core.messages import Attachment, Message, Origin, Result, ToolCall, exchanges
 from assistant.core.model import Request, Schema, Usage
+from assistant.core.structured import check_schema
 from assistant.core.turn import Tool, Turn
 from assistant.errors import Failure
 from assistant.models.choice import ChosenModel

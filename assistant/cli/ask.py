@@ -96,7 +96,7 @@ def ask(
 
 def _expanded(text: str, user: User, *, attached: bool) -> str:
     """The saved prompt that the text names. A question may also start with a path."""
-    from assistant.terminal.saved_prompts import COMMAND, filled, saved_prompts
+    from assistant.terminal.commands import COMMAND, filled, saved_prompts
 
     if not (command := COMMAND.fullmatch(text)):
         return text

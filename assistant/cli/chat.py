@@ -33,7 +33,7 @@ def chat(
         ask(latest=latest, resume=resume, model=model, tools=tools, system=system, private=private)
         return
     from assistant.terminal.chat import TerminalChat
-    from assistant.terminal.commands.conversation import recap
+    from assistant.terminal.slash import recap
 
     with open_screen() as (screen, user):
         talk = TerminalChat(Options(model=model, tools=tools, system=system, private=private), screen, user)

@@ -11,10 +11,10 @@ from msgspec import Struct, structs
 from assistant.core.budget import fit
 from assistant.core.cancellation import together
 from assistant.core.events import Notice, Text, ToolFinished, ToolStarted
-from assistant.core.json_answer import conforming
 from assistant.core.messages import Message, Result, ToolCall, from_model, from_tool, from_user, paired
 from assistant.core.model import Reply, Request
 from assistant.core.recovery import cancelled, execute
+from assistant.core.structured import conforming
 from assistant.core.turn import Turn
 from assistant.errors import Cancelled, Failure, Passing
 from assistant.phrases import say

@@ -2,26 +2,29 @@
 
 import os
 import re
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import IO
 
 from assistant import __version__
 from assistant.coordinator import Answer, Coordinator, Options
 from assistant.core.approval import User
 from assistant.core.events import Emit, Event, Notice
-from assistant.core.messages import Attachment
+from assistant.core.messages import Attachment, from_user
 from assistant.errors import Cancelled, Failure, Misuse
 from assistant.phrases import say
-from assistant.terminal.commands import Leaving, Line, command_table
+from assistant.terminal.commands import COMMAND, Chat, Leaving, Line, command_table
 from assistant.terminal.device import echoing
 from assistant.terminal.output import explain, print_notice, print_quietly
 from assistant.terminal.prompt import Prompt
-from assistant.terminal.safety import one_line
-from assistant.terminal.saved_prompts import COMMAND
+from assistant.terminal.safety import one_line, printable
 from assistant.terminal.screen import Screen
 
 _SHELL = re.compile(r"!(?![!\[])(.*)")  # One line, so that pasted text is never run.
 _PLAIN_WORDS = {"exit": "/exit", "quit": "/exit", "/quit": "/exit", "退出": "/exit", "工具": "/tools", "/?": "/help"}
+_LINGER_SECONDS = 0.5  # A job left in the background holds the pipe open.
 
 
 class TerminalChat:
@@ -112,8 +115,6 @@ class TerminalChat:
         if command := COMMAND.fullmatch(line):
             self._run_command(command[1], command[2] or "", line)
         elif shell := _SHELL.fullmatch(line):
-            from assistant.terminal.own_shell import run_in_own_shell
-
             with echoing(True):
                 run_in_own_shell(self, shell[1])
         else:
@@ -153,3 +154,45 @@ class TerminalChat:
             if os.environ.get("ASSISTANT_DEBUG") and not isinstance(error, Failure):
                 raise
             self.screen.emit(Notice(explain(error), warning=True))
+
+
+def run_in_own_shell(chat: Chat, command: str) -> None:
+    """`!command` runs in the user's own shell, unconfined, and its output joins the conversation."""
+    import subprocess
+
+    if not command.strip():
+        raise Misuse(say("terminal.shell_needs_command"))
+    chat.screen.finish()
+    most = chat.coordinator.settings.code.output_kb * 1024
+    kept = bytearray()
+    process = subprocess.Popen(
+        command, shell=True, executable=os.environ.get("SHELL"), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    echo = threading.Thread(target=_echo, args=(process.stdout, kept, most), daemon=True)
+    echo.start()
+    try:
+        ending = say("terminal.shell_status", status=process.returncode) if process.wait() else ""
+    except KeyboardInterrupt:
+        process.kill()
+        process.wait()
+        ending = say("turn.cancelled")
+        print()
+    echo.join(_LINGER_SECONDS)
+    if kept and not kept.endswith(b"\n"):
+        print()
+    if ending:
+        chat.screen.emit(Notice(ending))
+    cut = say("terminal.shell_only_the_end") if len(kept) == most else ""
+    text = "\n".join(filter(None, (cut, printable(kept.decode(errors="replace")).rstrip(), ending)))
+    chat.coordinator.keep(
+        from_user(f"!{command}", (Attachment(say("terminal.shell_output"), text or say("terminal.shell_no_output")),))
+    )
+
+
+def _echo(pipe: IO[bytes], kept: bytearray, most: int) -> None:
+    with pipe:
+        while piece := os.read(pipe.fileno(), 65536):
+            sys.stdout.buffer.write(piece)
+            sys.stdout.buffer.flush()
+            kept += piece
+            del kept[:-most]

@@ -1,16 +1,29 @@
-"""The terminal itself: what it can do, its echo and keys, and lending it to an editor."""
+"""The terminal itself: what it can do, its echo and keys, and lending it to an editor or a prompt."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from assistant.errors import Failure, MissingSetup
 from assistant.phrases import say
 
+if TYPE_CHECKING:
+    from prompt_toolkit import PromptSession
+
 _USUAL_EDITORS = ("editor", "nano", "vim", "vi", "notepad")
+_STYLE = {
+    "prompt": "bold ansicyan",
+    "quiet": "dim",
+    "completion-menu": "bg:default fg:default",
+    "completion-menu.completion.current": "bg:default fg:default reverse",
+    "completion-menu.meta.completion": "bg:default fg:default dim",
+    "completion-menu.meta.completion.current": "bg:default fg:default nodim",
+    "scrollbar.background": "bg:default",
+    "scrollbar.button": "bg:default",
+}
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -99,3 +112,23 @@ def edit_file(file: Path) -> None:
         status = subprocess.call([*command, str(file)], stdout=sys.stderr)
     if status:
         raise Failure(say("terminal.editor_failed", editor=command[0], status=status))
+
+
+def new_session(**options: Any) -> "PromptSession[str]":
+    """A prompt. It draws on standard error, and never asks where the cursor is, which not every terminal answers."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+    from prompt_toolkit.output.vt100 import Vt100_Output
+    from prompt_toolkit.styles import Style
+
+    output = create_output(sys.stderr)
+    if isinstance(output, Vt100_Output):
+        output.enable_cpr = False
+    # On a dumb terminal, prompt_toolkit falls back to plain input only if it chooses the output itself.
+    dumb = os.environ.get("TERM") in ("dumb", "unknown")
+    return PromptSession(output=None if dumb else output, style=Style.from_dict(_STYLE), **options)
+
+
+def as_text(line: str) -> str:
+    """Bytes that are not valid text arrive as lone surrogates, which nothing can store or send."""
+    return line.encode(errors="replace").decode().strip()

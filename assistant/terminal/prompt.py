@@ -18,7 +18,7 @@ from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.store.input_history import recent_lines
 from assistant.terminal.commands import command_table
-from assistant.terminal.line_input import as_text, new_session
+from assistant.terminal.device import as_text, new_session
 from assistant.terminal.output import print_quietly
 from assistant.terminal.safety import one_line
 

@@ -12,9 +12,9 @@ from rich.text import Text
 
 from assistant.core.approval import Action
 from assistant.phrases import say
+from assistant.terminal.device import as_text, new_session
 from assistant.terminal.layout import beside, fold, hanging, paint, wrap
-from assistant.terminal.line_input import as_text, new_session
-from assistant.terminal.markup import highlight
+from assistant.terminal.markdown import highlight
 from assistant.terminal.safety import printable, revealed
 
 _PAUSE_IN_TYPING_SECONDS = 0.6

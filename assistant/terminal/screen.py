@@ -15,9 +15,8 @@ from assistant.core.approval import Nobody, User
 from assistant.core.events import Checklist, Event, Notice, Output, Picture, Progress, Text, ToolFinished
 from assistant.terminal.device import echoing, has_keyboard, is_capable
 from assistant.terminal.keyboard import Keyboard
-from assistant.terminal.output import print_notice
+from assistant.terminal.output import ITEM_MARKS, ToolLines, print_notice
 from assistant.terminal.safety import one_line, printable, split_lines, split_unsettled
-from assistant.terminal.tool_lines import ITEM_MARKS, ToolLines
 
 if TYPE_CHECKING:
     from assistant.terminal.view import View

@@ -7,7 +7,7 @@ from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.features.undo.slash import COMMANDS
 from assistant.system.undo.recording import recording
-from assistant.terminal.own_shell import run_in_own_shell
+from assistant.terminal.chat import run_in_own_shell
 from assistant.terminal.screen import open_screen
 
 

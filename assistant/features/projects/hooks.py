@@ -10,7 +10,7 @@ from assistant.core.hooks import Hooks
 from assistant.core.messages import Attachment, Message
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.projects.project import Project, decide, decisions, in_force, text_of
+from assistant.features.projects.project import Project, decide, decisions, in_force, load_skills, text_of
 from assistant.phrases import say
 from assistant.prompts import prompt
 
@@ -61,9 +61,7 @@ class _Projects(Hooks):
     def _listed(self, turn: Turn, files: list[Path]) -> str:
         if not files:
             return ""
-        from assistant.features.projects.skills import load
-
-        skills = load(files, partial(self._warn, turn)).values()
+        skills = load_skills(files, partial(self._warn, turn)).values()
         longest = min(turn.model.profile.room * 2 // len(files), _LONGEST_DESCRIPTION)
         lines = "\n".join(f"- {each.name}: {each.description[:longest]}" for each in skills)
         return lines and prompt("projects.skills", skills=lines)

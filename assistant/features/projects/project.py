@@ -1,10 +1,13 @@
-"""Where the instructions and skills are, and which folders are trusted to give them."""
+"""Finding and reading instructions and skills, and which folders are trusted to give them."""
 
 import os
+import re
+from collections.abc import Callable, Iterable
 from glob import glob
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from assistant.config.paths import config_folder, data_folder, private
 from assistant.core.turn import Turn
@@ -14,6 +17,9 @@ from assistant.system.typed_paths import real_path
 
 _SKILLS = ".agents/skills"
 _MOST_BYTES = 1_000_000
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
+# Many skills are written for parsers that let a plain description hold ": ", which YAML does not.
+_PLAIN_DESCRIPTION = re.compile(r"^description: +(?=[^\"'|>\s])", re.MULTILINE)
 
 
 class Project:
@@ -91,3 +97,40 @@ def _instructions_in(folder: Path) -> list[Path]:
 def _skills_in(folder: Path) -> list[Path]:
     """Unlike pathlib's, these two pass over a folder that may not be read."""
     return sorted(filter(os.path.isfile, map(folder.joinpath, glob("*/SKILL.md", root_dir=folder))))  # noqa: PTH207
+
+
+class Skill(Struct, frozen=True):
+    """As agentskills.io defines it: a folder with a `SKILL.md`, whose front matter says what it is for."""
+
+    name: str
+    description: str
+    body: str
+    folder: Path
+
+
+def load_skills(files: Iterable[Path], warn: Callable[[str], object] = lambda problem: None) -> dict[str, Skill]:
+    """By name. A later one takes the place of an earlier, and a faulty one costs only itself."""
+    skills = {}
+    for file in files:
+        try:
+            skill = _parsed(file)
+        except BadArguments as problem:
+            warn(str(problem))
+        else:
+            skills[skill.name] = skill
+    return skills
+
+
+def _parsed(file: Path) -> Skill:
+    import yaml
+
+    parts = _FRONT_MATTER.match(text_of(file))
+    try:
+        front = _PLAIN_DESCRIPTION.sub("description: >-\n ", parts[1]) if parts else ""
+        fields = yaml.load(front, yaml.BaseLoader)  # It makes nothing but strings, lists and mappings.
+    except yaml.YAMLError:
+        fields = None
+    if not (parts and isinstance(fields, dict) and isinstance(purpose := fields.get("description"), str) and purpose):
+        raise BadArguments(say("projects.bad_skill", path=file))
+    name = str(fields.get("name") or file.parent.name)
+    return Skill(name, " ".join(purpose.split()), parts[2].strip(), file.parent)

@@ -11,12 +11,11 @@ from assistant.prompts import prompt
 @tool
 def skill(turn: Turn, name: str, file: Annotated[str, "one that the skill refers to"] = "") -> Result:
     """Load a listed skill's instructions, or one of its files."""
-    from assistant.features.projects.project import in_force, text_of
-    from assistant.features.projects.skills import load
+    from assistant.features.projects.project import in_force, load_skills, text_of
     from assistant.system.secret_files import is_secret
     from assistant.system.typed_paths import real_path
 
-    skills = load(in_force(turn)[1])
+    skills = load_skills(in_force(turn)[1])
     if not (found := skills.get(name)):
         raise BadArguments(say("projects.no_skill", name=name, names=", ".join(skills) or "-"))
     if not file:

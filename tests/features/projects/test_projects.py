@@ -7,8 +7,7 @@ from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import Notice
 from assistant.core.messages import ToolCall
-from assistant.features.projects.project import decide
-from assistant.features.projects.skills import load
+from assistant.features.projects.project import decide, load_skills
 from assistant.phrases import say
 from tests.fakes.model import ScriptedUser
 
@@ -163,7 +162,7 @@ def test_a_file_is_used_or_the_cause_is_named(send, events, content, sent, said)
 )
 def test_front_matter_as_people_write_it(front, description):
     problems = []
-    skills = load([write("pdf/SKILL.md", f"---\n{front}\n---\nBody\n".replace("\n", "\r\n"))], problems.append)
+    skills = load_skills([write("pdf/SKILL.md", f"---\n{front}\n---\nBody\n".replace("\n", "\r\n"))], problems.append)
     assert [(each.name, each.description, each.body) for each in skills.values()] == [
         ("pdf", description, "Body")
     ] * bool(description)

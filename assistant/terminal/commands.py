@@ -1,10 +1,10 @@
-"""Slash commands. Each module here, and each feature's `slash.py`, lists its own in `COMMANDS`.
+"""Slash commands: those that a `slash.py` lists in `COMMANDS`, and the prompts saved in the config folder's `prompts/`.
 
-That table drives dispatch, completion and /help.
+One table of them drives dispatch, completion and /help.
 """
 
 import importlib
-import pkgutil
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -12,14 +12,20 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from assistant.config.paths import config_folder
 from assistant.coordinator import Answer, Coordinator
 from assistant.core.events import Emit, Notice, Text
 from assistant.core.messages import Attachment, Message, ToolCall, from_user
 from assistant.core.recovery import execute
-from assistant.errors import Failure
+from assistant.errors import Failure, Misuse
 from assistant.feature_table import parts
-from assistant.terminal.saved_prompts import filled, saved_prompts
+from assistant.phrases import say
 from assistant.terminal.screen import Screen
+
+COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
+
+_VARIABLE = re.compile(r"\{\{ *(\w+) *(?:= *([^{}]*?) *)?\}\}")
+_PAIR = re.compile(r"""(\w+)=(?:"([^"]*)"|'([^']*)'|(\S*))\s*""")
 
 
 class Line(Struct, frozen=True):
@@ -74,8 +80,8 @@ def _send_saved(file: Path, chat: Chat, arguments: str) -> None:
 
 @cache
 def _built_in_commands() -> tuple[Command, ...]:
-    modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
-    return tuple(command for module in (*modules, *parts("slash")) for command in module.COMMANDS)
+    modules = (importlib.import_module("assistant.terminal.slash"), *parts("slash"))
+    return tuple(command for module in modules for command in module.COMMANDS)
 
 
 def run_call(chat: Chat, typed: str, call: ToolCall) -> None:
@@ -90,3 +96,38 @@ def run_call(chat: Chat, typed: str, call: ToolCall) -> None:
         chat.screen.emit(Notice(result.credit))
     coordinator.keep(from_user(typed))
     coordinator.keep(Message("assistant", result.text, "outside" if result.outside else "tool"))
+
+
+def saved_prompts() -> dict[str, Path]:
+    return {_name(file): file for file in sorted((config_folder() / "prompts").glob("[!.]*.[mM][dD]"))}
+
+
+def filled(file: Path, arguments: str, ask: Callable[[str], str], attached: bool = False) -> str:
+    """Leading NAME=VALUE pairs fill their variables, and the rest of the line fills the first one left.
+
+    With material `attached`, `{{input}}` points to it. It is never pasted in, where it would pass for the user's words.
+    """
+    template = _read(file)
+    names = list(dict.fromkeys(match[1] for match in _VARIABLE.finditer(template)))
+    values = {match[1]: match[2] for match in _VARIABLE.finditer(template) if match[2] is not None}
+    if attached:
+        values["input"] = say("chat.attached_input")
+    while (pair := _PAIR.match(arguments)) and pair[1] in names:
+        values[pair[1]], arguments = pair[2] or pair[3] or pair[4] or "", arguments[pair.end() :]
+    for name in sorted((name for name in names if name not in values), key=lambda name: name != "input"):
+        values[name], arguments = arguments or ask(name), ""
+        if not values[name]:
+            raise Misuse(say("chat.variable_needed", name=name, command=_name(file)))
+    return f"{_VARIABLE.sub(lambda match: values[match[1]], template)}\n\n{arguments}".strip()
+
+
+def _name(file: Path) -> str:
+    return re.sub(r"[^\w-]+", "-", file.stem.lower())
+
+
+def _read(file: Path) -> str:
+    from assistant.text.documents.text import decoded
+
+    if not (template := decoded(str(file), file.read_bytes()).strip()):
+        raise Misuse(say("chat.empty_prompt", path=file))
+    return template
