@@ -99,7 +99,7 @@ def run_call(chat: Chat, typed: str, call: ToolCall) -> None:
 
 
 def saved_prompts() -> dict[str, Path]:
-    return {_name(file): file for file in sorted((config_folder() / "prompts").glob("[!.]*.[mM][dD]"))}
+    return {_prompt_name(file): file for file in sorted((config_folder() / "prompts").glob("[!.]*.[mM][dD]"))}
 
 
 def filled(file: Path, arguments: str, ask: Callable[[str], str], attached: bool = False) -> str:
@@ -107,7 +107,7 @@ def filled(file: Path, arguments: str, ask: Callable[[str], str], attached: bool
 
     With material `attached`, `{{input}}` points to it. It is never pasted in, where it would pass for the user's words.
     """
-    template = _read(file)
+    template = _read_prompt(file)
     names = list(dict.fromkeys(match[1] for match in _VARIABLE.finditer(template)))
     values = {match[1]: match[2] for match in _VARIABLE.finditer(template) if match[2] is not None}
     if attached:
@@ -117,15 +117,15 @@ def filled(file: Path, arguments: str, ask: Callable[[str], str], attached: bool
     for name in sorted((name for name in names if name not in values), key=lambda name: name != "input"):
         values[name], arguments = arguments or ask(name), ""
         if not values[name]:
-            raise Misuse(say("chat.variable_needed", name=name, command=_name(file)))
+            raise Misuse(say("chat.variable_needed", name=name, command=_prompt_name(file)))
     return f"{_VARIABLE.sub(lambda match: values[match[1]], template)}\n\n{arguments}".strip()
 
 
-def _name(file: Path) -> str:
+def _prompt_name(file: Path) -> str:
     return re.sub(r"[^\w-]+", "-", file.stem.lower())
 
 
-def _read(file: Path) -> str:
+def _read_prompt(file: Path) -> str:
     from assistant.text.documents.text import decoded
 
     if not (template := decoded(str(file), file.read_bytes()).strip()):

@@ -168,11 +168,11 @@ class TableBlock(Struct, frozen=True):
 
     @classmethod
     def opened_by(cls, heading: str, line: str) -> "TableBlock | None":
-        rules = _split(line)
+        rules = _cells(line)
         if (
             "|" not in line
             or not rules
-            or len(rules) != len(_split(heading))
+            or len(rules) != len(_cells(heading))
             or not all(map(_COLUMN_RULE.fullmatch, rules))
         ):
             return None
@@ -192,14 +192,14 @@ class TableBlock(Struct, frozen=True):
         return [] if self.columns else Columns(self.heading, self.held, width, self.alignments).table(self.held)
 
 
-def _split(line: str) -> list[str]:
+def _cells(line: str) -> list[str]:
     cells = [cell.strip() for cell in _BAR.split(line.strip().removeprefix("|"))]
     return cells if cells[-1] else cells[:-1]
 
 
 def _row(line: str, columns: int) -> Row:
     """Surplus cells join the last one, so that nothing is lost."""
-    cells = [_BREAK.sub(" ", cell).replace("\\|", "|") for cell in _split(line)]
+    cells = [_BREAK.sub(" ", cell).replace("\\|", "|") for cell in _cells(line)]
     cells += [""] * (columns - len(cells))
     return tuple(map(inline, [*cells[: columns - 1], " | ".join(cells[columns - 1 :])]))
 
