@@ -79,5 +79,5 @@ def test_every_sentence_is_in_both_languages_and_every_key_has_one():
     for area, sentences in PHRASES.items():
         for name, each in sentences.items():
             assert each.keys() == {"en", "zh"}, (area, name)
-            assert bool(placeholders(each["en"])) == bool(placeholders(each["zh"])), (area, name)
+            assert placeholders(each["en"]) == placeholders(each["zh"]), (area, name)
     assert [key for key in re.findall(r'say\(\s*"(\w+)\.(\w+)"', SOURCE) if key[1] not in PHRASES[key[0]]] == []

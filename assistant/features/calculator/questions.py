@@ -10,9 +10,8 @@ from typing import NamedTuple
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.calculator.arithmetic import NotArithmetic, evaluate
+from assistant.features.calculator.arithmetic import ON_ANGLES, NotArithmetic, Number, evaluate, number
 from assistant.features.calculator.notation import in_symbols, with_plain_numbers
-from assistant.features.calculator.numbers import ON_ANGLES, Number, number
 from assistant.phrases import say
 
 _LONGEST = 1000
@@ -124,7 +123,7 @@ def _sum(symbols: str) -> _Worked:
 
 
 def _conversion(question: str, turn: Turn) -> _Worked | None:
-    from assistant.features.calculator.conversions import converted, sides_of
+    from assistant.features.calculator.units import converted, sides_of
 
     if not (sides := sides_of(question)):
         return None

@@ -9,11 +9,11 @@ from babel.numbers import get_currency_name, get_currency_precision
 from assistant.config.settings import Settings
 from assistant.core.messages import Result
 from assistant.errors import BadArguments
-from assistant.features.calculator.notation import with_plain_numbers
 from assistant.features.currency.frankfurter import CREDIT, exchange_rate
 from assistant.features.currency.names import currency_code, currency_of
 from assistant.phrases import language, say
 from assistant.text.dates.written_out import spell_day
+from assistant.text.numerals import with_digits
 from assistant.text.places.countries import country_of_zone
 
 _LARGEST = 1e18
@@ -21,7 +21,7 @@ _LARGEST = 1e18
 
 def exchanged(settings: Settings, source: str, target: str, amount: float) -> tuple[Result, str]:
     """The sentence, and the figure in it. `source` may hold the amount, as in "$100"."""
-    source = with_plain_numbers(source)
+    source = re.sub(r"(?<=\d),(?=\d{3}\b)", "", with_digits(source))
     if figures := re.findall(r"\d+(?:\.\d+)?", source):
         if amount not in (1, float(figures[-1])):
             raise BadArguments(say("currency.bad_amount"))

@@ -11,10 +11,9 @@ from assistant.core.budget import clip
 from assistant.core.messages import Result, ToolCall
 from assistant.core.model import Example, Request, ToolSpec
 from assistant.models.guided import notation
-from assistant.models.guided.asking import Asker, Asking, by_example
 from assistant.models.guided.routes import CANNOT, REPLY, Writing, route_of, routes
 from assistant.models.guided.shortlist import shortlist
-from assistant.models.guided.talk import Exchange, Talk, opening
+from assistant.models.guided.talk import Asker, Asking, Exchange, Talk, by_example, opening
 from assistant.phrases import Language, language_of, say
 from assistant.prompts import prompt
 from assistant.text.numerals import with_digits

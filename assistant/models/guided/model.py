@@ -7,11 +7,10 @@ from msgspec import structs
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import Message, Origin, Replay, Result, ToolCall, from_model
 from assistant.core.model import READING_AHEAD, Engine, Piece, Reading, Reply, Request
-from assistant.models.guided.asking import Asker, Asking
 from assistant.models.guided.choosing import Choice, choose, lessons, routing_request
 from assistant.models.guided.replying import checked_reply, plain_request
 from assistant.models.guided.routes import CANNOT, route_of, routes
-from assistant.models.guided.talk import Exchange, Talk
+from assistant.models.guided.talk import Asker, Asking, Exchange, Talk
 from assistant.models.guided.unseen import choose_unseen
 from assistant.phrases import say
 

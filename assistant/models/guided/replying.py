@@ -8,8 +8,7 @@ from msgspec import structs
 from assistant.core.budget import clip, message_tokens, reply_room, tokens
 from assistant.core.messages import Message, from_model, from_user
 from assistant.core.model import Piece, Reply, Request
-from assistant.models.guided.asking import Asker
-from assistant.models.guided.talk import Exchange, Talk, opening
+from assistant.models.guided.talk import Asker, Exchange, Talk, opening
 from assistant.phrases import language_of, say
 from assistant.prompts import prompt
 

@@ -10,9 +10,8 @@ from msgspec import structs
 from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from assistant.models.guided import notation
-from assistant.models.guided.asking import Asker, Asking, by_example
 from assistant.models.guided.shortlist import likeness
-from assistant.models.guided.talk import Talk, opening
+from assistant.models.guided.talk import Asker, Asking, Talk, by_example, opening
 from assistant.phrases import say
 from assistant.text.words import words
 

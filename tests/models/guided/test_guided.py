@@ -146,11 +146,12 @@ def test_nothing_of_the_users_is_in_what_is_kept_on_disk(chat):
 
 def test_every_example_calls_a_real_tool_with_real_parameters():
     specs = {each.spec.name: each.spec for each in load_tools("", ignore)}
-    assert routes().keys() - specs.keys() == {REPLY, CANNOT, FOLLOW_UP}
+    assert routes().keys() ^ specs.keys() == {REPLY, CANNOT, FOLLOW_UP}
     for name in routes().keys() & specs.keys():
         route = routes()[name]
         filled = {*route.parameters, *route.whole, *([route.written.parameter] if route.written else [])}
-        assert {*specs[name].parameters.get("required", ())} <= filled <= specs[name].parameters["properties"].keys()
+        assert filled <= specs[name].parameters["properties"].keys()
+        assert not route.use or filled >= {*specs[name].parameters.get("required", ())}
         assert set(route.related) <= specs.keys()
         for calls in (text for example in route.examples for text in example[1::2]):
             lines = [line for line in calls.splitlines() if line not in (notation.MORE, f"{REPLY}()")]
