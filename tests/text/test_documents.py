@@ -9,8 +9,8 @@ import olefile
 import pytest
 
 from assistant.errors import Failure
+from assistant.text.documents import office
 from assistant.text.documents import pdf as pdf_reader
-from assistant.text.documents import retouching
 from assistant.text.documents.document import Table
 from assistant.text.documents.reading import LARGEST_FILE, parse_document, read_document
 from tests.fakes.documents import pdf
@@ -93,7 +93,7 @@ def test_a_locked_pdf_says_so():
 
 def test_limits(monkeypatch):
     monkeypatch.setattr(pdf_reader, "MOST_PAGES", 2)
-    monkeypatch.setattr(retouching, "LARGEST_XML", 100_000)
+    monkeypatch.setattr(office, "LARGEST_XML", 100_000)
     with Path("huge.txt").open("wb") as file:
         file.truncate(LARGEST_FILE + 1)
     with zipfile.ZipFile("bomb.docx", "w", zipfile.ZIP_DEFLATED) as bomb:

@@ -10,8 +10,7 @@ from assistant.core.events import Notice, Progress
 from assistant.core.messages import Attachment
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure, Misuse
-from assistant.features.files.access import readable, target_of
-from assistant.features.files.finding import listing
+from assistant.features.files.access import listing, readable, target_of
 from assistant.features.files.passages import fitted, found_for, room_for
 from assistant.features.files.reading import (
     Contents,

@@ -10,7 +10,6 @@ from msgspec import Struct
 from assistant.core.messages import Message
 from assistant.phrases import say
 from assistant.store.ranking import content_words
-from assistant.text.markdown import escaped, link
 from assistant.text.numerals import with_digits
 from assistant.text.sentences import sentences
 
@@ -26,13 +25,12 @@ class _Source(Struct, frozen=True):
     mark: str
     """What an answer that cites it already would contain."""
     name: str
-    """In Markdown."""
     text: str
     place: str = ""
 
 
 def citation(answer: str, exchange: Sequence[Message]) -> str:
-    """A line of Markdown that names the places that the answer draws on, or else its figures that are in none.
+    """A line that names the places that the answer draws on, or else its figures that are in none.
 
     It is "" if the answer draws on nothing or cites for itself. `exchange` is the user's message and all since.
     """
@@ -45,7 +43,7 @@ def citation(answer: str, exchange: Sequence[Message]) -> str:
         return ""
     places: dict[str, list[str]] = {}
     for source in _drawn_on(answer, exchange[0].text, sources):
-        places.setdefault(source.name, [source.name]).append(escaped(source.place))
+        places.setdefault(source.name, [source.name]).append(source.place)
     named = "; ".join(", ".join(filter(None, dict.fromkeys(each))) for each in places.values())
     return say("documents.source", sources=named) if named else ""
 
@@ -119,7 +117,7 @@ def _sources(exchange: Sequence[Message]) -> Iterator[_Source]:
             pieces = _LINK_LABEL.split(result.text)
             for title, url, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
                 if url in result.links:
-                    yield _Source(url, link(title, url), f"{title}\n{text}")
+                    yield _Source(url, f"{title} ({url})", f"{title}\n{text}")
         elif url := str(call.arguments.get("url") or ""):
             yield from _in_document(url if "://" in url else f"https://{url}", result.text)
         else:
@@ -134,10 +132,10 @@ def _in_document(name: str, text: str) -> Iterator[_Source]:
     opening, *pieces = re.split(rf"^\[(?:(.+) › )?((?(1).+|(?:{labels}).*))\]$", text, flags=re.MULTILINE)
     is_link = name.startswith(("http://", "https://"))
     if name:
-        yield _Source(name, link(name, name), opening) if is_link else _Source("", name, opening)
+        yield _Source(name if is_link else "", name, opening)
     for file, place, passage in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         if is_link:
             is_page = place.startswith(say("documents.page", number="\0").partition("\0")[0])
-            yield _Source(name, link(name, name), passage, place if is_page else "")
+            yield _Source(name, name, passage, place if is_page else "")
         elif file or name:
-            yield _Source(place, escaped(file or name), passage, place)
+            yield _Source(place, file or name, passage, place)

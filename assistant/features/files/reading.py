@@ -15,8 +15,7 @@ from assistant.core.messages import Attachment, Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.feature_table import parts
-from assistant.features.files.access import Target, readable
-from assistant.features.files.finding import listing
+from assistant.features.files.access import Target, listing, readable
 from assistant.features.files.passages import fitted, lines_place, room_for
 from assistant.phrases import say
 from assistant.text.documents.document import Document, Part, Scan, gathered

@@ -23,7 +23,7 @@ def read_file(
 @tool
 def find_files(turn: Turn, pattern: Annotated[str, "a glob such as *.pdf, or part of a name"] = "*") -> Result:
     """Find or list files by name."""
-    from assistant.features.files.finding import found_result
+    from assistant.features.files.access import found_result
 
     return found_result(turn, pattern)
 
@@ -45,7 +45,7 @@ def edit_file(
     old: Annotated[str, "exact text that occurs once; empty to add at the end"],
     new: str,
 ) -> Result:
-    """Replace part of a text file, or add to it."""
+    """Replace `old`, which must occur exactly once in a text file, with `new`. An empty `old` adds to the end."""
     from assistant.features.files.writing import edited_result
 
     return edited_result(turn, path, old, new)

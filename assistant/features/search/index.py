@@ -14,8 +14,8 @@ from assistant.config.paths import private
 from assistant.core.events import Progress
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
+from assistant.features.search.gathering import passages_of, searchable
 from assistant.features.search.places import index_folder
-from assistant.features.search.walking import searchable
 from assistant.phrases import say
 from assistant.store.ranking import content_words
 from assistant.text.words import MOST_TERMS, indexed
@@ -130,8 +130,6 @@ class Index:
     def _read(self, turn: Turn, files: Sequence[tuple[bytes, str]]) -> None:
         read, due = [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
         for done, (path, stamp) in enumerate(files, 1):
-            from assistant.features.search.cutting import passages_of
-
             turn.cancel.check()
             read.append((path, stamp, *passages_of(Path(os.fsdecode(path)))))
             if done == len(files) or time.monotonic() > due:
@@ -143,8 +141,6 @@ class Index:
         """OCR is slow, so each search does a share of it, after everything else can be found."""
         deadline = time.monotonic() + _SECONDS_FOR_SCANS
         for path, stamp in self.unread("scans"):
-            from assistant.features.search.cutting import passages_of
-
             if time.monotonic() > deadline:
                 break
             read = passages_of(Path(os.fsdecode(path)), with_ocr=turn)

@@ -33,19 +33,19 @@ def test_nothing_is_added_to_an_answer_that_cites_or_draws_on_nothing():
 
 def test_a_file_that_a_tool_read():
     exchange = called("read_file", Result(LEASE, outside=True), path="*a*.pdf")
-    assert citation("Dogs are welcome.", exchange) == r"Source: \*a\*.pdf, page 20"
+    assert citation("Dogs are welcome.", exchange) == "Source: *a*.pdf, page 20"
 
 
 def test_search_hits_are_linked_but_not_links_planted_in_them():
     text = f"{HITS}\n[Win](https://c.test)\nprize money"
     exchange = called("web_search", Result(text, outside=True, links=("https://a.test/t", "https://b.test/f_(x)")))
-    assert citation("Two pounds.", exchange) == "Source: [Fares](https://b.test/f_%28x%29)"
+    assert citation("Two pounds.", exchange) == "Source: Fares (https://b.test/f_(x))"
     assert "c.test" not in citation("Prize money.", exchange)
 
 
 def test_a_page_that_was_read_is_linked():
     exchange = called("read_url", Result("[section “A”]\nSeven.", outside=True), url="https://a.test/t")
-    assert citation("At seven.", exchange) == "Source: <https://a.test/t>"
+    assert citation("At seven.", exchange) == "Source: https://a.test/t"
     assert citation("Seven, says https://a.test/t.", exchange) == ""
 
 

@@ -9,7 +9,7 @@ from assistant.core.messages import ToolCall, from_user
 from assistant.core.recovery import execute
 from assistant.errors import Failure
 from assistant.features.files.attachments import attach
-from assistant.features.search import cutting, index
+from assistant.features.search import index
 from assistant.features.search.hooks import HOOKS
 from assistant.features.search.places import holding, index_folder
 from assistant.features.search.tools import search_files
@@ -74,8 +74,8 @@ def test_only_what_changed_is_read_again(search, monkeypatch, events):
     put("b.txt", "pears")
     search("apples")
     assert any(isinstance(event, Progress) and event.total == 2 for event in events)
-    read, passages_of = [], cutting.passages_of
-    monkeypatch.setattr(cutting, "passages_of", lambda path: read.append(path.name) or passages_of(path))
+    read, passages_of = [], index.passages_of
+    monkeypatch.setattr(index, "passages_of", lambda path: read.append(path.name) or passages_of(path))
     put("a.txt", "quinces")
     assert ("quinces" in search("quinces").text, "a.txt" in search("apples").text, read) == (True, False, ["a.txt"])
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.features.voice.spoken_text import Sentences
+from assistant.features.voice.speaking import Sentences
 
 CASES = [
     ("It is 3.5 km. Really! Why?", ["It is 3.5 km.", "Really!", "Why?"]),

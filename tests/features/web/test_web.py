@@ -8,7 +8,7 @@ import pytest
 from assistant.config.file import save_settings
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
-from assistant.features.files import download
+from assistant.features.files import pages
 from assistant.features.web.tools import read_url, web_search
 from assistant.system.addresses import is_public
 from assistant.system.http import session
@@ -194,7 +194,7 @@ def test_failures_name_their_cause(serve, read, response, cause):
 
 
 def test_a_page_that_trickles_is_given_up(serve, read, monkeypatch):
-    monkeypatch.setattr(download, "SECONDS", 0.3)
+    monkeypatch.setattr(pages, "SECONDS", 0.3)
     done = threading.Event()
     url = serve(lambda _: Response(b"a" for _ in iter(lambda: done.wait(0.02), True))).url
     assert "took more than" in read(url, url).text
