@@ -12,13 +12,14 @@ from assistant.phrases import say
 from assistant.text.dates import repeats
 from assistant.text.dates.grammar import parts_of
 from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift, since_midnight
-from assistant.text.dates.reading import When, placed, read_end, read_when, unreadable
-from assistant.text.dates.written_out import spell_day, spell_moment
+from assistant.text.dates.reading import When, placed, read_when, unreadable
+from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
 
 _USUAL_TIME = time(9)
 _JUST_NOW = timedelta(minutes=1)
 _A_SMALL_MOVE = timedelta(hours=3)
-_DESTINATION = re.compile(r"(?i)(?:\bto |[到成为])(.{1,100})(?<![止束])$")  # As in "from 3 to 4" and 改到四点.
+_UNTIL = re.compile(r"(?i)\b(?:until|till?|through|ending)\b|直到|止|结束")
+_DESTINATION = re.compile(r"(?i)(?:\b(?:to|until|till?) |[到成为])(.{1,100})$")  # As in "from 3 to 4", 改到四点.
 
 
 def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) -> Schedule:
@@ -36,6 +37,8 @@ def changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     try:
         return _changed(old, phrase.strip(), now)
     except BadArguments:
+        if old.rule and _UNTIL.search(phrase):
+            raise _end_or_pause(old) from None
         if not (destination := _DESTINATION.search(phrase)):
             raise
         return changed(old, destination[1], now)
@@ -47,15 +50,11 @@ def _changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     due = old.due.astimezone(now.tzinfo)
     if not old.rule and due > now:  # Of one that is still to come, "an hour" and "the next day" count from its time.
         with suppress(ValueError, OverflowError):
-            distance = parts_of("by " + phrase.removeprefix("+").replace("the next ", "1 "))
+            distance = parts_of("by " + re.sub(r"^(?:\+|for )", "", phrase).replace("the next ", "1 "))
             if distance.says_only("shift"):
                 return _with_parts(old, due, distance, now)
     with suppress(ValueError, OverflowError):
         return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.isdigit() else phrase), now)
-    with suppress(ValueError, OverflowError):
-        rest, end = read_end(phrase, due, now)
-        if old.first and not rest and not re.fullmatch(r"(?i)(?:to |到)[^止束]*", phrase):
-            return _ending(old, end, now)
     return read_schedule(phrase, now, due.time())
 
 
@@ -76,9 +75,8 @@ def around(phrase: str, event: When, now: datetime) -> Schedule:
 
 
 def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Schedule:
-    if old.first and parts.says_only("lasts", "times"):
-        rule = repeats.bounded(repeats.with_fields(old.rule, COUNT=None), parts, due)
-        return Schedule(due, rule, datetime.combine(due.date(), _usual_clock(old, due)))
+    if old.rule and parts.lasts and not parts.lasts.elapsed and parts.says_only("lasts"):
+        raise _end_or_pause(old)
     clock = _clock(parts, due)
     if parts.shift and parts.says_only("shift", *TIME_OF_DAY):
         start = parts.shift.after(datetime.combine(parts.shift.from_day(due.date()), clock, now.tzinfo))
@@ -104,6 +102,11 @@ def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Sc
         *_, last = old.coming(now.tzinfo)
         return _ending(new, datetime.combine(last.date(), time.max, now.tzinfo), now)
     return new
+
+
+def _end_or_pause(old: Schedule) -> BadArguments:
+    """Of a repeat, "until Friday" and "for a week" may mean either, and the wrong one would silence it."""
+    return BadArguments(say("reminders.end_or_pause", rule=spell_rule(old.rule)))
 
 
 def _unit_named(rule: str, parts: Parts) -> str:

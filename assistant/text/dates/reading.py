@@ -60,7 +60,7 @@ def unreadable(phrase: str) -> BadArguments:
     return BadArguments(say("dates.unreadable", phrase=phrase[:LONGEST_PHRASE]))
 
 
-def read_end(phrase: str, start: datetime, now: datetime) -> tuple[str, datetime]:
+def _until(phrase: str, start: datetime, now: datetime) -> tuple[str, datetime]:
     """The rest of a phrase that has "until Friday" in it, and the last moment of something that begins at `start`."""
     if not (found := [*_UNTIL.finditer(phrase)]):
         raise Unreadable
@@ -71,11 +71,11 @@ def read_end(phrase: str, start: datetime, now: datetime) -> tuple[str, datetime
 
 
 def _repeat_until(phrase: str, now: datetime, usual_time: time | None, back: bool) -> When:
-    rest, _ = read_end(phrase, now, now)
+    rest, _ = _until(phrase, now, now)
     when = _single(rest, now, usual_time, back)
     if not when.rule:
         raise Unreadable
-    _, end = read_end(phrase, when.start, now)
+    _, end = _until(phrase, when.start, now)
     if not when.timed and end.time() != time.max:  # In "every day until Friday at 8", the time is every day's.
         when = _single(f"{rest} at {end:%I:%M %p}", now, usual_time, back)
     return structs.replace(when, rule=ending(when.rule, when.start, end))

@@ -25,11 +25,6 @@ def rule_for(parts: Parts, first: datetime) -> str:
     rule = _endless_rule(parts, first.date())
     if not next_occurrence(rule, first, first):
         raise Unreadable
-    return bounded(rule, parts, first)
-
-
-def bounded(rule: str, parts: Parts, first: datetime) -> str:
-    """The rule with the end, if any, that "for a week" or "five times" gives it."""
     if parts.times is not None and not 0 < parts.times <= _MOST_TIMES:
         raise Unreadable
     if parts.lasts:

@@ -236,19 +236,22 @@ def test_a_stored_repeat_with_no_second_time_just_ends(finish):
         ("Friday at 3", "next week", "Friday 2 April 2027 at 15:00 ("),
         ("Friday at 3", "same time tomorrow", "Thursday 25 March 2027 at 15:00 ("),
         ("Friday at 3", "周六同一时间", "Saturday 27 March 2027 at 15:00 ("),
+        ("Friday at 3", "until Monday", "Monday 29 March 2027 at 15:00 ("),
+        ("Friday at 3", "for two days", "Sunday 28 March 2027 at 15:00 ("),
+        ("every day at 8", "for ten minutes", "Wednesday 24 March 2027 at 14:40, then every day ("),
         ("every day at 8", "10 minutes", "Wednesday 24 March 2027 at 14:40, then every day ("),
         ("Friday at 3", "from 3 to 4", "Friday 26 March 2027 at 16:00 ("),
         ("Friday at 3", "改到四点", "Friday 26 March 2027 at 16:00 ("),
         ("every Monday at 7pm", "to Friday", "Friday 26 March 2027 at 19:00, then every week on Friday ("),
-        ("every day at 8", "到周日为止", "at 08:00, then every day until Sunday 28 March 2027 ("),
+        ("every day at 8", "每天，到周日为止", "at 08:00, then every day until Sunday 28 March 2027 ("),
         ("", "tomorrow", "Thursday 25 March 2027 at 09:00 ("),
         ("weekdays at 9", "10:30", "Thursday 25 March 2027 at 10:30, then every weekday ("),
         ("every day at 8pm", "9am", "Thursday 25 March 2027 at 09:00, then every day ("),
         ("every Monday at 7pm", "Tuesday", "Tuesday 30 March 2027 at 19:00, then every week on Tuesday ("),
         ("every Monday at 7pm", "31 March", "Wednesday 31 March 2027 at 19:00, then every week on Monday ("),
         ("monthly on the 1st", "the 5th", "Monday 5 April 2027 at 09:00, then every month on day 5 ("),
-        ("every day at 8", "until Sunday", "at 08:00, then every day until Sunday 28 March 2027 ("),
-        ("every day at 8", "for 3 days", "at 08:00, then every day until Saturday 27 March 2027 ("),
+        ("every day at 8", "every day until Sunday", "at 08:00, then every day until Sunday 28 March 2027 ("),
+        ("every day at 8", "daily for 3 days", "at 08:00, then every day until Saturday 27 March 2027 ("),
         ("every day at 8 for 3 days", "9", "at 09:00, then every day until Saturday 27 March 2027 ("),
     ],
 )
@@ -274,6 +277,13 @@ def test_a_change_that_cannot_be_read_changes_nothing(add, make_turn, change):
     with pytest.raises(BadArguments):
         change_reminder.run(make_turn(), {"reminder": "dentist", **change})
     assert reminders.listed() == before
+
+
+@pytest.mark.parametrize("when", ["until Sunday", "for 3 days", "snooze till Monday", "到周日为止"])
+def test_what_could_end_or_pause_a_repeat_is_a_question(add, make_turn, when):
+    add("pills", "every day at 8")
+    with pytest.raises(BadArguments, match="stop then, or be put off"):
+        change_reminder.run(make_turn(), {"reminder": "pills", "when": when})
 
 
 def test_an_unknown_reminder_gets_the_open_ones(add, finish):
