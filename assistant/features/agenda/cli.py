@@ -12,8 +12,8 @@ from assistant.core.hooks import every_hook
 from assistant.errors import Failure
 from assistant.features.agenda.days import Day, days_of
 from assistant.features.calendars import reading
-from assistant.features.calendars.event import Event
-from assistant.features.reminders.delivery import local_now
+from assistant.features.calendars.events import Event
+from assistant.features.reminders.store import local_now
 from assistant.phrases import follow_language, say
 from assistant.terminal.output import print_json, print_quietly, print_text
 from assistant.text.dates.parts import Period

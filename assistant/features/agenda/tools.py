@@ -14,7 +14,7 @@ def agenda(
     about: Annotated[str, "words from one event, to find when it is"] = "",
 ) -> Result:
     """The calendar's events and the reminders of a period, or when something is."""
-    from assistant.features.agenda.answers import Diary
+    from assistant.features.agenda.days import Diary
 
     return Diary(turn).when_is(about, when.strip()) if about.strip() else Diary(turn).what_is_on(when.strip())
 
@@ -22,6 +22,6 @@ def agenda(
 @tool
 def free_time(turn: Turn, when: Annotated[str, "a day, hours or period, in the user's words"]) -> Result:
     """When the calendar leaves the user free."""
-    from assistant.features.agenda.answers import Diary
+    from assistant.features.agenda.days import Diary
 
     return Diary(turn).free_time(when.strip())

@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from assistant.core.turn import Turn
+from assistant.features.calendars.events import calendar_text, components, contents_of, read_file, values
 
 SUFFIXES = (".ics",)
 KIND = "calendar"
@@ -14,29 +15,27 @@ _MOST_LINES = 100
 
 
 def describe(turn: Turn, path: Path, name: str) -> str:
-    from assistant.features.calendars.series import read_file
-
     return _overview(turn, name, read_file(path))
 
 
 def describe_piped(turn: Turn, name: str, text: str) -> str:
     if not text[:100].lstrip().upper().startswith("BEGIN:VCALENDAR"):
         return ""
-    from assistant.features.calendars import reading, series
+    from assistant.features.calendars import reading
 
-    text = series.calendar_text(name, text.encode())
-    reading.PIPED[turn.conversation] = series.contents_of([text])
+    text = calendar_text(name, text.encode())
+    reading.PIPED[turn.conversation] = contents_of([text])
     return _overview(turn, name, text)
 
 
 def _overview(turn: Turn, name: str, text: str) -> str:
     from assistant.core.budget import clip, tokens
-    from assistant.features.calendars import reading, series
+    from assistant.features.calendars import reading
     from assistant.models.in_use import profile_in_use
     from assistant.prompts import prompt
     from assistant.text.dates.written_out import spell_day
 
-    calendar, now = reading.Calendar(name, series.contents_of([text])), turn.now()
+    calendar, now = reading.Calendar(name, contents_of([text])), turn.now()
     if not calendar.contents.series:  # It may hold tasks, which read well enough as text.
         return ""
     room = profile.room if (profile := profile_in_use(turn.model)) else 4000
@@ -52,7 +51,7 @@ def _overview(turn: Turn, name: str, text: str) -> str:
     if len(lines) < len(found.events):
         lines.append("...")
     if len(calendar.contents.series) <= _FEW_EVENTS and room > 0:  # An invitation is attached for its details.
-        details = series.values("(?:DESCRIPTION|ORGANIZER|ATTENDEE|URL)", "".join(series.components("VEVENT", text)))
+        details = values("(?:DESCRIPTION|ORGANIZER|ATTENDEE|URL)", "".join(components("VEVENT", text)))
         lines.append(clip("\n".join(details).replace("\\n", "\n"), room))
     events = "\n".join((*lines, *found.warnings))
     return prompt("calendars.overview", first=spell_day(first), last=spell_day(last), zone=now.tzinfo, events=events)

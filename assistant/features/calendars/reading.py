@@ -10,9 +10,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from assistant.core.turn import Turn
-from assistant.features.calendars import series, sources
-from assistant.features.calendars.event import Event
-from assistant.features.calendars.series import Contents, Series
+from assistant.features.calendars import sources
+from assistant.features.calendars.events import Contents, Event, Series, contents_of, expand, read_file, values
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
 
@@ -57,7 +56,7 @@ def known_to(turn: Turn) -> list[Calendar]:
     calendars = added(turn.now())
     for path in map(Path, sorted(turn.sources.attached)):
         if path.suffix.lower() == ".ics" and path.is_file():
-            calendars.append(Calendar(path.name, series.contents_of([series.read_file(path)])))
+            calendars.append(Calendar(path.name, contents_of([read_file(path)])))
     return calendars + ([Calendar("-", PIPED[turn.conversation])] if turn.conversation in PIPED else [])
 
 
@@ -86,7 +85,7 @@ def about(calendars: Sequence[Calendar], words: str, first: date, last: date, zo
     is_among = cache(lambda title: share_found(terms(title), words) == 1)
 
     def may_fit(each: Series) -> bool:
-        titles, places = (series.values(name, each.text.replace("\\n", " ")) for name in ("SUMMARY", "LOCATION"))
+        titles, places = (values(name, each.text.replace("\\n", " ")) for name in ("SUMMARY", "LOCATION"))
         return has_all(" ".join(titles + places)) or any(map(is_among, titles))
 
     narrowed = []
@@ -101,12 +100,12 @@ def about(calendars: Sequence[Calendar], words: str, first: date, last: date, zo
 def _expanded(calendar: Calendar, first: date, last: date, zone: tzinfo | None) -> Iterator[Expanded]:
     """A kept calendar is worked out by whole months, in which only the series that are new to them are parsed."""
     if not calendar.folder:
-        yield _expand(calendar.contents, calendar.contents.between(first, last), first, last, zone)
+        yield expand(calendar.contents, calendar.contents.between(first, last), first, last, zone)
         return
     months = [_Month(calendar.folder, calendar.contents, start, zone) for start in _months(first, last)]
     if lacking := [month for month in months if month.missing]:
         missing = list({each for month in lacking for each in month.missing})
-        fresh = _expand(calendar.contents, missing, lacking[0].first, lacking[-1].last, zone)
+        fresh = expand(calendar.contents, missing, lacking[0].first, lacking[-1].last, zone)
         for month in lacking:
             month.fill(fresh)
     yield from (month.expanded for month in months)
@@ -128,14 +127,6 @@ class _Month:
             events = fresh[key]
             self.expanded[key] = events and [each for each in events if each.touches(self.first, self.last)]
         write_atomically(self._file, msgspec.json.encode({self._zone: self.expanded}))
-
-
-def _expand(contents: Contents, wanted: Sequence[Series], first: date, last: date, zone: tzinfo | None) -> Expanded:
-    if not wanted:
-        return {}
-    from assistant.features.calendars.expansion import expand
-
-    return expand(contents, wanted, first, last, zone)
 
 
 def _months(first: date, last: date) -> Iterator[date]:

@@ -14,8 +14,7 @@ from msgspec import Struct, structs
 
 from assistant.config.paths import data_folder, private
 from assistant.errors import BadArguments, Failure, Misuse
-from assistant.features.calendars import series
-from assistant.features.calendars.series import Contents
+from assistant.features.calendars.events import MOST_BYTES, Contents, calendar_text, contents_of, read_file
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
 from assistant.text.dates.written_out import spell_moment
@@ -115,7 +114,7 @@ def _is_due(source: Source, now: datetime, fresh_for: timedelta) -> bool:
 
 def _copy(source: Source, now: datetime) -> tuple[Source, Contents]:
     stamp = "" if source.is_address else _stamp(source.place)
-    contents = series.contents_of([_download(source.place)] if source.is_address else _texts(source.place))
+    contents = contents_of([_download(source.place)] if source.is_address else _texts(source.place))
     private(_folder())
     write_atomically(source.folder / "copy", msgspec.msgpack.encode(contents))
     return structs.replace(source, read=now, tried=now, stamp=stamp, failure=""), contents
@@ -142,11 +141,11 @@ def _download(address: str) -> str:
                 raise Failure(say("calendars.refused", host=host, status=response.status_code))
             for piece in response.iter_content(65536):
                 body += piece
-                if len(body) > series.MOST_BYTES:
+                if len(body) > MOST_BYTES:
                     break
     except (Misuse, ValueError):  # These quote the address.
         raise BadArguments(say("calendars.bad_address")) from None
-    return series.calendar_text(host, bytes(body))
+    return calendar_text(host, bytes(body))
 
 
 def _texts(place: str) -> Iterator[str]:
@@ -154,7 +153,7 @@ def _texts(place: str) -> Iterator[str]:
         raise Failure(say("calendars.nothing_there", path=place))
     for file in files:
         try:
-            yield series.read_file(Path(file))
+            yield read_file(Path(file))
         except OSError as error:
             raise Failure(say("calendars.unreadable", path=file, reason=error.strerror)) from None
 

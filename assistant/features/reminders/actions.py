@@ -5,12 +5,12 @@ from datetime import datetime
 from itertools import islice, pairwise
 
 from assistant.config.keys import redact
+from assistant.config.paths import data_folder
 from assistant.core.messages import Origin
 from assistant.errors import BadArguments
 from assistant.features.reminders import store as reminders
 from assistant.features.reminders import timing
-from assistant.features.reminders.schedule import Schedule
-from assistant.features.reminders.store import Reminder
+from assistant.features.reminders.store import Reminder, Schedule
 from assistant.phrases import say
 from assistant.store.database import transaction
 from assistant.text.dates.parts import Period
@@ -147,3 +147,14 @@ def within(period: Period, now: datetime, among: list[Reminder] | None = None) -
             if time and time < end:
                 found.append((reminder, time))
     return sorted(found, key=lambda each: each[1])
+
+
+def install_advice(reminder: Reminder) -> str:
+    """How to get reminders while nothing is open. It is given once."""
+    from assistant.system import scheduler
+
+    given = data_folder() / "reminders-advice-given"
+    if not reminder.due or given.exists() or scheduler.is_installed():
+        return ""
+    given.touch()
+    return say("reminders.offer_install")

@@ -10,8 +10,10 @@ import typer
 from assistant.cli.options import Json, Limit
 from assistant.config.file import load_settings
 from assistant.core.hooks import every_hook
-from assistant.features.reminders import actions, delivery
+from assistant.features.calendars import reading
+from assistant.features.reminders import actions, timing
 from assistant.features.reminders import store as stored
+from assistant.features.reminders.hooks import ringing
 from assistant.features.reminders.store import Reminder
 from assistant.phrases import follow_language, say
 from assistant.store.erasure import scrub
@@ -56,16 +58,13 @@ def add(
     text = " ".join(words)
     now = _begin(f"{text} {when}")
     if event:
-        from assistant.features.calendars import reading
-        from assistant.features.reminders.occasions import leading
-
-        schedule, event_date = leading(reading.added(now), event, when, now)
+        schedule, event_date = timing.leading(reading.added(now), event, when, now)
         added = stored.add(actions.checked(text), "user", schedule)
         print_notice(event_date)
     else:
         added = actions.add(text, when, now)
     _confirm(added, now, json)
-    if advice := delivery.install_advice(added):
+    if advice := actions.install_advice(added):
         print_notice(advice)
 
 
@@ -142,7 +141,7 @@ def check(
     Example: assistant reminders check
     """
     now, settings = _begin(), load_settings()
-    with delivery.ringing(settings):
+    with ringing(settings):
         for hooks in every_hook():
             hooks.scheduled(settings)
     if json:
@@ -206,7 +205,7 @@ def _begin(typed: str = "") -> datetime:
     """Take up the user's language, and give their time."""
     settings = load_settings()
     follow_language(typed, settings.language)
-    return delivery.local_now(settings)
+    return stored.local_now(settings)
 
 
 def _confirm(reminder: Reminder, now: datetime, json: bool) -> None:

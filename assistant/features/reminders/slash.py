@@ -11,11 +11,11 @@ _MOST_LISTED = 40
 
 
 def reminders(chat: Chat, argument: str) -> None:
-    from assistant.features.reminders import actions, delivery
+    from assistant.features.reminders import actions
     from assistant.features.reminders.cli import install_scheduler, print_reminders
-    from assistant.features.reminders.store import listed
+    from assistant.features.reminders.store import listed, local_now
 
-    now = delivery.local_now(chat.coordinator.settings)
+    now = local_now(chat.coordinator.settings)
     verb, _, rest = argument.partition(" ")
     if verb in ("", "list"):
         return print_reminders(listed(_MOST_LISTED), now)
@@ -25,7 +25,7 @@ def reminders(chat: Chat, argument: str) -> None:
         case "add", _:
             added = actions.add(*_split_time(rest, now), now)
             print_text(actions.confirmation(added, now))
-            if advice := delivery.install_advice(added):
+            if advice := actions.install_advice(added):
                 print_quietly(advice)
         case "done", [_, *_]:
             print_text(actions.finish(actions.find(rest), now))
@@ -44,7 +44,7 @@ def reminders(chat: Chat, argument: str) -> None:
 
 def _split_time(argument: str, now: datetime) -> tuple[str, str]:
     """The text and the phrase in "call Mum tomorrow at 4". Only a time at either end is taken out."""
-    from assistant.text.dates.finding import find_when
+    from assistant.text.dates.reading import find_when
 
     mention = find_when(argument, now)
     if not mention or mention.when.last_day != mention.when.day:

@@ -1,4 +1,4 @@
-"""From the user's phrase to a schedule: a new one, or a change to one. `now` always carries the user's zone."""
+"""From the user's phrase to a schedule: a new one, a change to one, or one that leads an event."""
 
 import re
 from contextlib import suppress
@@ -7,12 +7,14 @@ from datetime import datetime, time, timedelta
 from msgspec import structs
 
 from assistant.errors import BadArguments
-from assistant.features.reminders.schedule import Schedule
+from assistant.features.calendars import reading
+from assistant.features.reminders.store import Schedule
 from assistant.phrases import say
 from assistant.text.dates import repeats
 from assistant.text.dates.grammar import parts_of
 from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift, since_midnight
-from assistant.text.dates.reading import When, placed, read_when, unreadable
+from assistant.text.dates.reading import When, find_when, placed, read_when, unreadable
+from assistant.text.dates.spelling import MONTHS
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
 
 _USUAL_TIME = time(9)
@@ -20,6 +22,7 @@ _JUST_NOW = timedelta(minutes=1)
 _A_SMALL_MOVE = timedelta(hours=3)
 _UNTIL = re.compile(r"(?i)\b(?:until|till?|through|ending)\b|直到|止|结束")
 _DESTINATION = re.compile(r"(?i)(?:\b(?:to|until|till?) |[到成为])(.{1,100})$")  # As in "from 3 to 4", 改到四点.
+_SEARCHED = timedelta(2 * 366)
 
 
 def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) -> Schedule:
@@ -58,7 +61,7 @@ def _changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     return read_schedule(phrase, now, due.time())
 
 
-def around(phrase: str, event: When, now: datetime) -> Schedule:
+def _around(phrase: str, event: When, now: datetime) -> Schedule:
     """Where a phrase such as "two days before" falls, counted from an event's start."""
     try:
         parts = parts_of(phrase) if phrase.strip() else Parts()
@@ -168,3 +171,40 @@ def _coming(when: When, now: datetime) -> Schedule:
 
 def _has_passed(moment: datetime, now: datetime) -> bool:
     return moment.timestamp() <= now.timestamp() - _JUST_NOW.total_seconds()
+
+
+def leading(calendars: list[reading.Calendar], event: str, phrase: str, now: datetime) -> tuple[Schedule, str]:
+    """The schedule, and a sentence that says when the event is."""
+    if not (when := _in_calendars(calendars, event, now) or _in_memory(event, now) or _in_its_name(event, now)):
+        raise BadArguments(say("reminders.no_event", event=event))
+    date = say("reminders.event_is", event=event, when=spell_moment(when.start) if when.timed else spell_day(when.day))
+    try:
+        return _around(phrase, when, now), date
+    except BadArguments as error:
+        raise BadArguments(f"{date} {error}") from None
+
+
+def _in_calendars(calendars: list[reading.Calendar], event: str, now: datetime) -> When | None:
+    found = reading.about(calendars, event, now.date(), now.date() + _SEARCHED, now.tzinfo)
+    return next((When(each.start, not each.all_day, each.last_day) for each in found.events if each.start > now), None)
+
+
+def _in_memory(event: str, now: datetime) -> When | None:
+    from assistant.features.memory.recall import facts_with
+
+    for fact in facts_with(event):
+        if mention := find_when(fact.text, now):
+            when = mention.when
+            if when.day.year < now.year - 1:  # A date of birth or of a wedding stands for its anniversary.
+                when = read_when(f"{when.day.day} {MONTHS[when.day.month - 1]}", now)
+            if when.day == when.last_day >= now.date():
+                return when
+    return None
+
+
+def _in_its_name(event: str, now: datetime) -> When | None:
+    """As with "Christmas"."""
+    with suppress(BadArguments):
+        when = read_when(event, now)
+        return when if when.day == when.last_day else None
+    return None

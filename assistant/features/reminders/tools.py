@@ -7,8 +7,8 @@ from assistant.core.events import Notice
 from assistant.core.messages import Origin, Result
 from assistant.core.tool import Stated, tool
 from assistant.core.turn import Turn
-from assistant.features.reminders import delivery, store
-from assistant.features.reminders.schedule import Schedule
+from assistant.features.reminders import store
+from assistant.features.reminders.store import Schedule
 from assistant.phrases import say
 from assistant.store.derivations import Record
 from assistant.text.dates.written_out import spell_moment, spell_period
@@ -27,21 +27,19 @@ def add_reminder(
     event: Annotated[str, 'an event to count from, with a `when` like "two days before"'] = "",
 ) -> Result:
     """Set a reminder, or with no time add a to-do."""
+    from assistant.features.calendars.reading import known_to
     from assistant.features.reminders import actions, timing
 
     turn.require_storage()
-    now, text = delivery.local_now(turn.settings), actions.checked(text)
+    now, text = store.local_now(turn.settings), actions.checked(text)
     if event.strip():
-        from assistant.features.calendars.reading import known_to
-        from assistant.features.reminders.occasions import leading
-
-        schedule, event_date = leading(known_to(turn), event, when, now)
+        schedule, event_date = timing.leading(known_to(turn), event, when, now)
     else:
         schedule, event_date = timing.read_schedule(when, now) if when.strip() else Schedule(), ""
     _ask_if_steered(turn, "add_reminder", say("reminders.ask_add"), text, schedule.in_words(now))
     sources = [Record("message", turn.message_id)] if turn.message_id else []
     reminder = store.add(text, _origin(turn), schedule, sources)
-    if advice := delivery.install_advice(reminder):
+    if advice := actions.install_advice(reminder):
         turn.emit(Notice(advice))
     return _said(f"{actions.confirmation(reminder, now)} {event_date}".strip())
 
@@ -52,7 +50,7 @@ def list_reminders(turn: Turn, when: Annotated[str, "a day or period, in the use
     from assistant.features.reminders import actions
     from assistant.text.dates.periods import read_period
 
-    now = delivery.local_now(turn.settings)
+    now = store.local_now(turn.settings)
     if when.strip():
         period = read_period(when, now)
         rows = [(each, spell_moment(time)) for each, time in actions.within(period, now)]
@@ -81,7 +79,7 @@ def change_reminder(
     from assistant.features.reminders import actions
 
     turn.require_storage()
-    now, found = delivery.local_now(turn.settings), _find(turn, reminder)
+    now, found = store.local_now(turn.settings), _find(turn, reminder)
     text, schedule = actions.revised(found, text, when, now)
     _ask_if_steered(turn, "change_reminder", say("reminders.ask_change", id=found.id), text, schedule.in_words(now))
     changed = actions.change(found, text, schedule, now, _origin(turn))
@@ -96,7 +94,7 @@ def finish_reminder(
     from assistant.features.reminders import actions
 
     turn.require_storage()
-    now, found = delivery.local_now(turn.settings), _find(turn, reminder)
+    now, found = store.local_now(turn.settings), _find(turn, reminder)
     summary = say("reminders.ask_end" if for_good else "reminders.ask_finish", id=found.id)
     _ask_if_steered(turn, "finish_reminder", summary, found.text, found.schedule.in_words(now))
     return _said(actions.finish(found, now, for_good=for_good), outside=found.origin == "outside")

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from assistant.errors import BadArguments
-from assistant.features.reminders.schedule import Schedule, follow_zone, schedule_in
+from assistant.features.reminders.store import Schedule, follow_zone, schedule_in
 from assistant.phrases import say
 from assistant.store import derivations
 from assistant.store.database import query, transaction

@@ -82,6 +82,11 @@ def test_each_calendar_has_its_own_zones_and_the_user_may_change_theirs():
     assert [each[:11] for each in times(zone=ZoneInfo("Asia/Tokyo"))] == ["03-25 18:00", "03-26 00:00"]
 
 
+def test_a_single_event_is_not_parsed_for_other_months():
+    source = add(calendar(event("Old", ";TZID=Europe/Paris:20200101T120000", "", "DURATION:PT1H30M")))
+    assert source.contents().between(date(2020, 2, 1), date.max) == []
+
+
 def test_a_zone_that_nothing_defines_is_named():
     add(calendar(event("Call", ";TZID=Moon Time:20270325T120000")))
     assert "unknown zone Moon Time" in found().events[0].label()

@@ -10,8 +10,8 @@ from assistant.core.messages import from_user
 from assistant.errors import BadArguments, Refused
 from assistant.features.memory.forgetting import forget_conversation
 from assistant.features.reminders import store as reminders
-from assistant.features.reminders.delivery import due_lines, ring
-from assistant.features.reminders.schedule import Schedule
+from assistant.features.reminders.hooks import due_lines, ring
+from assistant.features.reminders.store import Schedule
 from assistant.features.reminders.tools import add_reminder, change_reminder, finish_reminder, list_reminders
 from assistant.phrases import use_language
 from assistant.store import conversations
