@@ -46,7 +46,8 @@ def is_borne_out(figure: Figure, source: str) -> bool:
     numbers = re.findall(r"\d+(?:[.,'’ ]\d+)*", with_digits(unicodedata.normalize("NFKC", figure.quote)))
     if not numbers:
         return not figure.value  # Such as "free".
-    return len(numbers) > 1 or _digits(numbers[0]) == _digits(f"{figure.value:f}")
+    # The whole part alone will do, since a half may be in words.
+    return len(numbers) > 1 or _digits(numbers[0]) in (_digits(f"{figure.value:f}"), _digits(str(int(figure.value))))
 
 
 def in_unit(figure: Figure, unit: str, settings: Settings) -> float:

@@ -12,7 +12,7 @@ from assistant.features.decisions.store import Criterion, Score
 from assistant.phrases import say
 from assistant.prompts import prompt
 
-Row = TypeVar("Row", "Quoted", "Opinion", "Check")
+Row = TypeVar("Row", "Opinion", "Check")
 
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
 _Line = Annotated[str, Meta(max_length=400)]
@@ -30,7 +30,21 @@ class Proposal(Struct):
 
 class Quoted(Struct):
     option: int
-    figure: Figure | None
+    figure: Figure
+
+
+class Measure(Struct):
+    name: Annotated[str, Meta(min_length=1, max_length=60)]
+    figures: Annotated[list[Quoted], Meta(max_length=12)]
+
+
+class Measures(Struct):
+    measures: Annotated[list[Measure], Meta(max_length=12)]
+
+
+class Match(Struct):
+    measure: Annotated[str, Meta(max_length=60)]
+    better: Literal["higher", "lower"]
 
 
 class Opinion(Struct):
@@ -50,7 +64,6 @@ class Bound(Struct):
 
 
 _VANS = "Which van?\n1. Ducato: £14k, 2 years old, no tow bar\n2. Transit: £9,500, 80,000 miles"
-_GYMS = "Which gym? Pulse is 10 min away and Core is 1h20.\n1. Core\n2. Pulse"
 _CHOICES = (
     ("Should I paint it (£40, 2 days) or tile it? No more than £300", Choices(["paint it (£40, 2 days)", "tile it"])),
     ("Which sport should I take up?", Choices([])),
@@ -62,23 +75,24 @@ _PROPOSALS = (
     ),
     ("在哪里办聚会？\n1. 花园：500元\n2. 礼堂：2000元\n用中文写。", Proposal(["费用", "气氛", "不受天气影响"])),
 )
-_FIGURES = (
-    (
-        f"{_VANS}\nCriterion: cost",
-        {
-            "options": [Quoted(1, Figure("£14k", 14000, "GBP")), Quoted(2, Figure("£9,500", 9500, "GBP"))],
-            "better": "lower",
-        },
-    ),
-    (f"{_VANS}\nCriterion: load space", {"options": [Quoted(1, None), Quoted(2, None)], "better": "higher"}),
-    (
-        f"{_GYMS}\nCriterion: travel time",
-        {"options": [Quoted(1, Figure("1h20", 80, "min")), Quoted(2, Figure("10 min", 10, "min"))], "better": "lower"},
-    ),
-    (
-        "租给谁？\n1. 老王：每月3000元\n2. 小李：租两年\nCriterion: 收入",
-        {"options": [Quoted(1, Figure("每月3000元", 3000, "CNY/month")), Quoted(2, None)], "better": "higher"},
-    ),
+_MEASURES = (
+    (_VANS, Measures([
+        Measure("price", [Quoted(1, Figure("£14k", 14000, "GBP")), Quoted(2, Figure("£9,500", 9500, "GBP"))]),
+        Measure("age", [Quoted(1, Figure("2 years", 2, "year"))]),
+        Measure("mileage", [Quoted(2, Figure("80,000 miles", 80000, "mile"))]),
+    ])),
+    ("去哪家健身房？甲走路1小时20分，乙只要十分钟。\n1. 乙：每月300元\n2. 甲：每年2400元", Measures([
+        Measure("会费", [
+            Quoted(1, Figure("每月300元", 300, "CNY/month")), Quoted(2, Figure("每年2400元", 2400, "CNY/year"))
+        ]),
+        Measure("路上时间", [Quoted(1, Figure("十分钟", 10, "min")), Quoted(2, Figure("1小时20分", 80, "min"))]),
+    ])),
+)  # fmt: skip
+_MATCHES = (
+    ("Which van?\nMeasures: price; age; mileage\nCriterion: newness", Match("age", "lower")),
+    ("Which van?\nMeasures: price; age; mileage\nCriterion: handling", Match("", "higher")),
+    ("房子卖给谁？\nMeasures: 付款期限; 出价\nCriterion: 钱", Match("出价", "higher")),
+    ("去哪家健身房？\nMeasures: 会费; 路上时间\nCriterion: 环境", Match("", "higher")),
 )
 _OPINIONS = (
     (
@@ -129,6 +143,7 @@ class Judge:
         self.options = options
         self._listing = "\n".join((about, *(f"{number}. {option}" for number, option in enumerate(options, 1))))
         self._brief = "\n".join((*lessons, self._listing, say("decisions.write_in")))
+        self._measures = self._read_figures() if may_hold_figures(" ".join((about, *options))) else {}
 
     def proposal(self) -> tuple[list[Criterion], list[str]]:
         """Criteria weighted by their order, and the hard constraints that the question itself states."""
@@ -139,19 +154,14 @@ class Judge:
 
     def figures(self, criterion: str) -> tuple[dict[str, Figure], bool]:
         """The figures that the user gave for the criterion, by option, and whether more is better."""
-        if not may_hold_figures(" ".join((self._about, *self.options))):
+        if not self._measures:
             return {}, True
-        asked = f"{self._listing}\nCriterion: {criterion}"
-        rows, sheet = self._for_each(Quoted, "figures", asked, _FIGURES, ("better", Literal["higher", "lower"]))
-        found = {
-            option: row.figure
-            for option, row in rows.items()
-            if row.figure and is_borne_out(row.figure, f"{option}\n{self._about}")
-        }
-        return found, sheet.better == "higher"
+        asked = f"{self._about}\nMeasures: {'; '.join(self._measures)}\nCriterion: {criterion}"
+        match = self._ask(Match, "match", asked, _MATCHES)
+        return self._measures.get(match.measure.strip().casefold(), {}), match.better == "higher"
 
     def opinions(self, criterion: str) -> dict[str, Score]:
-        rows, _ = self._for_each(Opinion, "scores", f"{self._brief}\nCriterion: {criterion}", _OPINIONS)
+        rows = self._for_each(Opinion, "scores", f"{self._brief}\nCriterion: {criterion}", _OPINIONS)
         ratings = get_args(_Rating)
         return {
             option: Score(criterion, 1.0 + 2 * ratings.index(row.rating), row.reason) for option, row in rows.items()
@@ -163,13 +173,22 @@ class Judge:
         return limit if limit and is_borne_out(limit.figure, constraint) else None
 
     def breaking(self, constraint: str) -> list[str]:
-        rows, _ = self._for_each(Check, "constraint", f"{self._listing}\nConstraint: {constraint}", _CHECKS)
+        rows = self._for_each(Check, "constraint", f"{self._listing}\nConstraint: {constraint}", _CHECKS)
         return [option for option, row in rows.items() if row.constraint_is == "broken"]
 
-    def _for_each(
-        self, row: type[Row], name: str, asked: str, examples: Sequence[tuple[str, Any]], *more: tuple[str, Any]
-    ) -> tuple[dict[str, Row], Any]:
-        """One row for each option, and the whole answer, which has `more` fields."""
+    def _read_figures(self) -> dict[str, dict[str, Figure]]:
+        """By measure and option. Asked for one criterion's figure instead, a small model takes the first it sees."""
+        numbered = dict(enumerate(self.options, 1))
+        return {
+            measure.name.strip().casefold(): {
+                numbered[each.option]: each.figure
+                for each in measure.figures
+                if each.option in numbered and is_borne_out(each.figure, f"{numbered[each.option]}\n{self._about}")
+            }
+            for measure in self._ask(Measures, "figures", self._listing, _MEASURES).measures
+        }
+
+    def _for_each(self, row: type[Row], name: str, asked: str, examples: Sequence[tuple[str, Any]]) -> dict[str, Row]:
         count = len(self.options)
         rows = cast(Any, Annotated)[cast(Any, list)[row], Meta(min_length=count, max_length=count)]
 
@@ -177,8 +196,8 @@ class Judge:
             if sorted(each.option for each in sheet.options) != list(range(1, count + 1)):
                 raise ValueError(say("decisions.each_once", count=count))
 
-        sheet = self._ask(defstruct("Sheet", [("options", rows), *more]), name, asked, examples, check)
-        return {self.options[each.option - 1]: each for each in sheet.options}, sheet
+        sheet = self._ask(defstruct("Sheet", [("options", rows)]), name, asked, examples, check)
+        return {self.options[each.option - 1]: each for each in sheet.options}
 
     def _ask(self, shape: type, name: str, asked: str, examples: Sequence[tuple[str, Any]], check: Any = None) -> Any:
         instructions = prompt(f"decisions.{name}")

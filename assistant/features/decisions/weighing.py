@@ -41,9 +41,9 @@ def weigh(turn: Turn, dilemma: Dilemma) -> Decision:
     given = [_criterion(each) for each in dilemma.criteria]
     _check(dilemma, options, given)
     lessons = lessons_for(dilemma.question, options)
-    judge = Judge(turn, "\n".join(filter(None, (dilemma.question, dilemma.context))), options, lessons)
     try:
         turn.emit(Progress(say("decisions.weighing")))
+        judge = Judge(turn, "\n".join(filter(None, (dilemma.question, dilemma.context))), options, lessons)
         proposed, musts = (given, []) if given else judge.proposal()
         criteria, constraints = _as_shares(proposed), tuple(dilemma.constraints or musts)
         columns = together([partial(_scores, turn, judge, each.name) for each in criteria], turn.cancel)

@@ -19,6 +19,7 @@ from assistant.prompts import prompt
 # What a model is offered when it has no room for every tool.
 _LOOK_UPS = ("web_search", "weather")
 _FILE_TOOLS = ("read_file", "write_file", "run_shell")
+_TOKENS_A_STEP = 65
 _NO_TOOL = ("", "none", "null")
 
 _Line = Annotated[str, Meta(max_length=400)]
@@ -42,6 +43,8 @@ _Steps = Annotated[list[DraftStep], Meta(max_length=graph.MOST_STEPS)]
 
 class Draft(Struct):
     finished_when: _Line = ""
+    formalities: _Line = ""
+    outline: Annotated[str, Meta(max_length=1000)] = ""
     steps: _Steps = []
     risks: Annotated[list[Risk], Meta(max_length=6)] = []
     assumptions: Annotated[list[_Line], Meta(max_length=6)] = []
@@ -58,12 +61,14 @@ class Revision(Struct):
 
 _DRAFT = Draft(
     finished_when="The piano has been paid for and collected",
+    formalities="an account on a marketplace",
+    outline="price, photos, advert, sign up and post, viewings, payment and collection",
     steps=[
         DraftStep(1, "Find what used upright pianos sell for", False, [], "A price range", 1, "web_search",
                   {"query": "used upright piano prices"}),
         DraftStep(2, "Clean and photograph the piano", True, [], "Clear photos", 60),
         DraftStep(3, "Write an advert that offers evening viewings", False, [1], "The advert's text", 2),
-        DraftStep(4, "Post the advert on local marketplaces", True, [2, 3], "A live advert", 30),
+        DraftStep(4, "Sign up to a local marketplace and post the advert", True, [2, 3], "A live advert", 30),
         DraftStep(5, "Show it to buyers in the evenings and agree a price", True, [4], "A buyer", 180),
         DraftStep(6, "Take payment and have the buyer's movers collect it", True, [5], "The piano is sold", 90),
     ],
@@ -98,7 +103,10 @@ def draft(turn: Turn, plan: Plan, background: str, *, files: bool) -> Draft:
 
     instructions = prompt("plans.plan", steps=_about_steps(turn, files=files))
     question = f"{background}\n{brief(turn, plan)}".strip()
-    return structured(turn, Draft, instructions, question, purpose="plan", examples=_DRAFTS, check=check)
+    # A model with little room loses its way in a long list, and could not read the plan back to review it.
+    most = Meta(max_length=min(turn.model.profile.room // _TOKENS_A_STEP, graph.MOST_STEPS))
+    shape: Any = msgspec.defstruct("Draft", [("steps", Annotated[list[DraftStep], most], [])], bases=(Draft,))
+    return structured(turn, shape, instructions, question, purpose="plan", examples=_DRAFTS, check=check)
 
 
 def revise(turn: Turn, plan: Plan, request: str, check: Callable[[Revision], object]) -> Revision:

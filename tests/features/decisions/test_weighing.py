@@ -24,10 +24,10 @@ def favouring_the_first(schema):
     fields = schema["properties"]
     if "options" in fields and "minItems" not in fields["options"]:
         return {"options": ["walk", "drive"]}
-    row = {"figure": None, "reason": "So it is.", "fact": "", "constraint_is": "broken"}
+    row = {"reason": "So it is.", "fact": "", "constraint_is": "broken"}
     count = fields.get("options", {}).get("minItems", 0)
     rows = [row | {"option": n, "rating": "good" if n == 1 else "poor"} for n in range(1, count + 1)]
-    return {"criteria": ["comfort", "Comfort", "style"], "limit": None, "options": rows, "better": "lower"}
+    return {"criteria": ["comfort", "Comfort", "style"], "limit": None, "options": rows, "measures": []}
 
 
 @pytest.fixture
