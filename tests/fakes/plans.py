@@ -1,7 +1,7 @@
 """Plans for tests, as a model would send them and as they are stored."""
 
 from assistant.features.plans import store as plans
-from assistant.features.plans.store import Plan, Step
+from assistant.features.plans.plan import Plan, Step
 
 NOTES = {"tips": ["Ring early."]}
 RISKS = [{"risk": "It runs late", "mitigation": "Start early"}]

@@ -9,9 +9,8 @@ from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Text
 from assistant.features.decisions import store as stored
-from assistant.features.decisions.outcomes import record_outcome
-from assistant.features.decisions.table import as_markdown
-from assistant.features.decisions.weighing import Dilemma, weigh
+from assistant.features.decisions.store import record_outcome
+from assistant.features.decisions.weighing import Dilemma, as_markdown, weigh
 from assistant.phrases import say
 from assistant.terminal.output import print_json, print_table, print_text
 

@@ -16,8 +16,7 @@ def decide(
     constraints: tuple[str, ...] = (),
 ) -> Result:
     """Weigh options against each other and recommend one."""
-    from assistant.features.decisions.table import as_markdown, as_text
-    from assistant.features.decisions.weighing import Dilemma, weigh
+    from assistant.features.decisions.weighing import Dilemma, as_markdown, as_text, weigh
 
     decision = weigh(turn, Dilemma(question, options, criteria, constraints))
     return Result(as_text(decision), as_markdown(decision), final=True)

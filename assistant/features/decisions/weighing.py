@@ -1,8 +1,9 @@
-"""Making a decision, from the question to the stored ranking."""
+"""Making a decision: from the question to a ranking, how firm that is, and the result in words and tables."""
 
 import math
+import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,15 +14,21 @@ from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure, Misuse
 from assistant.features.decisions import store as decisions
-from assistant.features.decisions.figures import in_unit, keeps_to, scores_for
-from assistant.features.decisions.judging import Judge
-from assistant.features.decisions.outcomes import lessons_for
-from assistant.features.decisions.ranking import ranked, standing
-from assistant.features.decisions.store import Criterion, Decision, Score
+from assistant.features.decisions.judging import Judge, in_unit, keeps_to, scores_for
+from assistant.features.decisions.store import Criterion, Decision, Flip, Score, Standing, lessons_for
 from assistant.phrases import say
+from assistant.text.markdown import escaped
 
 _MOST = 12
 _MOST_CHARACTERS = 20_000
+
+_TRIALS = 400
+_WEIGHT_DOUBT = 0.5
+_SCORE_DOUBT = 1.5
+_CLEAR_MARGIN = 2.0
+_TRUST_IN_OPINIONS = 0.7
+
+_BAR_CELLS = 10
 
 
 class Dilemma(Struct, frozen=True):
@@ -120,3 +127,141 @@ def _breaking(turn: Turn, judge: Judge, constraint: str) -> list[str]:
                 kept[option] = keeps_to(limit, figure, turn.settings)
     judged = judge.breaking(constraint) if len(kept) < len(judge.options) else []
     return [option for option in judge.options if not kept.get(option, option not in judged)]
+
+
+def standing(option: str, scores: Sequence[Score], criteria: Sequence[Criterion], breaks: Sequence[str]) -> Standing:
+    total = sum(score.score * criterion.weight for score, criterion in zip(scores, criteria, strict=True))
+    return Standing(option, round(total, 2), tuple(scores), tuple(breaks))
+
+
+def ranked(question: str, criteria: Sequence[Criterion], standings: Sequence[Standing]) -> Decision:
+    """Options that break a constraint come last. A tie goes by name, so that the given order never matters."""
+    ranking = tuple(sorted(standings, key=lambda each: (len(each.breaks), -each.score, each.option)))
+    allowed = [each for each in ranking if not each.breaks]
+    if len(allowed) < 2:
+        certainty = float(len(allowed))
+        choice = allowed[0].option if allowed else None
+        return Decision(question, tuple(criteria), ranking, choice, None, certainty, 0, certainty, None)
+    winner, runner_up = allowed[:2]
+    margin = round(winner.score - runner_up.score, 2)
+    stability = _stability(criteria, allowed)
+    by_opinion = sum(each.weight for each, score in zip(criteria, winner.scores, strict=True) if score.by == "model")
+    trust = 1 - by_opinion * (1 - _TRUST_IN_OPINIONS)
+    confidence = round(trust * stability * (0.6 + 0.4 * min(margin / _CLEAR_MARGIN, 1)), 2)
+    flip = _nearest_flip(criteria, allowed)
+    return Decision(
+        question, tuple(criteria), ranking, winner.option, runner_up.option, confidence, margin, stability, flip
+    )
+
+
+def _stability(criteria: Sequence[Criterion], ranking: Sequence[Standing]) -> float:
+    """How often the winner still wins when the weights and the model's scores are shaken. Figures are not in doubt."""
+    chance = random.Random(0)
+
+    def shaken(score: Score) -> float:
+        return score.score + (chance.uniform(-_SCORE_DOUBT, _SCORE_DOUBT) if score.by == "model" else 0)
+
+    wins = 0.0
+    for _ in range(_TRIALS):
+        weights = [each.weight * chance.uniform(1 - _WEIGHT_DOUBT, 1 + _WEIGHT_DOUBT) for each in criteria]
+        totals = [sum(shaken(s) * w for s, w in zip(each.scores, weights, strict=True)) for each in ranking]
+        if totals[0] == max(totals):
+            wins += 1 / totals.count(totals[0])
+    return round(wins / _TRIALS, 2)
+
+
+def _nearest_flip(criteria: Sequence[Criterion], ranking: Sequence[Standing]) -> Flip | None:
+    """The smallest move of one criterion's share, with the others kept in proportion, that changes the winner."""
+    winner, *rivals = ranking
+    flips = []
+    for rival in rivals:
+        leads = [ours.score - theirs.score for ours, theirs in zip(winner.scores, rival.scores, strict=True)]
+        total = sum(lead * criterion.weight for lead, criterion in zip(leads, criteria, strict=True))
+        for lead, criterion in zip(leads, criteria, strict=True):
+            if criterion.weight == 1:
+                continue
+            lead_elsewhere = (total - lead * criterion.weight) / (1 - criterion.weight)
+            if round(lead * lead_elsewhere, 9) < 0:
+                share = lead_elsewhere / (lead_elsewhere - lead)
+                flips.append((abs(share - criterion.weight), Flip(criterion.name, round(share, 3), rival.option)))
+    return min(flips, key=lambda each: round(each[0], 9))[1] if flips else None
+
+
+def as_markdown(decision: Decision, *, titled: bool = False) -> str:
+    """The verdict, the ranking with bars, and the reason for each score."""
+    ranking = [
+        (str(place), each.option, f"{bar(each.score / 10)} {each.score:.1f}")
+        for place, each in enumerate(decision.ranking, 1)
+    ]
+    reasons = [
+        (
+            "" if place else f"{criterion.name} ({criterion.weight:.0%})",
+            each.option,
+            f"{score.score:.1f}",
+            say("decisions.your_figure", figure=score.reason) if score.by == "code" else score.reason,
+        )
+        for column, criterion in enumerate(decision.criteria)
+        for place, each in enumerate(decision.ranking)
+        for score in [each.scores[column]]
+    ]
+    verdict, *remarks = map(_literal, _sentences(decision))
+    option, score = say("decisions.option"), say("decisions.score")
+    blocks = (
+        _literal(decision.question) if titled else "",
+        f"**{verdict}**",
+        _table(("#", option, score), ranking),
+        _table((say("decisions.criterion"), option, score, say("decisions.why")), reasons),
+        "\n".join(f"- {remark}" for remark in remarks),
+    )
+    return "\n\n".join(filter(None, blocks))
+
+
+def as_text(decision: Decision) -> str:
+    """The same for a model, without the drawing."""
+    ranking = (
+        f"{each.option}: {each.score:.1f}/10 ("
+        + "; ".join(f"{score.criterion} {score.score:g}: {score.reason}" for score in each.scores)
+        + ")"
+        for each in decision.ranking
+    )
+    return "\n".join((*_sentences(decision), *ranking))
+
+
+def bar(share: float) -> str:
+    filled = round(share * _BAR_CELLS)
+    return "█" * filled + "░" * (_BAR_CELLS - filled)
+
+
+def _sentences(decision: Decision) -> Iterator[str]:
+    if decision.choice is None:
+        yield say("decisions.no_choice")
+    elif decision.runner_up is None:
+        yield say("decisions.only_choice", choice=decision.choice)
+    else:
+        key = "decisions.choice" if decision.margin else "decisions.tie"
+        yield say(key, choice=decision.choice, runner_up=decision.runner_up, confidence=decision.confidence)
+        yield say("decisions.lead", runner_up=decision.runner_up, margin=decision.margin, stability=decision.stability)
+        if flip := decision.flip:
+            now = next(each.weight for each in decision.criteria if each.name == flip.criterion)
+            key = "decisions.flip_up" if flip.weight >= now else "decisions.flip_down"
+            yield say(key, winner=flip.winner, criterion=flip.criterion, weight=flip.weight, now=now)
+        elif decision.margin:
+            yield say("decisions.no_flip")
+    for each in decision.ranking:
+        if each.breaks:
+            yield say("decisions.ruled_out", option=each.option, constraints="; ".join(each.breaks))
+    for lesson in decision.lessons:
+        yield say("decisions.earlier", lesson=lesson)
+    if decision.outcome:
+        yield say("decisions.went", outcome=decision.outcome)
+    elif decision.id:
+        yield say("decisions.saved", id=decision.id)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = (headings, ["---"] * len(headings), *([_literal(cell) for cell in row] for row in rows))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _literal(text: str) -> str:
+    return escaped(" ".join(text.split()))

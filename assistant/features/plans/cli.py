@@ -13,10 +13,10 @@ from assistant.config.file import load_settings
 from assistant.coordinator import Options
 from assistant.core.events import Notice
 from assistant.errors import Failure, Misuse
-from assistant.features.plans import checklist, document
+from assistant.features.plans import document
 from assistant.features.plans import store as stored
-from assistant.features.plans.display import present, showing_tree
-from assistant.features.plans.store import Plan
+from assistant.features.plans.document import present, showing_tree
+from assistant.features.plans.plan import Plan
 from assistant.phrases import say, use_language
 from assistant.store import erasure
 from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text, write_new_file
@@ -59,16 +59,16 @@ def make(
       assistant plan "5 days in Lisbon from 10 May" --constraint "budget 900 EUR"
       assistant plan "move house by 30 June" --remind
     """
-    from assistant.features.plans import actions
+    from assistant.features.plans import planner
 
     if remind and private:
         raise Misuse(say("turn.private"))
     text, options = " ".join(goal), Options(model, tools, yes=yes, private=private, dry_run=dry_run)
     with coordinated(options, json=json) as (coordinator, screen):
         with coordinator.turn(text) as turn:
-            plan = actions.start(turn, text, constraints or (), showing_tree(screen))
+            plan = planner.start(turn, text, constraints or (), showing_tree(screen))
         if remind and plan.id:
-            plan = checklist.remind(coordinator.settings, plan.id)
+            plan = stored.remind(coordinator.settings, plan.id)
             screen.emit(Notice(_reminders_set(plan)))
         _report(screen, plan, json=json)
 
@@ -115,12 +115,12 @@ def resume(
 
     Example: assistant plans resume 1
     """
-    from assistant.features.plans import actions
+    from assistant.features.plans import planner
 
     with coordinated(Options(model, yes=yes), json=json) as (coordinator, screen):
         _find(plan_id)
         with coordinator.turn() as turn:
-            plan = actions.resume(turn, plan_id, showing_tree(screen), again or ())
+            plan = planner.resume(turn, plan_id, showing_tree(screen), again or ())
         _report(screen, plan, json=json)
 
 
@@ -137,13 +137,13 @@ def adapt(
 
     Example: assistant plans adapt 1 "budget is now 1500 EUR"
     """
-    from assistant.features.plans import actions
+    from assistant.features.plans import planner
 
     text = " ".join(change)
     with coordinated(Options(model, yes=yes, dry_run=dry_run), json=json) as (coordinator, screen):
         with coordinator.turn(text) as turn:
             _find(plan_id)
-            plan = actions.adapt(turn, plan_id, text, showing_tree(screen))
+            plan = planner.adapt(turn, plan_id, text, showing_tree(screen))
         _report(screen, plan, json=json)
 
 
@@ -159,7 +159,7 @@ def done(
     """
     plan = _find(plan_id)
     if steps:
-        plan = checklist.tick(plan_id, steps)
+        plan = stored.tick(plan_id, steps)
     if json:
         return print_json(document.as_json(plan))
     print_text("\n".join(document.heading(step) for step in plan.steps if step.manual or step.id in (steps or ())))
@@ -173,7 +173,7 @@ def remind(plan_id: PlanId) -> None:
     Example: assistant plans remind 1
     """
     _find(plan_id)
-    print_text(_reminders_set(checklist.remind(load_settings(), plan_id)))
+    print_text(_reminders_set(stored.remind(load_settings(), plan_id)))
 
 
 @plans.command()
@@ -213,7 +213,7 @@ def delete(plan_id: PlanId, yes: Yes = False) -> None:
     plan = _find(plan_id)
     if not confirm(say("plans.really_delete", goal=plan.goal), yes):
         return
-    checklist.discard(plan_id)
+    stored.discard(plan_id)
     erasure.scrub()
     print_notice(say("plans.deleted", id=plan_id))
 

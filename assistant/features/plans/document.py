@@ -1,13 +1,17 @@
-"""A plan as Markdown, as JSON and as a calendar."""
+"""A plan as Markdown, as JSON, as a calendar and on the screen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 
 import msgspec
 
-from assistant.features.plans import graph
-from assistant.features.plans.store import Plan, Step, StepStatus, Trip
+from assistant.core.events import Checklist, ItemState, Notice, Text
+from assistant.core.messages import ToolCall
+from assistant.core.turn import Turn
+from assistant.features.plans.plan import Plan, Step, StepStatus, Trip, ready, stages
 from assistant.phrases import say
+from assistant.terminal.safety import printable
+from assistant.terminal.screen import Screen
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
 
@@ -21,6 +25,16 @@ _MARKS: dict[StepStatus, str] = {
     "done": "✓",
 }
 _MINUTES_A_DAY = 24 * 60
+
+_STATES: dict[StepStatus, ItemState] = {
+    "pending": "waiting",
+    "todo": "waiting",
+    "running": "running",
+    "done": "done",
+    "skipped": "skipped",
+    "failed": "failed",
+    "interrupted": "failed",
+}
 
 
 def markdown(plan: Plan) -> str:
@@ -50,7 +64,7 @@ def as_json(plan: Plan) -> dict[str, object]:
 
 def as_calendar(plan: Plan) -> str:
     """Dated steps and a trip's days are events, and the other steps are to-dos."""
-    from assistant.features.plans.trips.itinerary import Day
+    from assistant.features.plans.sights import Day
     from assistant.features.reminders.ics import Entry, calendar
 
     # The same in every export, so that importing again updates the entries and does not double them.
@@ -87,7 +101,7 @@ def tally(plan: Plan) -> str:
 
 
 def staged(plan: Plan) -> list[tuple[str, list[Step]]]:
-    return [(say("plans.stage", number=number), steps) for number, steps in enumerate(graph.stages(plan.steps), 1)]
+    return [(say("plans.stage", number=number), steps) for number, steps in enumerate(stages(plan.steps), 1)]
 
 
 def heading(step: Step) -> str:
@@ -122,7 +136,7 @@ def next_move(plan: Plan) -> str:
             return say("plans.next_recheck", id=plan.id)
         case "done":
             return say("plans.next_export", id=plan.id)
-        case "waiting" if not graph.ready(plan.steps):
+        case "waiting" if not ready(plan.steps):
             first = next(step for step in plan.steps if step.status == "todo")
             return say("plans.next_done", id=plan.id, step=first.id)
         case _:
@@ -171,3 +185,46 @@ def _duration(minutes: int) -> str:
     if minutes < _MINUTES_A_DAY:
         return say("plans.hours", count=f"{round(minutes / 60, 1):g}")
     return say("plans.days", count=round(minutes / _MINUTES_A_DAY))
+
+
+def announce(turn: Turn, steps: Sequence[Step]) -> None:
+    """Show the steps live. No steps clears them."""
+    turn.emit(Checklist(tuple((f"{step.id}. {step.description}", _STATES[step.status]) for step in steps)))
+
+
+def present(screen: Screen, plan: Plan) -> None:
+    screen.emit(Text(markdown(plan)))
+    screen.finish()
+    if hint := next_move(plan):
+        screen.emit(Notice(hint))
+
+
+def showing_tree(screen: Screen) -> Callable[[Plan], None]:
+    def show(plan: Plan) -> None:
+        screen.finish()
+        _print_tree(plan)
+
+    return show
+
+
+def _print_tree(plan: Plan) -> None:
+    from rich.console import Console
+    from rich.text import Text as Styled
+    from rich.tree import Tree
+
+    def styled(text: str, style: str = "") -> Styled:
+        return Styled(printable(text), style, overflow="fold")
+
+    tree = Tree(styled(plan.goal, "bold"), guide_style="dim")
+    for title, steps in staged(plan):
+        stage = tree.add(styled(title, "cyan"))
+        for step in steps:
+            lines = [styled(heading(step)), styled(particulars(step), "dim")]
+            if step.tool and not step.optional:  # A trip's calls only repeat its dates and places.
+                lines.append(styled(str(ToolCall(step.tool, step.arguments)), "dim"))
+            stage.add(Styled("\n").join(lines))
+    for title, entries in remarks(plan):
+        branch = tree.add(styled(title, "yellow"))
+        for entry in entries:
+            branch.add(styled(entry))
+    Console().print(tree)

@@ -11,8 +11,7 @@ from assistant.core.messages import ToolCall
 from assistant.core.model import ToolSpec
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.features.plans import graph
-from assistant.features.plans.store import Plan, Risk, Step
+from assistant.features.plans.plan import MOST_STEPS, Plan, Risk, Step, check_steps, references
 from assistant.phrases import say
 from assistant.prompts import prompt
 
@@ -31,14 +30,14 @@ class DraftStep(Struct):
     id: int
     description: _Line
     manual: bool = False
-    depends_on: Annotated[list[int], Meta(max_length=graph.MOST_STEPS)] = []
+    depends_on: Annotated[list[int], Meta(max_length=MOST_STEPS)] = []
     expected_result: _Line = ""
     minutes: Annotated[float, Meta(ge=0, le=1_000_000)] = 0
     tool: str | UnsetType | None = UNSET
     arguments: dict[str, Any] | UnsetType | None = UNSET
 
 
-_Steps = Annotated[list[DraftStep], Meta(max_length=graph.MOST_STEPS)]
+_Steps = Annotated[list[DraftStep], Meta(max_length=MOST_STEPS)]
 
 
 class Draft(Struct):
@@ -54,7 +53,7 @@ class Revision(Struct):
     reason: Annotated[str, Meta(max_length=1000)] = ""
     add: _Steps = []
     change: _Steps = []
-    remove: Annotated[list[int], Meta(max_length=graph.MOST_STEPS)] = []
+    remove: Annotated[list[int], Meta(max_length=MOST_STEPS)] = []
     new_deadline: Annotated[str, Meta(max_length=60)] = ""
     days_later: Annotated[int, Meta(ge=-3650, le=3650)] = 0
 
@@ -99,12 +98,12 @@ _REVISIONS = (
 
 def draft(turn: Turn, plan: Plan, background: str, *, files: bool) -> Draft:
     def check(written: Draft) -> None:
-        graph.check([as_step(each) for each in written.steps], [tool.spec.name for tool in turn.tools])
+        check_steps([as_step(each) for each in written.steps], [tool.spec.name for tool in turn.tools])
 
     instructions = prompt("plans.plan", steps=_about_steps(turn, files=files))
     question = f"{background}\n{brief(turn, plan)}".strip()
     # A model with little room loses its way in a long list, and could not read the plan back to review it.
-    most = Meta(max_length=min(turn.model.profile.room // _TOKENS_A_STEP, graph.MOST_STEPS))
+    most = Meta(max_length=min(turn.model.profile.room // _TOKENS_A_STEP, MOST_STEPS))
     shape: Any = msgspec.defstruct("Draft", [("steps", Annotated[list[DraftStep], most], [])], bases=(Draft,))
     return structured(turn, shape, instructions, question, purpose="plan", examples=_DRAFTS, check=check)
 
@@ -136,7 +135,7 @@ def as_step(written: DraftStep) -> Step:
     )
     if (tool := (written.tool or "").strip()).lower() not in _NO_TOOL:
         step.tool, step.arguments = tool, written.arguments or {}
-    step.depends_on = sorted({*written.depends_on, *graph.references(step)})
+    step.depends_on = sorted({*written.depends_on, *references(step)})
     return step
 
 

@@ -1,29 +1,119 @@
-"""From a goal to a checked and reviewed plan. Nothing is stored here."""
+"""What the commands and the `plan` tool do: make a plan from a goal and start it, resume it, adapt it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from assistant.core.budget import clip
-from assistant.core.events import Progress
-from assistant.core.messages import Origin, ToolCall, from_tool
+from assistant.core.events import Notice, Progress, Text
+from assistant.core.messages import Origin, Result, ToolCall, from_tool
 from assistant.core.recovery import execute
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.errors import Misuse
+from assistant.errors import Cancelled, Misuse
 from assistant.features.lessons.guidance import guidance_for
 from assistant.features.memory.recall import recall
-from assistant.features.plans import drafts, revision
-from assistant.features.plans.steps import announce
-from assistant.features.plans.store import Plan
-from assistant.features.plans.trips import facts, template
+from assistant.features.plans import document, drafts, revision, runner
+from assistant.features.plans import store as plans
+from assistant.features.plans import trip as trips
+from assistant.features.plans.document import announce
+from assistant.features.plans.plan import Plan
+from assistant.features.plans.store import save_revised
+from assistant.features.plans.travel import TRIP_TOOLS
 from assistant.phrases import language, say
 from assistant.prompts import prompt
 from assistant.store.derivations import Record
 
+Show = Callable[[Plan], None]
+
 _LONGEST_REQUEST = 4000
 _RECALL_TOKENS = 100
+
+
+def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin: Origin = "user") -> Plan:
+    """Make a plan, save it, and run it unless the user would rather not. `show` puts it before them."""
+    plan, sources = _make_plan(_equipped(turn), goal, constraints, origin)
+    if turn.dry_run:
+        return plan
+    if not turn.private:
+        plans.add(plan, [*sources, *([Record("message", turn.message_id)] if turn.message_id else [])])
+    with plans.held(plan.id) if plan.id else nullcontext():
+        _offer(_equipped(turn, plan), plan, show)
+    return plan
+
+
+def resume(turn: Turn, plan_id: int, show: Show, again: Sequence[int] = ()) -> Plan:
+    """`again` names the steps to repeat although they may have had their effect."""
+    with plans.opened(plan_id) as plan:
+        turn = _equipped(turn, plan)
+        status = plan.status
+        for step in map(plan.step, again):
+            if step.status in ("failed", "interrupted"):
+                step.status = "pending"
+        if status in ("waiting", "done"):
+            revision.recheck(plan)
+        if status == "planned":
+            _offer(turn, plan, show)
+        else:
+            _run(turn, plan)
+    return plan
+
+
+def adapt(turn: Turn, plan_id: int, change: str, show: Show) -> Plan:
+    """The stored plan changes only once the whole revision is sound."""
+    change = one_line(change)
+    with plans.opened(plan_id) as plan:
+        turn, begun = _equipped(turn, plan), plan.status != "planned"
+        turn.emit(Progress(say("plans.revising")))
+        try:
+            revision.adapt(turn, plan, change)
+        finally:
+            turn.emit(Progress(""))
+        if not turn.dry_run:
+            save_revised(turn.settings, plan)
+            if begun:
+                _offer(turn, plan, show)
+    return plan
+
+
+def plan_in_chat(turn: Turn, goal: str) -> Result:
+    def show(plan: Plan) -> None:
+        turn.emit(Text(f"{document.outline(plan)}\n\n"))
+
+    plan = start(turn, goal, (), show, "outside" if turn.sources.tainted else "model")
+    text = "\n\n".join(part for part in (document.markdown(plan), document.next_move(plan)) if part)
+    return Result(text, final=True, outside=plan.untrusted)
+
+
+def _offer(turn: Turn, plan: Plan, show: Show) -> None:
+    while turn.user.present and not turn.gate.yes:
+        show(plan)
+        choice = turn.user.ask(say("plans.what_next"), (say("plans.run"), say("plans.edit"), say("plans.save")))
+        if choice == say("plans.run"):
+            break
+        if choice != say("plans.edit"):
+            return
+        revision.edit(turn, plan)
+        save_revised(turn.settings, plan)
+    _run(turn, plan)
+
+
+def _run(turn: Turn, plan: Plan) -> None:
+    try:
+        runner.run(turn, plan)
+    except (KeyboardInterrupt, Cancelled):
+        if plan.id:
+            turn.emit(Notice(say("plans.stopped", id=plan.id)))
+        raise
+
+
+def _equipped(turn: Turn, plan: Plan | None = None) -> Turn:
+    """A step may not start another plan, and has travel look-ups that chat has no room for."""
+    if plan and plan.origin == "user":
+        turn.sources.typed += [text for text in (*plan.constraints, plan.goal) if text not in turn.sources.typed]
+    return structs.replace(turn, tools=(*(tool for tool in turn.tools if tool.spec.name != "plan"), *TRIP_TOOLS))
 
 
 class Goal(Struct):
@@ -45,7 +135,7 @@ _GOALS = (
 )
 
 
-def make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin) -> tuple[Plan, list[Record]]:
+def _make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin) -> tuple[Plan, list[Record]]:
     """The plan, and the memories that went into it."""
     plan = Plan(goal=one_line(goal), origin=origin, language=language())
     plan.constraints = [one_line(each) for each in constraints if each.strip()]
@@ -83,13 +173,13 @@ def _recall(turn: Turn, plan: Plan, *, trip: bool) -> list[Record]:
 
 
 def _plan_trip(turn: Turn, plan: Plan) -> None:
-    trip, needs = facts.read(turn, drafts.stated(plan))
+    trip, needs = trips.read(turn, drafts.stated(plan))
     gaps = {"dates": "start" in trip.assumed, "budget": not trip.budget, "origin": not trip.origin}
     answers = [_ask(turn, plan, topic) for topic, lacking in gaps.items() if lacking]
     if any(answers):
-        trip, needs = facts.read(turn, drafts.stated(plan))
-    plan.steps, plan.risks = template.steps(trip, turn.now().date()), template.risks()
-    plan.trip, plan.assumptions = trip, template.assumptions(trip)
+        trip, needs = trips.read(turn, drafts.stated(plan))
+    plan.steps, plan.risks = trips.steps_for(trip, turn.now().date()), trips.risks()
+    plan.trip, plan.assumptions = trip, trips.assumptions(trip)
     if needs:
         revision.review(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
 

@@ -10,11 +10,21 @@ from msgspec import structs
 from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.plans import document, drafts, graph
+from assistant.features.plans import document, drafts
+from assistant.features.plans import trip as trips
+from assistant.features.plans.document import announce
 from assistant.features.plans.drafts import Draft, DraftStep, Revision
-from assistant.features.plans.steps import announce
-from assistant.features.plans.store import Plan, Step, Trip
-from assistant.features.plans.trips import facts, template
+from assistant.features.plans.plan import (
+    Plan,
+    Step,
+    Trip,
+    check_steps,
+    references,
+    renumber,
+    set_due_dates,
+    stages,
+    without,
+)
 from assistant.phrases import say
 from assistant.prompts import prompt
 
@@ -31,7 +41,7 @@ def review(turn: Turn, plan: Plan, request: str) -> None:
         if not plan.changes:
             turn.emit(Notice(say("plans.nothing_to_change")))
         elif not plan.trip:
-            graph.renumber(plan.steps)
+            renumber(plan.steps)
     _schedule(turn, plan)
 
 
@@ -48,7 +58,7 @@ def adapt(turn: Turn, plan: Plan, change: str) -> None:
     plan.constraints.append(change)
     plan.changes = [say("plans.new_constraint", change=change)]
     if plan.trip:
-        trip, needs = facts.changed(turn, plan.trip, change)
+        trip, needs = trips.changed(turn, plan.trip, change)
         _retrace(turn, plan, plan.trip, trip)
         if needs:
             _revise(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
@@ -90,15 +100,15 @@ def edit(turn: Turn, plan: Plan) -> None:
 
 def recheck(plan: Plan) -> None:
     """Reopen the look-ups that could not be made, and those that were worked out from one that is open."""
-    for stage in graph.stages(plan.steps):
+    for stage in stages(plan.steps):
         for step in stage:
-            stale = step.optional and any(plan.step(number).status == "pending" for number in graph.references(step))
+            stale = step.optional and any(plan.step(number).status == "pending" for number in references(step))
             if (step.unchecked or stale) and not (step.manual and step.status == "done"):
                 step.status = "pending"
 
 
 def deadline_from(turn: Turn, phrase: str) -> date | None:
-    when = facts.dates_in(turn, phrase)
+    when = trips.dates_in(turn, phrase)
     return when.last_day if when else None
 
 
@@ -107,7 +117,7 @@ def _schedule(turn: Turn, plan: Plan) -> None:
         return
     plan.assumptions = [line for line in plan.assumptions if line != say("plans.no_deadline")]
     if plan.deadline:
-        graph.set_due_dates(plan.steps, turn.now().date(), plan.deadline, event=plan.event)
+        set_due_dates(plan.steps, turn.now().date(), plan.deadline, event=plan.event)
     elif any(step.manual for step in plan.steps) and not any(step.due for step in plan.steps):
         plan.assumptions.append(say("plans.no_deadline"))
 
@@ -123,7 +133,7 @@ def _applied(turn: Turn, plan: Plan, revision: Revision) -> list[Step]:
     steps = [changed.pop(step.id, step) for step in plan.steps] + list(changed.values())
     for step in plan.steps:
         if step.id in revision.remove and not _must_stay(step):
-            steps = graph.without(steps, step.id)
+            steps = without(steps, step.id)
     return _merged(turn, plan, steps + [drafts.as_step(each) for each in revision.add])
 
 
@@ -131,8 +141,8 @@ def _retrace(turn: Turn, plan: Plan, old: Trip, new: Trip) -> None:
     """Bring the steps that are worked out from a trip's facts into line with new ones."""
     if (before := document.trip_in_words(old)) != (after := document.trip_in_words(new)):
         plan.changes.append(say("plans.reworded", old=before, new=after))
-    _adopt(plan, _merged(turn, plan, template.steps(new, turn.now().date(), plan.steps)))
-    plan.trip, plan.assumptions = new, template.assumptions(new)
+    _adopt(plan, _merged(turn, plan, trips.steps_for(new, turn.now().date(), plan.steps)))
+    plan.trip, plan.assumptions = new, trips.assumptions(new)
 
 
 def _merged(turn: Turn, plan: Plan, steps: list[Step]) -> list[Step]:
@@ -142,7 +152,7 @@ def _merged(turn: Turn, plan: Plan, steps: list[Step]) -> list[Step]:
     merged += [
         structs.replace(each, depends_on=[]) for each in plan.steps if _must_stay(each) and each.id not in numbers
     ]
-    graph.check(merged, [tool.spec.name for tool in turn.tools] + [step.tool or "" for step in plan.steps])
+    check_steps(merged, [tool.spec.name for tool in turn.tools] + [step.tool or "" for step in plan.steps])
     return merged
 
 

@@ -1,127 +1,26 @@
-"""Plans, with the state of each step."""
+"""Saved plans, the steps that the person has ticked off, and their reminders."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, timedelta
-from typing import Annotated, Any, Literal
+from datetime import date, datetime, time, timedelta
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import structs
 
 from assistant.config.keys import redact
 from assistant.config.paths import data_folder, private
+from assistant.config.settings import Settings
 from assistant.core.messages import Origin
-from assistant.errors import Failure, Kind, Misuse
-from assistant.phrases import Language, say
+from assistant.errors import Failure, Misuse
+from assistant.features.plans.plan import Plan, Step
+from assistant.features.reminders import store as reminders
+from assistant.phrases import say
+from assistant.store import derivations, erasure
 from assistant.store.database import query, transaction
 from assistant.store.derivations import Record, link
 
-StepStatus = Literal["pending", "running", "interrupted", "failed", "skipped", "todo", "done"]
-PlanStatus = Literal["planned", "running", "interrupted", "failed", "waiting", "done"]
-
-MOST_TRIP_DAYS = 90
-
-
-class Step(Struct, kw_only=True):
-    id: int
-    description: str
-    tool: str | None = None
-    arguments: dict[str, Any] = {}
-    expected_result: str = ""
-    depends_on: list[int] = []
-    minutes: int = 0
-    manual: bool = False
-    """Only a person can do it. Running it prepares notes and leaves it as `todo`."""
-    optional: bool = False
-    """A look-up that the plan can do without, and makes again when its arguments change."""
-    due: date | None = None
-    status: StepStatus = "pending"
-    failure: Kind | None = None
-    """How its last attempt failed."""
-    result: str = ""
-    """Markdown for the user."""
-    data: str = ""
-    """What later steps are given."""
-    outside: bool = False
-    unchecked: str = ""
-    """Why its look-up could not be made."""
-    reminder: int = 0
-
-    @property
-    def is_yours(self) -> bool:
-        """The person still has it to do."""
-        return self.manual and self.status not in ("done", "skipped")
-
-
-class Risk(Struct, frozen=True):
-    risk: str
-    mitigation: str
-
-
-class Stop(Struct, frozen=True):
-    place: str
-    days: Annotated[int, Meta(ge=1, le=MOST_TRIP_DAYS)]
-
-
-class Trip(Struct, frozen=True, kw_only=True):
-    stops: tuple[Stop, ...]
-    start: date
-    origin: str = ""
-    travellers: int = 1
-    budget: int = 0
-    """For everyone and the whole trip; 0 for no limit."""
-    currency: str = ""
-    tastes: tuple[str, ...] = ()
-    assumed: tuple[str, ...] = ()
-    """Those of "stops", "start", "days" and "travellers" that nobody stated."""
-
-    @property
-    def days(self) -> int:
-        return sum(stop.days for stop in self.stops)
-
-    @property
-    def end(self) -> date:
-        return self.start + timedelta(self.days - 1)
-
-
-class Plan(Struct, kw_only=True):
-    id: int = 0
-    """The row in the store; 0 while unsaved."""
-    goal: str
-    origin: Origin = "user"
-    """Who worded the goal."""
-    language: Language = "en"
-    constraints: list[str] = []
-    remembered: list[str] = []
-    assumptions: list[str] = []
-    deadline: date | None = None
-    event: bool = False
-    """The goal happens on the deadline's day, as a party does, and not at some time before it."""
-    trip: Trip | None = None
-    steps: list[Step] = []
-    risks: list[Risk] = []
-    changes: list[str] = []
-    """What the last review or revision changed."""
-
-    @property
-    def status(self) -> PlanStatus:
-        states = {step.status for step in self.steps}
-        for state in ("running", "interrupted", "failed"):
-            if state in states:
-                return state
-        if states <= {"done", "skipped"}:
-            return "done"
-        return "waiting" if "todo" in states else "planned"
-
-    @property
-    def untrusted(self) -> bool:
-        return self.origin == "outside" or any(step.outside for step in self.steps)
-
-    def step(self, number: int) -> Step:
-        for step in self.steps:
-            if step.id == number:
-                return step
-        raise Misuse(say("plans.no_step", step=number, id=self.id))
+_REMINDER_TIME = time(9)
+_SOONEST = timedelta(hours=1)
 
 
 def add(plan: Plan, sources: Iterable[Record] = ()) -> None:
@@ -208,3 +107,52 @@ def stored(plan_id: int) -> Plan:
 
 def _detail(plan: Plan) -> str:
     return redact(msgspec.json.encode(plan).decode())
+
+
+def tick(plan_id: int, numbers: Sequence[int]) -> Plan:
+    with opened(plan_id) as plan, transaction():
+        for step in map(plan.step, numbers):
+            step.status = "done"
+            reminders.finish(step.reminder)
+        save(plan)
+    return plan
+
+
+def remind(settings: Settings, plan_id: int) -> Plan:
+    """Give each of the person's open steps a reminder, if it has none. An undated step gets a to-do."""
+    with opened(plan_id) as plan, transaction():
+        for step in plan.steps:
+            if step.is_yours and not reminders.get(step.reminder):
+                text = say("plans.reminder", description=step.description, goal=plan.goal)
+                origin: Origin = "outside" if plan.untrusted else "model"
+                step.reminder = reminders.add(text, origin, _due(settings, step), sources=[Record("plan", plan.id)]).id
+        save(plan)
+    return plan
+
+
+def save_revised(settings: Settings, plan: Plan) -> None:
+    """Save the plan. Reminders move with their steps' dates, and go with their steps."""
+    with transaction():
+        earlier = {step.reminder: step.due for step in stored(plan.id).steps} if plan.id else {}
+        for step in plan.steps:
+            moved = earlier.pop(step.reminder, step.due) != step.due
+            if moved and step.is_yours and (due := _due(settings, step)):
+                reminders.move(step.reminder, due)
+        for reminder in earlier:
+            reminders.delete(reminder)
+        save(plan)
+
+
+def discard(plan_id: int) -> None:
+    with opened(plan_id), transaction():
+        for record in derivations.derived_from(Record("plan", plan_id)):
+            if record.kind == "reminder":
+                reminders.delete(record.id)
+        erasure.delete(Record("plan", plan_id))
+
+
+def _due(settings: Settings, step: Step) -> datetime | None:
+    if not step.due:
+        return None
+    now = datetime.now(settings.zone()).replace(second=0, microsecond=0)
+    return max(datetime.combine(step.due, _REMINDER_TIME, now.tzinfo), now + _SOONEST)

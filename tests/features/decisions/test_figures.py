@@ -1,9 +1,8 @@
 import pytest
 
 from assistant.config.file import save_settings
-from assistant.features.decisions.figures import Figure, is_borne_out, scores_for
-from assistant.features.decisions.table import as_markdown
-from assistant.features.decisions.weighing import Dilemma, weigh
+from assistant.features.decisions.judging import Figure, is_borne_out, scores_for
+from assistant.features.decisions.weighing import Dilemma, as_markdown, weigh
 from tests.fakes import frankfurter
 from tests.fakes.model import ScriptedModel
 

@@ -9,11 +9,8 @@ from hypothesis import strategies as st
 from assistant.core.messages import Attachment, from_user
 from assistant.errors import Failure, Misuse
 from assistant.features.decisions import store as decisions
-from assistant.features.decisions.outcomes import record_outcome
-from assistant.features.decisions.ranking import ranked, standing
-from assistant.features.decisions.store import Criterion, Score
-from assistant.features.decisions.table import as_markdown
-from assistant.features.decisions.weighing import Dilemma, weigh
+from assistant.features.decisions.store import Criterion, Score, record_outcome
+from assistant.features.decisions.weighing import Dilemma, as_markdown, ranked, standing, weigh
 from assistant.store.database import transaction
 from tests.fakes.model import ScriptedModel
 from tests.fakes.terminal import Terminal

@@ -8,9 +8,9 @@ from assistant.core.events import Notice
 from assistant.core.tool import tool
 from assistant.errors import Failure, Misuse
 from assistant.features.files.tools import find_files
-from assistant.features.plans import actions, graph
+from assistant.features.plans import planner
 from assistant.features.plans import store as plans
-from assistant.features.plans.store import Step
+from assistant.features.plans.plan import Step, check_steps, ready, set_due_dates
 from tests.fakes.model import ScriptedModel, ScriptedUser
 from tests.fakes.plans import draft, goal, step, unseen
 
@@ -40,7 +40,7 @@ def sound():
 @pytest.mark.parametrize("problem", UNSOUND)
 def test_an_unsound_plan_gets_one_repair(make_turn, problem):
     model = ScriptedModel(goal(), UNSOUND[problem], SOUND, {})
-    plan = actions.start(make_turn(model, tools=[calculate]), "price a shed", (), unseen)
+    plan = planner.start(make_turn(model, tools=[calculate]), "price a shed", (), unseen)
     assert problem in model.requests[2].messages[-1].text
     assert plan.status == "done"
 
@@ -49,14 +49,14 @@ def test_an_unsound_plan_gets_one_repair(make_turn, problem):
 def test_a_plan_that_stays_unsound_is_an_error_and_is_not_stored(make_turn, problem):
     model = ScriptedModel(goal(), *[UNSOUND[problem]] * 2)
     with pytest.raises(Failure, match=problem):
-        actions.start(make_turn(model, tools=[calculate]), "price a shed", (), unseen)
+        planner.start(make_turn(model, tools=[calculate]), "price a shed", (), unseen)
     assert plans.recent(5) == []
 
 
 @pytest.mark.parametrize("text", ["", "  ", "x" * 5000])
 def test_an_unusable_goal_is_refused_before_the_model_is_asked(make_turn, text):
     with pytest.raises(Misuse):
-        actions.start(make_turn(), text, (), unseen)
+        planner.start(make_turn(), text, (), unseen)
 
 
 def test_a_review_shows_what_it_changed_and_leaves_the_steps_in_order(make_turn):
@@ -65,7 +65,7 @@ def test_a_review_shows_what_it_changed_and_leaves_the_steps_in_order(make_turn)
     )
     review = {"add": [step(4, "Choose a colour")], "change": [step(2, "Paint", after=[4])], "remove": [1]}
     turn = make_turn(ScriptedModel(goal(), first, review), tools=[calculate], dry_run=True)
-    plan = actions.start(turn, "paint a room", (), unseen)
+    plan = planner.start(turn, "paint a room", (), unseen)
     assert plan.changes == ["Added: Choose a colour", "Removed: Admire it"]
     steps = [(each.id, each.description, each.depends_on) for each in plan.steps]
     assert steps == [(1, "Choose a colour", []), (2, "Paint", [1]), (3, "Cost", [2])]
@@ -75,7 +75,7 @@ def test_a_review_shows_what_it_changed_and_leaves_the_steps_in_order(make_turn)
 @pytest.mark.parametrize(("reviews", "reported"), [([{}], True), (["no", "no"], False), ([{"remove": [1]}] * 2, False)])
 def test_a_review_is_reported_only_if_the_model_made_one(make_turn, events, reviews, reported):
     turn = make_turn(ScriptedModel(goal(), SOUND, *reviews), tools=[calculate])
-    assert actions.start(turn, "price a shed", (), unseen).status == "done"
+    assert planner.start(turn, "price a shed", (), unseen).status == "done"
     assert (Notice("The review found no missing or needless step.") in events) == reported
 
 
@@ -84,14 +84,14 @@ def test_a_review_is_reported_only_if_the_model_made_one(make_turn, events, revi
 )
 def test_a_goal_that_mentions_a_trip_is_planned_as_the_model_reads_it(make_turn, text):
     model = ScriptedModel(goal(), draft(step(1, "Book nothing; list what was paid")), {})
-    plan = actions.start(make_turn(model, dry_run=True), text, (), unseen)
+    plan = planner.start(make_turn(model, dry_run=True), text, (), unseen)
     [only] = plan.steps
     assert (plan.trip, only.description, only.manual) == (None, "Book nothing; list what was paid", False)
 
 
 def test_constraints_reach_the_draft_and_what_is_missing_is_assumed(make_turn):
     model = ScriptedModel(goal(budget="missing"), draft(step(1, "Buy paint", manual=True)), {})
-    plan = actions.start(make_turn(model, dry_run=True), "paint a room", ["no ladder"], unseen)
+    plan = planner.start(make_turn(model, dry_run=True), "paint a room", ["no ladder"], unseen)
     assert "no ladder" in model.requests[1].messages[-1].text
     assert [line.split()[1] for line in plan.assumptions] == ["budget", "deadline"]
 
@@ -100,14 +100,14 @@ def test_constraints_reach_the_draft_and_what_is_missing_is_assumed(make_turn):
 def test_the_folder_is_shown_only_where_files_matter(make_turn, tmp_path, kind, seen):
     (tmp_path / "scan-2019.pdf").touch()
     model = ScriptedModel(goal(kind), draft(step(1)), {})
-    actions.start(make_turn(model, tools=[find_files], folder=tmp_path, dry_run=True), "tidy up", (), unseen)
+    planner.start(make_turn(model, tools=[find_files], folder=tmp_path, dry_run=True), "tidy up", (), unseen)
     assert ("scan-2019.pdf" in model.requests[1].messages[-1].text) == seen
 
 
 def test_the_user_is_asked_for_essentials_before_the_draft_and_may_just_save(make_turn):
     model, shown = ScriptedModel(goal(budget="missing"), draft(step(1, "Buy paint", manual=True)), {}), []
     user = ScriptedUser("30 June 2099", "200 EUR", "just save")
-    actions.start(make_turn(model, user=user), "paint a room", (), shown.append)
+    planner.start(make_turn(model, user=user), "paint a room", (), shown.append)
     plan = plans.find(1)
     assert "deadline: 30 June 2099; budget: 200 EUR" in model.requests[1].messages[-1].text
     assert (plan.status, str(plan.steps[0].due), len(shown)) == ("planned", "2099-06-30", 1)
@@ -117,21 +117,21 @@ def test_a_bad_edit_goes_back_to_the_editor_with_the_users_text(make_turn):
     broken = '[[steps]]\nid = 1\ndescription = "Sum"\ndepends_on = [5]\n'
     mended = '[[steps]]\nid = 1\ndescription = "Sum"\ntool = "calculate"\narguments = {expression = "1+1"}\n'
     user = ScriptedUser("edit", broken, "edit", mended, "run")
-    plan = actions.start(make_turn(sound(), tools=[calculate], user=user), "shed", (), unseen)
+    plan = planner.start(make_turn(sound(), tools=[calculate], user=user), "shed", (), unseen)
     assert 'expression = "6*7"' in user.asked[1]
     assert user.asked[3] == broken
     assert (plan.steps[0].arguments, plan.status) == ({"expression": "1+1"}, "done")
 
 
 def test_a_private_plan_runs_and_is_not_stored(make_turn):
-    plan = actions.start(make_turn(sound(), tools=[calculate], private=True), "shed", (), unseen)
+    plan = planner.start(make_turn(sound(), tools=[calculate], private=True), "shed", (), unseen)
     assert (plan.status, plans.recent(5)) == ("done", [])
 
 
 @pytest.mark.parametrize(("event", "days"), [(True, [3, 5, 8, 9]), (False, [3, 5, 7, 9])])
 def test_steps_share_the_time_and_an_event_is_got_ready_the_day_before(event, days):
     steps = [Step(id=n, description="x", depends_on=[n - 1] * (n > 1), manual=True) for n in range(1, 5)]
-    graph.set_due_dates(steps, date(2027, 3, 1), date(2027, 3, 9), event=event)
+    set_due_dates(steps, date(2027, 3, 1), date(2027, 3, 9), event=event)
     assert [each.due.day for each in steps] == days
 
 
@@ -139,12 +139,12 @@ def test_steps_share_the_time_and_an_event_is_got_ready_the_day_before(event, da
 def test_a_graph_is_refused_or_runs_every_step_after_those_it_needs(needs):
     steps = [Step(id=number, description="x", depends_on=sorted(each)) for number, each in enumerate(needs)]
     try:
-        graph.check(steps, ())
+        check_steps(steps, ())
     except ValueError:
         assert any(other >= each.id for each in steps for other in each.depends_on)
         return
     finished = set()
-    while starting := graph.ready(steps):
+    while starting := ready(steps):
         assert all(set(each.depends_on) <= finished for each in starting)
         for each in starting:
             each.status = "done"

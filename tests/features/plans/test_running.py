@@ -7,7 +7,7 @@ from assistant.core.approval import Action, Verdict
 from assistant.core.messages import Result, ToolCall
 from assistant.core.tool import tool
 from assistant.errors import BadArguments, Failure, MissingSetup, Passing
-from assistant.features.plans import actions
+from assistant.features.plans import planner
 from assistant.features.plans import store as plans
 from tests.fakes.model import ScriptedModel, ScriptedUser
 from tests.fakes.plans import NOTES, statuses, step, stored, unseen
@@ -45,7 +45,7 @@ def resume(make_turn, calls, faults):
     def run(plan, *replies, tools=(), change="", again=(), **options):
         model = options.pop("model", None) or ScriptedModel(*replies)
         turn = make_turn(model, tools=[look, send, *tools], **options)
-        return actions.adapt(turn, plan.id, change, unseen) if change else actions.resume(turn, plan.id, unseen, again)
+        return planner.adapt(turn, plan.id, change, unseen) if change else planner.resume(turn, plan.id, unseen, again)
 
     return run
 

@@ -13,12 +13,11 @@ from assistant.config.file import save_settings
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.calculator.tools import calculate
-from assistant.features.plans import actions, checklist, document
+from assistant.features.plans import document, planner
 from assistant.features.plans import store as plans
-from assistant.features.plans.store import Stop, Trip
-from assistant.features.plans.trips import facts, guide
-from assistant.features.plans.trips.guide import Sight
-from assistant.features.plans.trips.itinerary import arrange
+from assistant.features.plans import trip as trips
+from assistant.features.plans.plan import Stop, Trip
+from assistant.features.plans.sights import Sight, arrange, read_guide
 from assistant.features.reminders import store as reminders
 from assistant.phrases import use_language
 from assistant.store import database
@@ -63,7 +62,7 @@ def turn_with(make_turn):
 def trip(turn_with):
     def make(*stops, picks=None, review=None, **said):
         turn = turn_with(reading(*stops, **said), picks, review)
-        return actions.start(turn, f"a trip: {stops} {said}", (), unseen)
+        return planner.start(turn, f"a trip: {stops} {said}", (), unseen)
 
     return make
 
@@ -71,7 +70,7 @@ def trip(turn_with):
 @pytest.fixture
 def adapt(turn_with):
     def run(plan, *stops, **said):
-        return actions.adapt(turn_with(reading(*stops, **said)), plan.id, f"now {stops} {said}", unseen)
+        return planner.adapt(turn_with(reading(*stops, **said)), plan.id, f"now {stops} {said}", unseen)
 
     return run
 
@@ -110,11 +109,11 @@ def test_a_near_trip_has_a_forecast_and_a_domestic_one_needs_no_passport(service
 
 
 def test_a_city_with_districts_gives_their_listings_and_no_team_or_festival(services, make_turn, trip):
-    names = [each.name for each in guide.read(make_turn(), "Kyoto").sights]
+    names = [each.name for each in read_guide(make_turn(), "Kyoto").sights]
     assert names == ["Kinkaku-ji", "Nijō castle", "Ryōan-ji", "Kyoto International Manga Museum", "A small gate"]
     days = trip("Kyoto").step(4).result
     assert "Museum" in days and "Matsuri" not in days and "Gangsters" not in days
-    assert [(each.name, each.about) for each in guide.read(make_turn(), "paris").sights] == [
+    assert [(each.name, each.about) for each in read_guide(make_turn(), "paris").sights] == [
         ("Musée d'Orsay", "Impressionists in an old station.")
     ]
 
@@ -126,7 +125,7 @@ def test_districts_may_have_their_own_titles_and_districts(serve, make_turn):
         "Uptown/Old Town": "==See==\n* {{see|name=[[Clock]] & [https://a.example tower]|lat=x|content=1&nbsp;bell}}",
     }
     save_settings({"services.wikivoyage": serve(wiki(pages)).url})
-    [sight] = guide.read(make_turn(), "Gotham").sights
+    [sight] = read_guide(make_turn(), "Gotham").sights
     assert (sight.name, sight.about, sight.position) == ("Clock & tower", "1 bell", None)
 
 
@@ -148,13 +147,13 @@ def test_offline_there_is_still_a_plan_and_resuming_checks_the_rest(trip, turn_w
     assert "The rate for EUR could not be checked" in plan.step(3).result
     assert "## Not checked" in document.markdown(plan) and len(plan.assumptions) == 3
     request.getfixturevalue("services")
-    plan = actions.resume(turn_with({}), plan.id, unseen)
+    plan = planner.resume(turn_with({}), plan.id, unseen)
     assert "Meiji Shrine" in plan.step(4).result and "Not checked" not in document.markdown(plan)
 
 
 def test_a_new_budget_changes_only_what_depends_on_it(services, trip, adapt):
     plan = trip("Tokyo", length=10, budget=3000, currency="EUR")
-    checklist.tick(plan.id, [5])
+    plans.tick(plan.id, [5])
     asked = len(services.received)
     plan = adapt(plan, budget=500)
     assert re.search("3,000 EUR → .* 500 EUR", *plan.changes[1:])
@@ -165,8 +164,8 @@ def test_a_new_budget_changes_only_what_depends_on_it(services, trip, adapt):
 
 def test_new_dates_move_the_days_and_the_reminders(services, trip, adapt, make_turn):
     settings = make_turn().settings
-    plan = checklist.remind(settings, trip("Tokyo", when=str(FAR)).id)
-    checklist.tick(plan.id, [6])
+    plan = plans.remind(settings, trip("Tokyo", when=str(FAR)).id)
+    plans.tick(plan.id, [6])
     plan, later = adapt(plan, days_later=10), FAR + timedelta(10)
     assert reminders.get(plan.step(7).reminder).due.astimezone(settings.zone()).date() == later - timedelta(1)
     assert "look at it again: Book transport and lodging" in plan.changes[-1] and plan.step(6).status == "done"
@@ -189,14 +188,14 @@ def test_needs_shape_the_steps_through_the_review_and_stay_so(services, trip, ad
 
 def test_any_plan_may_use_a_travel_look_up(services, make_turn):
     drafted = draft(step(1, tool="trip_guide", destination="Kyoto"))
-    plan = actions.start(make_turn(ScriptedModel(goal(), drafted, {})), "hold an offsite", (), unseen)
+    plan = planner.start(make_turn(ScriptedModel(goal(), drafted, {})), "hold an offsite", (), unseen)
     assert "Nijō castle" in plan.step(1).result
 
 
 def test_answers_and_memories_are_read_with_the_goal(services, turn_with, assistant):
     assistant("memory", "add", "I live in Berlin")
     turn = turn_with(reading("Tokyo", origin="Berlin"), user=ScriptedUser("in May", "2000", "just save"))
-    plan = actions.start(turn, "trip to Tokyo", (), unseen)
+    plan = planner.start(turn, "trip to Tokyo", (), unseen)
     assert "dates: in May; budget: 2000\nAbout the user: I live in Berlin" in turn.model.requests[-1].messages[-1].text
     assert plan.trip.origin == "Berlin"
 
@@ -226,7 +225,7 @@ def in_2030(monkeypatch):
     ],
 )
 def test_code_works_out_and_checks_what_the_model_read(turn_with, in_2030, said, values):
-    found, _ = facts.read(turn_with(said), "Rome and Pisa")
+    found, _ = trips.read(turn_with(said), "Rome and Pisa")
     assert {name: getattr(found, name) for name in values} == values
 
 
@@ -246,7 +245,7 @@ TWO_TOWNS = Trip(stops=(Stop("Rome", 3), Stop("Pisa", 2)), start=date(2030, 5, 1
     ],
 )
 def test_a_change_keeps_all_that_it_does_not_name(turn_with, in_2030, said, values):
-    found, _ = facts.changed(turn_with(said), TWO_TOWNS, "Siena")
+    found, _ = trips.changed(turn_with(said), TWO_TOWNS, "Siena")
     assert {name: getattr(found, name) for name in values} == values
 
 
@@ -255,7 +254,7 @@ def test_a_change_keeps_all_that_it_does_not_name(turn_with, in_2030, said, valu
 )
 def test_an_impossible_trip_is_refused(turn_with, in_2030, said):
     with pytest.raises(BadArguments):
-        facts.changed(turn_with(reading(**said)), TWO_TOWNS, "so")
+        trips.changed(turn_with(reading(**said)), TWO_TOWNS, "so")
 
 
 def test_wet_days_get_indoor_sights_and_others_those_close_together():
@@ -295,11 +294,11 @@ def test_plans_of_the_first_release_open_resume_and_adapt(first_release, service
     assert "Ueno Park" in document.markdown(booked) and "Ueno Park" in document.as_calendar(booked)
     assert offline.trip.assumed == ("days", "travellers")
     assert (project.trip, project.step(1).due, statuses(project)) == (None, date(2033, 10, 2), ["todo", "pending"])
-    checklist.tick(3, [1])
-    assert "42" in actions.resume(turn_with({}, tools=[calculate]), 3, unseen).step(2).result
+    plans.tick(3, [1])
+    assert "42" in planner.resume(turn_with({}, tools=[calculate]), 3, unseen).step(2).result
 
-    resumed = actions.resume(turn_with({}), 2, unseen)
+    resumed = planner.resume(turn_with({}), 2, unseen)
     assert statuses(resumed) == ["done"] * 4 + ["todo"] * 3 and "Suica" in resumed.step(7).result
-    checklist.tick(1, [5, 6, 7])
+    plans.tick(1, [5, 6, 7])
     assert adapt(booked).changes[1:] == []
     assert "Day 4" in adapt(booked, days_longer=1).step(4).result

@@ -1,19 +1,129 @@
-"""A plan's steps as a graph: what makes it sound, what can run next, and when each is due."""
+"""What a plan is made of, and its steps as a graph: what makes it sound, what can run next, and when each is due."""
 
 import re
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec import Meta, Struct
 
-from assistant.features.plans.store import Step
-from assistant.phrases import say
+from assistant.core.messages import Origin
+from assistant.errors import Kind, Misuse
+from assistant.phrases import Language, say
+
+StepStatus = Literal["pending", "running", "interrupted", "failed", "skipped", "todo", "done"]
+PlanStatus = Literal["planned", "running", "interrupted", "failed", "waiting", "done"]
+
+MOST_TRIP_DAYS = 90
 
 MOST_STEPS = 50
 
 REFERENCE = re.compile(r"\{step (\d{1,9})\}")
 """Stands in a step's arguments for an earlier step's result."""
+
+
+class Step(Struct, kw_only=True):
+    id: int
+    description: str
+    tool: str | None = None
+    arguments: dict[str, Any] = {}
+    expected_result: str = ""
+    depends_on: list[int] = []
+    minutes: int = 0
+    manual: bool = False
+    """Only a person can do it. Running it prepares notes and leaves it as `todo`."""
+    optional: bool = False
+    """A look-up that the plan can do without, and makes again when its arguments change."""
+    due: date | None = None
+    status: StepStatus = "pending"
+    failure: Kind | None = None
+    """How its last attempt failed."""
+    result: str = ""
+    """Markdown for the user."""
+    data: str = ""
+    """What later steps are given."""
+    outside: bool = False
+    unchecked: str = ""
+    """Why its look-up could not be made."""
+    reminder: int = 0
+
+    @property
+    def is_yours(self) -> bool:
+        """The person still has it to do."""
+        return self.manual and self.status not in ("done", "skipped")
+
+
+class Risk(Struct, frozen=True):
+    risk: str
+    mitigation: str
+
+
+class Stop(Struct, frozen=True):
+    place: str
+    days: Annotated[int, Meta(ge=1, le=MOST_TRIP_DAYS)]
+
+
+class Trip(Struct, frozen=True, kw_only=True):
+    stops: tuple[Stop, ...]
+    start: date
+    origin: str = ""
+    travellers: int = 1
+    budget: int = 0
+    """For everyone and the whole trip; 0 for no limit."""
+    currency: str = ""
+    tastes: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
+    """Those of "stops", "start", "days" and "travellers" that nobody stated."""
+
+    @property
+    def days(self) -> int:
+        return sum(stop.days for stop in self.stops)
+
+    @property
+    def end(self) -> date:
+        return self.start + timedelta(self.days - 1)
+
+
+class Plan(Struct, kw_only=True):
+    id: int = 0
+    """The row in the store; 0 while unsaved."""
+    goal: str
+    origin: Origin = "user"
+    """Who worded the goal."""
+    language: Language = "en"
+    constraints: list[str] = []
+    remembered: list[str] = []
+    assumptions: list[str] = []
+    deadline: date | None = None
+    event: bool = False
+    """The goal happens on the deadline's day, as a party does, and not at some time before it."""
+    trip: Trip | None = None
+    steps: list[Step] = []
+    risks: list[Risk] = []
+    changes: list[str] = []
+    """What the last review or revision changed."""
+
+    @property
+    def status(self) -> PlanStatus:
+        states = {step.status for step in self.steps}
+        for state in ("running", "interrupted", "failed"):
+            if state in states:
+                return state
+        if states <= {"done", "skipped"}:
+            return "done"
+        return "waiting" if "todo" in states else "planned"
+
+    @property
+    def untrusted(self) -> bool:
+        return self.origin == "outside" or any(step.outside for step in self.steps)
+
+    def step(self, number: int) -> Step:
+        for step in self.steps:
+            if step.id == number:
+                return step
+        raise Misuse(say("plans.no_step", step=number, id=self.id))
 
 
 def reference(number: int) -> str:
@@ -24,7 +134,7 @@ def references(step: Step) -> list[int]:
     return [int(number) for number in REFERENCE.findall(msgspec.json.encode(step.arguments).decode())]
 
 
-def check(steps: Sequence[Step], tools: Collection[str]) -> None:
+def check_steps(steps: Sequence[Step], tools: Collection[str]) -> None:
     """Raises ValueError, with a reason that both a model and a person can act on."""
     if not 0 < len(steps) <= MOST_STEPS:
         raise ValueError(say("plans.step_count", most=MOST_STEPS))
