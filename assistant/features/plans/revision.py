@@ -130,6 +130,10 @@ def _revise(turn: Turn, plan: Plan, request: str) -> Revision:
 
 def _applied(turn: Turn, plan: Plan, revision: Revision) -> list[Step]:
     changed = {each.id: drafts.as_step(each) for each in revision.change}
+    for step in plan.steps:
+        # A trip's calls are not shown to the model, so one that it leaves out has not been dropped.
+        if step.optional and (new := changed.get(step.id)) and not new.arguments:
+            changed[step.id] = structs.replace(step, description=new.description)
     steps = [changed.pop(step.id, step) for step in plan.steps] + list(changed.values())
     for step in plan.steps:
         if step.id in revision.remove and not _must_stay(step):
@@ -141,7 +145,10 @@ def _retrace(turn: Turn, plan: Plan, old: Trip, new: Trip) -> None:
     """Bring the steps that are worked out from a trip's facts into line with new ones."""
     if (before := document.trip_in_words(old)) != (after := document.trip_in_words(new)):
         plan.changes.append(say("plans.reworded", old=before, new=after))
-    _adopt(plan, _merged(turn, plan, trips.steps_for(new, turn.now().date(), plan.steps)))
+    try:
+        _adopt(plan, _merged(turn, plan, trips.steps_for(new, turn.now().date(), plan.steps)))
+    except ValueError as error:
+        raise Failure(say("plans.bad_edit", problem=error)) from None
     plan.trip, plan.assumptions = new, trips.assumptions(new)
 
 

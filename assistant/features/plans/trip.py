@@ -206,7 +206,8 @@ def steps_for(trip: Trip, today: date, earlier: Sequence[Step] = ()) -> list[Ste
         **{name: reference(numbers[name, ""]) if (name, "") in numbers else "" for name in ("weather", "budget")},
     }
     made = [_step(name, number, values | {"destination": place}) for (name, place), number in numbers.items()]
-    for (name, _), step in zip(keys, made, strict=True):
+    for (name, place), step in zip(keys, made, strict=True):
+        step.description = old.get((name, place), step).description
         if name in _OWN:
             step.minutes, days_before, first = _OWN[name]
             step.manual, step.due = True, max(today, trip.start - timedelta(days_before))

@@ -181,9 +181,12 @@ def test_a_new_destination_replaces_the_old_look_ups(services, trip, adapt):
 
 def test_needs_shape_the_steps_through_the_review_and_stay_so(services, trip, adapt):
     review = {"add": [step(8, "Ask for a step-free room", manual=True)], "remove": [6]}
+    review["change"] = [step(7, "Pack, with a spare tyre", manual=True)]
     plan = trip("Tokyo", needs=["a wheelchair", "all is booked"], review=review)
-    assert plan.changes == ["Added: Ask for a step-free room", "Removed: Book transport and lodging"]
-    assert [each.id for each in adapt(plan, days_longer=1).steps] == [1, 2, 3, 4, 5, 7, 8]
+    assert plan.changes[1:] == ["Added: Ask for a step-free room", "Removed: Book transport and lodging"]
+    plan = adapt(plan, days_longer=1)
+    assert [each.id for each in plan.steps] == [1, 2, 3, 4, 5, 7, 8]
+    assert plan.step(7).description == "Pack, with a spare tyre" and "Suica" in plan.step(7).result
 
 
 def test_any_plan_may_use_a_travel_look_up(services, make_turn):

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from assistant.conversation.toolbox import load_tools
 from assistant.core.approval import Action
 from assistant.core.events import Checklist, Notice, Text
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_user
@@ -78,6 +79,11 @@ def test_the_reviewer_lists_files_and_reads_on(make_turn, tmp_path):
     result = hand_over(make_turn(model, tools=[find_files, read_file], folder=tmp_path), "Review it", ["reviewer"])
     seen = "".join(message.text for message in model.requests[-1].messages)
     assert "part7.py" in seen and "value = 7" in seen and result.text.endswith("Five problems.")
+
+
+def test_shipped_specialists_name_only_tools_that_exist(events):
+    names = {each.spec.name for each in load_tools("", events.append)}
+    assert {name for each in load_specialists(events.append).values() for name in each.tools} <= names
 
 
 def test_independent_parts_run_together(make_turn):
