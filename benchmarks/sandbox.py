@@ -15,7 +15,7 @@ from msgspec import structs
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody
 from assistant.core.events import ignore
-from assistant.features.code.environment import Environment
+from assistant.features.code.python import Environment
 from assistant.features.code.tools import run_python, run_shell
 from assistant.system.sandbox.choice import best_sandbox
 from assistant.system.undo.restoring import undo_last

@@ -10,7 +10,7 @@ from assistant.core.turn import Turn
 @tool(changes=True)
 def run_python(turn: Turn, code: Annotated[str, "the program"], network: bool = False) -> Result:
     """Run Python in the working folder. Imports get installed. Print results."""
-    from assistant.features.code.programs import run_program
+    from assistant.features.code.python import run_program
 
     return run_program(turn, code, network=network)
 
@@ -37,6 +37,6 @@ def background_command(
     seconds: Annotated[int, "how long to wait for its end"] = 0,
 ) -> Result:
     """Read the new output of a background command, or stop it."""
-    from assistant.features.code.background import look_in
+    from assistant.features.code.commands import look_in
 
     return look_in(turn, number, stop=stop, seconds=seconds)

@@ -1,4 +1,4 @@
-"""What erasure must reach: the names and old contents of files that undo keeps."""
+"""What erasure must reach: the names and old contents of files that undo keeps, and what runs left behind."""
 
 import time
 from collections.abc import Iterator
@@ -7,13 +7,15 @@ from pathlib import Path
 
 from assistant.phrases import say
 from assistant.store.erasure import Find, Forgotten, cached
+from assistant.system.sandbox.process import abandoned_folders
 from assistant.system.undo.journal import actions, journal_folder
 
 _PIECE, _OVERLAP = 2**20, 2**12
 
 
 def holding(forgotten: Forgotten) -> Iterator[Find]:
-    yield from cached(journal_folder() / "copies")  # 0.1.0 kept whole folders here.
+    for folder in (*abandoned_folders(), journal_folder() / "copies"):  # 0.1.0 kept whole folders in `copies`.
+        yield from cached(folder)
     for action in actions():
         texts = (text for file in action.folder.rglob("*") for text in _texts(file))
         if action.message_id() in forgotten.messages or any(map(forgotten.is_in, texts)):

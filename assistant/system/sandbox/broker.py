@@ -13,49 +13,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from assistant.system.sandbox import git, seccomp
-from assistant.system.sandbox.calls import CURRENT_FOLDER, Call, NotOurs, error
-from assistant.system.sandbox.rules import Rules, Standing
+from assistant.system.sandbox import seccomp
+from assistant.system.sandbox.rules import Rules, Standing, git_would_run, is_harmless_to_git
+from assistant.system.sandbox.seccomp import CURRENT_FOLDER, Call, NotOurs, error
 from assistant.system.undo.entries import as_path, walk
 from assistant.system.undo.recording import Recording
 
 _HERE = CURRENT_FOLDER
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _NO_REPLACE = 0x100, 0x200, 0x400, 1
 _NOW, _AS_IT_IS = 2**30 - 1, 2**30 - 2
-
-# For each call, the method that answers it and its arguments in their most general form.
-CALLS: dict[str, Callable[[list[int]], tuple[str, list[int]]]] = {
-    "open": lambda given: ("open", [_HERE, *given[:3]]),
-    "creat": lambda given: ("open", [_HERE, given[0], os.O_CREAT | os.O_WRONLY | os.O_TRUNC, given[1]]),
-    "openat": lambda given: ("open", given[:4]),
-    "truncate": lambda given: ("truncate", given[:2]),
-    "access": lambda given: ("access", [_HERE, *given[:2]]),
-    "faccessat": lambda given: ("access", given[:3]),
-    "faccessat2": lambda given: ("access", given[:3]),
-    "mkdir": lambda given: ("make_folder", [_HERE, *given[:2]]),
-    "mkdirat": lambda given: ("make_folder", given[:3]),
-    "mknod": lambda given: ("make_pipe", [_HERE, *given[:2]]),
-    "mknodat": lambda given: ("make_pipe", given[:3]),
-    "unlink": lambda given: ("remove", [_HERE, given[0], 0]),
-    "rmdir": lambda given: ("remove", [_HERE, given[0], _REMOVE_FOLDER]),
-    "unlinkat": lambda given: ("remove", given[:3]),
-    "rename": lambda given: ("rename", [_HERE, given[0], _HERE, given[1], 0]),
-    "renameat": lambda given: ("rename", [*given[:4], 0]),
-    "renameat2": lambda given: ("rename", given[:5]),
-    "link": lambda given: ("link", [_HERE, given[0], _HERE, given[1], 0]),
-    "linkat": lambda given: ("link", given[:5]),
-    "symlink": lambda given: ("symlink", [given[0], _HERE, given[1]]),
-    "symlinkat": lambda given: ("symlink", given[:3]),
-    "chmod": lambda given: ("set_mode", [_HERE, *given[:2], 0]),
-    "fchmod": lambda given: ("set_mode", [given[0], 0, given[1], 0]),
-    "fchmodat": lambda given: ("set_mode", [*given[:3], 0]),
-    "fchmodat2": lambda given: ("set_mode", given[:4]),
-    "chown": lambda given: ("set_owner", [_HERE, *given[:3], 0]),
-    "lchown": lambda given: ("set_owner", [_HERE, *given[:3], _NO_FOLLOW]),
-    "fchown": lambda given: ("set_owner", [given[0], 0, *given[1:3], 0]),
-    "fchownat": lambda given: ("set_owner", given[:5]),
-    "utimensat": lambda given: ("set_times", given[:4]),
-}
 
 
 class Broker:
@@ -66,10 +32,9 @@ class Broker:
 
     def handle(self, call: Call) -> int | None:
         method, arguments = CALLS[self._names[call.number]](call.arguments)
-        answer: int | None = getattr(self, f"_{method}")(call, *arguments)
-        return answer
+        return method(self, call, *arguments)
 
-    def _open(self, call: Call, start: int, address: int, flags: int, mode: int) -> int:
+    def open(self, call: Call, start: int, address: int, flags: int, mode: int) -> int:
         if flags & os.O_TRUNC and (flags & os.O_ACCMODE) not in (os.O_WRONLY, os.O_RDWR):
             raise error(errno.EACCES)  # The first versions of Landlock would take it for reading.
         exclusive = flags & os.O_CREAT and flags & os.O_EXCL
@@ -88,43 +53,43 @@ class Broker:
             raise error(errno.EACCES)
         return call.give(os.open(path, ctypes.c_int(flags).value | os.O_NOFOLLOW, mode & 0o777), flags)
 
-    def _truncate(self, call: Call, address: int, length: int) -> None:
+    def truncate(self, call: Call, address: int, length: int) -> None:
         path = self._existing(call, _HERE, address, 0)
         self._allow(path)
         self._announce(Recording.before_writing, path)
         os.truncate(path, length)
 
-    def _access(self, call: Call, start: int, address: int, mode: int) -> None:
+    def access(self, call: Call, start: int, address: int, mode: int) -> None:
         path = self._find(call, start, address, follow=True)
         path.stat()
         if self._standing(path) not in ("write", "git") or not os.access(path, mode & 7):
             raise error(errno.EACCES)
 
-    def _make_folder(self, call: Call, start: int, address: int, mode: int) -> None:
+    def make_folder(self, call: Call, start: int, address: int, mode: int) -> None:
         self._new(call, start, address, also="git").mkdir(mode & 0o1777 & ~call.umask())
 
-    def _make_pipe(self, call: Call, start: int, address: int, mode: int) -> None:
+    def make_pipe(self, call: Call, start: int, address: int, mode: int) -> None:
         if not stat.S_ISFIFO(mode & 0o177777):
             raise error(errno.EPERM)
         os.mkfifo(self._new(call, start, address), mode & 0o777 & ~call.umask())
 
-    def _symlink(self, call: Call, target: int, start: int, address: int) -> None:
+    def symlink(self, call: Call, target: int, start: int, address: int) -> None:
         self._new(call, start, address).symlink_to(call.text(target))
 
-    def _link(self, call: Call, start: int, address: int, new_start: int, new_address: int, flags: int) -> None:
+    def link(self, call: Call, start: int, address: int, new_start: int, new_address: int, flags: int) -> None:
         source = self._find(call, start, address, follow=bool(flags & _FOLLOW))
         target = self._new(call, new_start, new_address)
         self._allow_both(source, target)
         self._announce(Recording.before_writing, source)  # It may next be written to by its new name.
         os.link(source, target, follow_symlinks=False)
 
-    def _remove(self, call: Call, start: int, address: int, flags: int) -> None:
+    def remove(self, call: Call, start: int, address: int, flags: int) -> None:
         path = self._leaving(call, start, address)
         self._allow(path, also="git")
         self._announce(Recording.before_removing, path)
         (os.rmdir if flags & _REMOVE_FOLDER else os.unlink)(path)
 
-    def _rename(self, call: Call, start: int, address: int, new_start: int, new_address: int, flags: int) -> None:
+    def rename(self, call: Call, start: int, address: int, new_start: int, new_address: int, flags: int) -> None:
         source, target = self._leaving(call, start, address), self._find(call, new_start, new_address, follow=False)
         is_folder = stat.S_ISDIR(source.lstat().st_mode)
         if ctypes.c_uint(flags).value & ~_NO_REPLACE:
@@ -147,7 +112,7 @@ class Broker:
             self._recording.before_moving(os.fsencode(source), os.fsencode(target))
         source.rename(target)
 
-    def _set_mode(self, call: Call, start: int, address: int, mode: int, flags: int) -> None:
+    def set_mode(self, call: Call, start: int, address: int, mode: int, flags: int) -> None:
         path = self._existing(call, start, address, flags)
         if path.is_symlink():
             raise error(errno.EOPNOTSUPP)
@@ -155,13 +120,13 @@ class Broker:
         self._announce(Recording.before_touching, path)
         path.chmod(mode & (0o7777 if path.is_dir() else 0o777))
 
-    def _set_owner(self, call: Call, start: int, address: int, user: int, group: int, flags: int) -> None:
+    def set_owner(self, call: Call, start: int, address: int, user: int, group: int, flags: int) -> None:
         """Copying sets the owner that a file has already, and no other is allowed."""
         status = self._existing(call, start, address, flags).lstat()
         if ctypes.c_int(user).value not in (-1, status.st_uid) or ctypes.c_int(group).value not in (-1, status.st_gid):
             raise error(errno.EPERM)
 
-    def _set_times(self, call: Call, start: int, address: int, times: int, flags: int) -> None:
+    def set_times(self, call: Call, start: int, address: int, times: int, flags: int) -> None:
         path = self._existing(call, start, address, flags)
         self._allow(path, also="git")
         status, now = path.lstat(), time.time_ns()
@@ -210,7 +175,7 @@ class Broker:
             return standing
         secret = self._rules.secret_holding(path)
         if secret and (secret in self._own_secrets or not os.path.lexists(secret)):
-            return "git" if git.is_guarded(path) else "write"
+            return "git" if git_would_run(path) else "write"
         return "hidden"
 
     def _is_hidden_secret(self, path: Path) -> bool:
@@ -232,7 +197,7 @@ class Broker:
     def _allow_carrying(self, source: Path, target: Path) -> None:
         """A move must not bring a secret into sight, nor turn a file into something that Git runs."""
         was, becomes = self._rules.standing(source), self._rules.standing(target)
-        if git.is_guarded(target) and not git.is_guarded(source) and self._rules.is_users(target):
+        if git_would_run(target) and not git_would_run(source) and self._rules.is_users(target):
             raise error(errno.EACCES)
         if was != becomes and not (was in ("write", "git") and becomes in ("write", "secret")):
             raise error(errno.EACCES)
@@ -244,7 +209,7 @@ class Broker:
         if draft.is_symlink() or settings.is_symlink() or not draft.is_file():
             raise error(errno.EACCES)
         text = draft.read_bytes()
-        if not git.is_harmless_change(settings.read_bytes() if settings.exists() else b"", text, self._rules.folder):
+        if not is_harmless_to_git(settings.read_bytes() if settings.exists() else b"", text, self._rules.folder):
             raise error(errno.EACCES)
         self._announce(Recording.before_removing, draft)
         draft.unlink()
@@ -253,3 +218,38 @@ class Broker:
     def _announce(self, before: Callable[[Recording, bytes], None], path: Path) -> None:
         if self._recording and self._rules.is_users(path):
             before(self._recording, os.fsencode(path))
+
+
+# For each call, the method that answers it and its arguments in their most general form.
+CALLS: dict[str, Callable[[list[int]], tuple[Callable[..., int | None], list[int]]]] = {
+    "open": lambda given: (Broker.open, [_HERE, *given[:3]]),
+    "creat": lambda given: (Broker.open, [_HERE, given[0], os.O_CREAT | os.O_WRONLY | os.O_TRUNC, given[1]]),
+    "openat": lambda given: (Broker.open, given[:4]),
+    "truncate": lambda given: (Broker.truncate, given[:2]),
+    "access": lambda given: (Broker.access, [_HERE, *given[:2]]),
+    "faccessat": lambda given: (Broker.access, given[:3]),
+    "faccessat2": lambda given: (Broker.access, given[:3]),
+    "mkdir": lambda given: (Broker.make_folder, [_HERE, *given[:2]]),
+    "mkdirat": lambda given: (Broker.make_folder, given[:3]),
+    "mknod": lambda given: (Broker.make_pipe, [_HERE, *given[:2]]),
+    "mknodat": lambda given: (Broker.make_pipe, given[:3]),
+    "unlink": lambda given: (Broker.remove, [_HERE, given[0], 0]),
+    "rmdir": lambda given: (Broker.remove, [_HERE, given[0], _REMOVE_FOLDER]),
+    "unlinkat": lambda given: (Broker.remove, given[:3]),
+    "rename": lambda given: (Broker.rename, [_HERE, given[0], _HERE, given[1], 0]),
+    "renameat": lambda given: (Broker.rename, [*given[:4], 0]),
+    "renameat2": lambda given: (Broker.rename, given[:5]),
+    "link": lambda given: (Broker.link, [_HERE, given[0], _HERE, given[1], 0]),
+    "linkat": lambda given: (Broker.link, given[:5]),
+    "symlink": lambda given: (Broker.symlink, [given[0], _HERE, given[1]]),
+    "symlinkat": lambda given: (Broker.symlink, given[:3]),
+    "chmod": lambda given: (Broker.set_mode, [_HERE, *given[:2], 0]),
+    "fchmod": lambda given: (Broker.set_mode, [given[0], 0, given[1], 0]),
+    "fchmodat": lambda given: (Broker.set_mode, [*given[:3], 0]),
+    "fchmodat2": lambda given: (Broker.set_mode, given[:4]),
+    "chown": lambda given: (Broker.set_owner, [_HERE, *given[:3], 0]),
+    "lchown": lambda given: (Broker.set_owner, [_HERE, *given[:3], _NO_FOLLOW]),
+    "fchown": lambda given: (Broker.set_owner, [given[0], 0, *given[1:3], 0]),
+    "fchownat": lambda given: (Broker.set_owner, given[:5]),
+    "utimensat": lambda given: (Broker.set_times, given[:4]),
+}

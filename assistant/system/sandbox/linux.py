@@ -11,9 +11,9 @@ from pathlib import Path
 
 from assistant.system.sandbox import entry, seccomp
 from assistant.system.sandbox.broker import CALLS, Broker
-from assistant.system.sandbox.calls import answering
 from assistant.system.sandbox.process import Launch
 from assistant.system.sandbox.rules import Rules
+from assistant.system.sandbox.seccomp import answering
 from assistant.system.undo.entries import as_path
 from assistant.system.undo.recording import Recording
 

@@ -1,6 +1,10 @@
-"""What confined code may see and change. Every sandbox enforces these."""
+"""What confined code may see and change. It may commit, but not leave anything that Git would later run."""
 
+import json
 import os
+import re
+import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -10,7 +14,6 @@ from typing import Literal
 from assistant.config.paths import cache_folder, config_folder, data_folder, private
 from assistant.errors import Refused
 from assistant.phrases import say
-from assistant.system.sandbox import git
 from assistant.system.secret_files import SECRET_NAME
 from assistant.system.undo.entries import Child, as_path, walk
 
@@ -25,6 +28,20 @@ _SYSTEM_KEYS = (
     *("/etc/ssl/private", "/Library/Keychains", "/System/Volumes/Data"),
 )
 _WITHOUT_SECRETS = ("site-packages", "node_modules", ".git")  # A `cacert.pem` or a branch `secrets` is nobody's secret.
+
+GIT_GUARDED = ("hooks", "config", "config.worktree", "commondir", "modules", "worktrees")
+"""In a repository, these hold commands or say where to look for them."""
+
+GIT_BY_SIZE_AND_TIME = "[core]\ncheckStat = minimal\ntrustCtime = false\n"
+"""Settings under which Git takes the mask of a hidden file for the file, and does not try to read it."""
+
+_HARMLESS_TO_GIT = re.compile(
+    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf|eol)"
+    r"|user\.(name|email)|branch\..+\.(remote|merge|rebase)|remote\..+\.(url|fetch)"
+    r"|init\.defaultbranch|pull\.(rebase|ff)|extensions\.(objectformat|refstorage)"
+)
+# A commit that should be signed is to fail for want of the key, not to be made unsigned.
+_PASSED_TO_GIT = ("user.name", "user.email", "init.defaultbranch", "core.autocrlf", "commit.gpgsign")
 
 
 class Rules:
@@ -77,7 +94,7 @@ class Rules:
             return access
         if self.home and _within(path.parent, self.home) and path.parts[len(self.home.parts)].startswith("."):
             return "hidden"  # The next login might run it.
-        return "secret" if self.secret_holding(path) else "git" if git.is_guarded(path) else "write"
+        return "secret" if self.secret_holding(path) else "git" if git_would_run(path) else "write"
 
     def secret_holding(self, path: Path) -> Path | None:
         """The file or folder of secrets that the path is, or lies in."""
@@ -121,3 +138,58 @@ def personal_paths(folder: Path) -> set[Path]:
 
 def _within(path: Path, folder: Path) -> bool:
     return path.parts[: len(folder.parts)] == folder.parts
+
+
+def git_would_run(path: Path) -> bool:
+    """Git takes any folder with a `HEAD` for a repository, and follows a `.git` that is a file or a link."""
+    parts = [part.lower() for part in path.parts]
+    if parts[-1] == ".git" or (path.name == "HEAD" and ".git" not in parts):
+        return True
+    return not path.name.endswith(".sample") and any(
+        part in GIT_GUARDED and (parts[at - 1] == ".git" or Path(*path.parts[:at], "HEAD").is_file())
+        for at, part in enumerate(parts)
+    )
+
+
+def is_harmless_to_git(old: bytes, new: bytes, folder: Path) -> bool:
+    """Whether a repository's new settings add nothing that could run a command or send a push elsewhere."""
+    before, after = (_settings(folder, "--file", "-", given=text) for text in (old, new))
+    if after is None:
+        return False
+    addresses = {key for key, _ in before or () if key.endswith(".url")}
+    return all(_HARMLESS_TO_GIT.fullmatch(key) and key not in addresses for key, _ in set(after) - set(before or ()))
+
+
+def git_settings(folder: Path) -> tuple[str, list[Path]]:
+    """What stands in for the user's `.gitconfig`, which may hold keys, and the paths that must then be read-only."""
+    settings = dict(_settings(folder) or ())
+    passed = {key: settings[key] for key in _PASSED_TO_GIT if key in settings}
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+    ignored = (folder / Path(settings.get("core.excludesfile", usual)).expanduser()).resolve()
+    read_only = [ignored] if "ignore" in ignored.name and ignored.is_file() else []
+    if read_only:
+        passed["core.excludesfile"] = str(ignored)
+    hooks = folder / settings.get("core.hookspath", ".git/hooks")
+    real = (Path(os.path.realpath(each)) for each in (hooks, *hooks.glob("*")))
+    read_only += [
+        each for each in real if folder in each.parents and not git_would_run(each) and each.suffix != ".sample"
+    ]
+    lines = (
+        "[{}] {} = {}\n".format(*key.split("."), json.dumps(text, ensure_ascii=False)) for key, text in passed.items()
+    )
+    return "".join(lines), read_only
+
+
+def installed(program: str, folder: Path) -> str | None:
+    """Never one from the working folder, where code could have left its own."""
+    places = [each for each in os.get_exec_path() if not Path(each).resolve().is_relative_to(folder)]
+    return shutil.which(program, path=os.pathsep.join(places))
+
+
+def _settings(folder: Path, *options: str, given: bytes = b"") -> list[tuple[str, str]] | None:
+    """As Git itself reads them. None if it cannot."""
+    if not (git := installed("git", folder)):
+        return None
+    done = subprocess.run([git, "config", *options, "--list", "-z"], input=given, cwd=folder, capture_output=True)
+    pairs = (each.partition("\n") for each in done.stdout.decode(errors="replace").split("\0") if each)
+    return None if done.returncode else [(key, value) for key, _, value in pairs]

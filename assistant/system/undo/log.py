@@ -16,8 +16,19 @@ from typing import BinaryIO
 from msgspec import DecodeError, Struct, msgpack, structs
 
 from assistant.config.paths import private
-from assistant.system.undo.changes import Change, Place, compare
-from assistant.system.undo.entries import SMALL_FILE, Child, Entry, copy, digest_of, entry_at, is_direct, walk
+from assistant.system.undo.entries import (
+    SMALL_FILE,
+    Change,
+    Child,
+    Entry,
+    Place,
+    compare,
+    copy,
+    digest_of,
+    entry_at,
+    is_direct,
+    walk,
+)
 
 _LENGTHS = struct.Struct("<II")
 

@@ -9,8 +9,7 @@ from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.phrases import say
 from assistant.system.undo import journal
-from assistant.system.undo.changes import Change, listed
-from assistant.system.undo.entries import Entry, entry_at, walk
+from assistant.system.undo.entries import Change, Entry, entry_at, listed, walk
 from assistant.system.undo.journal import Action, Record
 from assistant.system.undo.log import Begun, Log, Seen, Watched, entries_in
 

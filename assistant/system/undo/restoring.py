@@ -19,8 +19,7 @@ from assistant.errors import Failure, Refused
 from assistant.phrases import say
 from assistant.system.atomic import write_atomically
 from assistant.system.undo import journal
-from assistant.system.undo.changes import Change, Place, described, listed
-from assistant.system.undo.entries import digest_of, entry_at, is_direct, move
+from assistant.system.undo.entries import Change, Place, described, digest_of, entry_at, is_direct, listed, move
 from assistant.system.undo.journal import Action
 
 _INDEX = os.fsencode(Path(os.sep, ".git", "index"))  # Git rewrites it whenever it looks at the folder.

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from assistant.features.code import programs
 from assistant.system.sandbox import rules
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -277,7 +276,7 @@ print(call({keyctl}, 0, ctypes.c_long(-2), 1), call(425, 1, ctypes.create_string
 
     @pytest.mark.parametrize("sandbox", ["Landlock"], indirect=True)
     def test_the_first_landlock_gets_the_same_rules_from_seccomp(python, canary, monkeypatch):
-        monkeypatch.setattr(programs, "best_sandbox", lambda: Landlock(1))
+        monkeypatch.setattr("assistant.features.code.python.best_sandbox", lambda: Landlock(1))
         kept = canary
         for attempt in (f"truncate({str(kept)!r}, 0)", f"open({str(kept)!r}, os.O_TRUNC)", f"kill({os.getpid()}, 0)"):
             assert "PermissionError" in python(f"import os\nos.{attempt}").text

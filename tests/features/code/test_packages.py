@@ -12,7 +12,7 @@ from assistant.core.approval import Verdict
 from assistant.core.loop import run_loop
 from assistant.core.messages import ToolCall, from_user
 from assistant.core.model import Request
-from assistant.features.code.programs import Needs, needs_of
+from assistant.features.code.python import Needs, needs_of
 from assistant.features.code.tools import run_python
 from tests.fakes.model import ScriptedModel, ScriptedUser
 

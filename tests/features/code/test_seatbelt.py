@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from assistant.system.sandbox.choice import Seatbelt
 from assistant.system.sandbox.rules import Rules
-from assistant.system.sandbox.seatbelt import Seatbelt
 
 
 def profile_of(folder, scratch, **options):
