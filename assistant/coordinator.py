@@ -104,6 +104,7 @@ class Coordinator:
         the origin "outside": it may be the request, but it teaches nothing and approves nothing.
         """
         self.listen_to(text)
+        _ = self.model.profile  # Found first: attachments are fitted to it, and its background work gives way.
         spent = self.model.usage
         with self.turn() as turn:
             turn.message_id = self._store(turn, Message("user", text, origin), attached)

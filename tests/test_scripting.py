@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from PIL import Image
 
 from assistant import Failure, ask
 from assistant.config.file import save_settings
@@ -150,3 +151,9 @@ def test_the_manuals_program_runs(chat_server):
     manual = (Path(__file__).parent.parent / "docs/scripting.md").read_text()
     exec(manual.split("```python")[1].split("```")[0], names := {"__name__": "__main__"})
     assert names["second"].data == {"in_stock": True}
+
+
+def test_the_first_message_reaches_a_model_that_sees_with_its_picture(chat_server):
+    Image.new("RGB", (64, 64), "red").save("red.png")
+    ask("What is this?", files=["red.png"], private=True)
+    assert "base64" in str(chat_server.bodies[0]["messages"])
