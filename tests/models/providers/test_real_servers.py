@@ -15,6 +15,7 @@ from assistant.core.events import ignore
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_tool, from_user
 from assistant.core.model import Request, ToolSpec, complete
 from assistant.errors import ImagesRefused, MissingSetup, Passing
+from assistant.features.pictures import vision
 from assistant.models.embedded.catalogue import embedded_endpoint, read_manifest
 from assistant.models.hub import NotServed
 from assistant.models.providers.discovery import chat_endpoint
@@ -54,7 +55,7 @@ def ask(endpoint, *messages, **fields):
 
 def picture():
     Image.new("RGB", (32, 32), "red").save(data := BytesIO(), "PNG")
-    return from_user("What is this?", (Attachment("a.png", image=data.getvalue(), media_type="image/png"),))
+    return from_user("What colour is this?", (Attachment("a.png", image=data.getvalue(), media_type="image/png"),))
 
 
 def check_what_every_server_does(endpoint):
@@ -77,6 +78,16 @@ def test_llama_cpp(weights):
         assert ask(endpoint, from_user("Hello")).usage.cached_tokens > 0
         with pytest.raises(ImagesRefused):
             ask(structs.replace(endpoint, profile=structs.replace(endpoint.profile, sees=True)), picture())
+
+
+def test_llama_cpp_with_a_model_that_sees(real_cache):
+    try:
+        folder = vision.prepare(ignore)
+    except (Passing, NotServed) as failure:
+        pytest.skip(f"the model hub cannot be used: {failure}")
+    with llama_server(folder / "model.gguf", projector=folder / "projector.gguf", threads=1) as url:
+        save_settings({"base_url": url, "max_output_tokens": 24, "temperature": 0})
+        assert "red" in ask(found("eyes"), picture()).message.text.lower()
 
 
 def test_ollama(needs, weights, closed_url, monkeypatch):
