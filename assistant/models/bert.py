@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 Floats = NDArray[np.float32]
-Tokens = list[str]
+Tokens = list[int]
 
 _BATCH = 16
 _WORKERS = min(os.cpu_count() or 1, 4)
@@ -39,7 +39,7 @@ class Encoder:
         return np.stack([state[: len(text)].mean(axis=0) for text, state in zip(batch, states, strict=True)])
 
 
-def convert(source: Path, target: Path, vocabulary: Tokens, *, unknown: str) -> None:
+def convert(source: Path, target: Path, vocabulary: list[str], *, unknown: str) -> None:
     """Write the model in `source` in CTranslate2's format."""
     from ctranslate2 import specs
     from ctranslate2.specs.common_spec import Activation, EmbeddingsMerge

@@ -4,14 +4,15 @@ import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from assistant.config.file import load_settings
-from assistant.core.events import Emit
-from assistant.models.hub import download, prepared, prepared_folder
+from assistant.core.events import Emit, ignore
+from assistant.models.hub import download, keep, prepared, prepared_folder
 
 if TYPE_CHECKING:
     from assistant.models.bert import Encoder, Floats
+    from assistant.models.tokeniser import Tokeniser
 
 DIMENSIONS = 384
 
@@ -33,7 +34,7 @@ def prepare_embedder(emit: Emit) -> None:
     prepared(_REPOSITORY, partial(_build, emit), emit)
 
 
-def load_embedder() -> "tuple[Encoder, Any]":
+def load_embedder() -> "tuple[Encoder, Tokeniser]":
     with _loading:
         return _load(prepared_folder(_REPOSITORY))
 
@@ -44,25 +45,33 @@ def embed(texts: Sequence[str]) -> "Floats":
 
     if not texts:
         return np.empty((0, DIMENSIONS), np.float32)
-    encoder, splitter = load_embedder()
-    pieces = (splitter.encode(text[:_MOST_CHARACTERS], out_type=str) for text in texts)
-    rows = encoder.pooled_by_mean([["<s>", *each[:_MOST_TOKENS], "</s>"] for each in pieces])
+    encoder, tokeniser = load_embedder()
+    rows = encoder.pooled_by_mean([tokeniser.ids(text[:_MOST_CHARACTERS], _MOST_TOKENS) for text in texts])
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows
 
 
 @cache
-def _load(folder: Path) -> "tuple[Encoder, Any]":
-    from concurrent.futures import ThreadPoolExecutor
+def _load(converted: Path) -> "tuple[Encoder, Tokeniser]":
+    from assistant.models.bert import Encoder
+    from assistant.models.tokeniser import Tokeniser
 
-    # The `tokenizers` library would take a quarter of a gigabyte for this vocabulary.
-    from sentencepiece import SentencePieceProcessor
+    folder = prepared(f"{_REPOSITORY}-by-ids", partial(_arrange, converted), ignore)
+    return Encoder(folder), Tokeniser(folder)
 
-    with ThreadPoolExecutor() as pool:  # Each takes a quarter of a second, without the interpreter's lock.
-        splitter = pool.submit(SentencePieceProcessor, model_file=str(folder / _PIECES))
-        from assistant.models.bert import Encoder
 
-        return Encoder(folder), splitter.result()
+def _arrange(converted: Path, folder: Path) -> None:
+    """A first question waits for the load, most of which would go on indexing 250,000 pieces, twice."""
+    import json
+
+    from assistant.models.tokeniser import convert
+
+    vocabulary = json.loads((converted / "vocabulary.json").read_bytes())
+    convert(converted / _PIECES, vocabulary, folder)
+    for name in ("model.bin", "config.json"):
+        keep(converted / name, folder / name)
+    # Given ids, the encoder looks up nothing but its markers.
+    (folder / "vocabulary.json").write_text(json.dumps(vocabulary[: vocabulary.index("<unk>") + 1]))
 
 
 def _build(emit: Emit, folder: Path) -> None:
