@@ -6,11 +6,11 @@ LASTING = {"topic": "length", "sentiment": "negative", "for_later_answers": True
 
 
 def fact(quote, worded="", **fields):
-    return {"kind": "personal_fact", "facts": [{"quote": quote, "lasting": True, "fact": worded or quote, **fields}]}
+    return {"kind": "personal_fact", "facts": [{"quote": quote, "lasting": True, "fact": worded or quote, **fields}], "effect": "ends"}
 
 
 def rule(quote, about="style", **fields):
-    return {"kind": "standing_rule", "rules": [{"quote": quote, "about": about, **fields}]}
+    return {"kind": "standing_rule", "rules": [{"quote": quote, "about": about, **fields}], "effect": "ends"}
 
 
 def plainly(text):

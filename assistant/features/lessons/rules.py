@@ -59,6 +59,10 @@ class Rules(Struct, frozen=True):
     rules: Annotated[tuple[Rule, ...], Meta(max_length=3)]
 
 
+class Clash(Struct, frozen=True):
+    effect: Literal["ends", "repeats", "adds"]
+
+
 def numbered(message: str, known: Sequence[str] = ()) -> str:
     """The question for a model. `replaces` refers to its numbers."""
     return "\n".join([*(f"Known {number}: {text}" for number, text in enumerate(known, 1)), f"Message: {message}"])
@@ -80,9 +84,30 @@ _EXAMPLES = [
         ("Make it warmer and drop the last line", [], (Rule("Make it warmer and drop the last line", "once"),)),
         ("Talk to me like a friend", ["Be formal."], (Rule("Talk to me like a friend", "style", replaces=(1,)),)),
         ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "too_long"),)),
+        ("Always mention the risks", [], (Rule("Always mention the risks", "content"),)),
         ("Always reply in Dutch", [], (Rule("Always reply in Dutch", "language", "Dutch"),)),
     )
 ]
+
+
+_CLASHES = [
+    ("Note: I have a kayak\nMessage: I have a canoe as well", Clash("adds")),
+    ("Note: 我在读大学\nMessage: 我已经毕业了", Clash("ends")),
+    ("Note: Be formal.\nMessage: Always give an analogy", Clash("adds")),
+    ("Note: My shoe size is 44\nMessage: oops, it's 42", Clash("ends")),
+    ("Note: 我有一个哥哥\nMessage: 我妹妹在学法语", Clash("adds")),
+    ("Note: I teach art\nMessage: I'm an art teacher", Clash("repeats")),
+    ("Note: Be formal.\nMessage: Talk to me like a friend", Clash("ends")),
+]
+
+
+def is_replaced(turn: Turn, note: str, message: str) -> bool:
+    """A second look at one fact or lesson. Among several, a small model names one that is merely alike."""
+    question = f"Note: {note}\nMessage: {message}"
+    return (
+        structured(turn, Clash, prompt("lessons.clash"), question, purpose="learning", examples=_CLASHES).effect
+        != "adds"
+    )
 
 
 def learn_rules(turn: Turn, text: str, comment: Feedback | None = None) -> list[Lesson]:
@@ -93,13 +118,15 @@ def learn_rules(turn: Turn, text: str, comment: Feedback | None = None) -> list[
         turn, Rules, prompt("lessons.rules"), question, purpose="learning", examples=_EXAMPLES, max_tokens=250
     )
     lasting = [each for each in found.rules if each.about not in ("once", "schedule")]
+    quoted = [(each, said) for each in lasting if (said := _clauses_with(each.quote, text))]
+    named = {number for each, _ in quoted for number in each.replaces}
+    ended = {n: old for n, old in enumerate(rivals, 1) if n in named and is_replaced(turn, str(old), text)}
     with erasure.unless_since(erasures):
-        quoted = [(each, said) for each in lasting if (said := _clauses_with(each.quote, text))]
-        return list(dict.fromkeys(filter(None, [_learn(turn, *each, text, rivals, comment) for each in quoted])))
+        return list(dict.fromkeys(filter(None, [_learn(turn, *each, text, ended, comment) for each in quoted])))
 
 
 def _learn(
-    turn: Turn, rule: Rule, said: str, text: str, rivals: Sequence[Lesson], comment: Feedback | None
+    turn: Turn, rule: Rule, said: str, text: str, ended: dict[int, Lesson], comment: Feedback | None
 ) -> Lesson | None:
     source: Source = "feedback" if comment else "correction"
     evidence = [Evidence(said, None, comment.id) if comment else Evidence(said, turn.message_id)]
@@ -116,8 +143,10 @@ def _learn(
     scope = rule.topic if share_found(terms(rule.topic), text) == 1 else ""
     subject, value, words = _setting(rule, said) or ("", "", said)
     # A rule for one topic is an exception to a general one, and does not end it.
-    replaced = [old for number, old in enumerate(rivals, 1) if number in rule.replaces and (old.scope or not scope)]
-    return learn(Lesson(words, source, subject, value, scope), evidence, turn.emit, replaces=replaced)
+    replaced = [old for number, old in ended.items() if number in rule.replaces and (old.scope or not scope)]
+    return learn(
+        Lesson(said if scope else words, source, subject, value, scope), evidence, turn.emit, replaces=replaced
+    )
 
 
 def _rivals_of(text: str) -> list[Lesson]:

@@ -16,7 +16,7 @@ from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.lessons.feedback import note_complaint
-from assistant.features.lessons.rules import Short, learn_rules, numbered
+from assistant.features.lessons.rules import Short, is_replaced, learn_rules, numbered
 from assistant.features.memory import passages
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret, save_fact
@@ -40,7 +40,9 @@ Sentence = Annotated[str, Meta(max_length=300)]
 
 
 class Sorted(Struct, frozen=True):
-    kind: Literal["personal_fact", "standing_rule", "fact_and_rule", "question", "task", "chat", "complaint"] = "chat"
+    kind: Literal[
+        "personal_fact", "fact_then_question", "standing_rule", "fact_and_rule", "question", "task", "chat", "complaint"
+    ] = "chat"
 
 
 class Fact(Struct, frozen=True, omit_defaults=True):
@@ -69,7 +71,7 @@ def read_message(turn: Turn) -> None:
     kind = _kind_of(turn, message.text) if 0 < tokens(message.text) <= _longest(turn) else "task"
     own = memories.from_message(message.id)
     with erasure.unless_since(erasures):
-        if kind not in ("personal_fact", "chat"):
+        if kind not in ("personal_fact", "fact_then_question", "chat"):
             passages.mark_request(message.id)
         if kind == "complaint":
             note_complaint(turn, message.text)
@@ -78,8 +80,8 @@ def read_message(turn: Turn) -> None:
         for fact in own:
             if sources_of(fact.record) == [Record("message", message.id)]:
                 erasure.delete(fact.record)
-    if kind in ("personal_fact", "fact_and_rule") and turn.settings.memory.learn:
-        _learn_facts(turn, passage, own, erasures)
+    if kind in ("personal_fact", "fact_then_question", "fact_and_rule", "complaint") and turn.settings.memory.learn:
+        _learn_facts(turn, passage, own, erasures, corrections_only=kind == "complaint")
 
 
 def _kind_of(turn: Turn, text: str) -> str:
@@ -87,21 +89,27 @@ def _kind_of(turn: Turn, text: str) -> str:
     return structured(turn, Sorted, prompt("memory.kinds"), text, purpose="memory", examples=_KINDS, max_tokens=20).kind
 
 
-def _facts_in(turn: Turn, text: str, known: Sequence[Memory]) -> list[Fact]:
+def _facts_in(turn: Turn, text: str, known: Sequence[Memory]) -> list[tuple[Fact, list[Memory]]]:
+    """Those that are really in the text, each with the known facts that it replaces."""
     question = numbered(text, [each.text for each in known])
     found = structured(turn, Facts, prompt("memory.facts"), question, purpose="memory", examples=_FACTS, max_tokens=400)
     stated = (each for each in found.facts if each.lasting and is_quoted(each.quote, text))
-    return [each for each in stated if not holds_secret(f"{each.quote} {each.fact}")]
+    return [
+        (each, [old for n, old in enumerate(known, 1) if n in each.replaces and is_replaced(turn, old.text, text)])
+        for each in stated
+        if not holds_secret(f"{each.quote} {each.fact}")
+    ]
 
 
-def _learn_facts(turn: Turn, message: Passage, own: list[Memory], erasures: int) -> None:
+def _learn_facts(turn: Turn, message: Passage, own: list[Memory], erasures: int, *, corrections_only: bool) -> None:
     known = _known(turn, message.text, message.created, _just_learnt(turn))
     said_at = datetime.fromtimestamp(message.created, turn.settings.zone())
-    found = _facts_in(turn, message.text, known)
+    found = _facts_in(turn, message.text, known) if known or not corrections_only else []
     with erasure.unless_since(erasures):
-        for each in found:
-            text = _dated(_worded(each, message.text, known), each.day, said_at)
-            _keep(turn, each, text, _replaced(each, known), own, said_at)
+        for each, replaced in found:
+            if replaced or not corrections_only:
+                text = _dated(_worded(each, message.text, known), each.day, said_at)
+                _keep(turn, each, text, replaced, own, said_at)
     index_some(turn.cancel)
 
 
@@ -110,8 +118,8 @@ def _read_given(turn: Turn, fact: Memory) -> None:
     found = _facts_in(turn, fact.text, known) if tokens(fact.text) <= _longest(turn) else []
     with erasure.unless_since(erasures):
         memories.mark_read(fact)
-        for each in found:
-            if replaced := _replaced(each, known):
+        for each, replaced in found:
+            if replaced:
                 turn.emit(Notice(str(save_fact(fact.text, turn.now(), replaces=replaced))))
             _annotate(fact, each)
 
@@ -157,10 +165,6 @@ def _dated(fact: str, day: str, now: datetime) -> str:
     return fact
 
 
-def _replaced(found: Fact, known: Sequence[Memory]) -> list[Memory]:
-    return [fact for number, fact in enumerate(known, 1) if number in found.replaces]
-
-
 def _known(turn: Turn, text: str, said: float, recent: Sequence[Memory] = ()) -> list[Memory]:
     """The earlier facts that the text may change or refer to, oldest first."""
     found = dict.fromkeys([*recent[-2:], *memories.among(each.record for each in facts_near(text))])
@@ -181,7 +185,7 @@ def _longest(turn: Turn) -> int:
 
 _KINDS = [
     ("Which is faster, the ferry or the bridge?", Sorted("question")),
-    ("I'm a welder and I have a bad knee. Any ideas for exercise?", Sorted("personal_fact")),
+    ("I'm a welder and I have a bad knee. Any ideas for exercise?", Sorted("fact_then_question")),
     ("Write to my landlord that I am away until the 9th, and keep it polite", Sorted("task")),
     ("以后别用表情符号", Sorted("standing_rule")),
     ("I'm worn out, my bus was late again", Sorted("chat")),
@@ -197,6 +201,7 @@ _KINDS = [
     ("No, that's not the one I wanted", Sorted("complaint")),
     ("我的生日是哪天？", Sorted("question")),
     ("My uncle keeps goats", Sorted("personal_fact")),
+    ("我有高血压，能喝咖啡吗？", Sorted("fact_then_question")),
     ("改得活泼一些", Sorted("task")),
 ]
 _FACTS = [
@@ -230,6 +235,7 @@ _FACTS = [
             ["My shoe size is 44"],
             (Fact("it's 42, not 44", True, "My shoe size is 42", replaces=(1,)),),
         ),
+        ("我姓陈，是厨师", [], (Fact("我姓陈", True, "我姓陈"), Fact("是厨师", True, "我是厨师"))),
         ("我也不吃羊肉", ["我不吃香菜"], (Fact("我也不吃羊肉", True, "我不吃羊肉", matters_for="meals, recipes"),)),
     )
 ]

@@ -88,6 +88,19 @@ def test_a_fact_must_rest_on_the_message(talk, facts, reading, kept):
     assert facts() == kept
 
 
+def test_a_replacement_that_a_second_look_does_not_confirm_replaces_nothing(talk, facts):
+    talk("I have a cat")
+    talk("I have a dog", reading=fact("I have a dog", replaces=[1]) | {"effect": "adds"})
+    assert facts() == ["I have a cat", "I have a dog"]
+
+
+@pytest.mark.parametrize(("replaces", "kept"), [([1], "My son is 12"), ([], "My son is 21")])
+def test_a_complaint_may_correct_a_fact_and_adds_none(talk, facts, replaces, kept):
+    talk("My son is 21")
+    talk("Wrong, 12", reading=fact("12", "My son is 12", replaces=replaces) | {"kind": "complaint"})
+    assert facts() == [kept]
+
+
 def test_saying_it_again_keeps_one_fact(talk, facts, events):
     talk("I like tea")
     talk("I like TEA.", reading=fact("I like TEA", replaces=[1]))
@@ -127,7 +140,7 @@ def test_a_relative_day_is_saved_as_the_date_that_it_meant_when_said(make_turn, 
 def test_a_fact_given_by_command_is_read_once_after_the_next_answer(talk, make_turn, facts):
     talk("I live in Oslo", reading=OSLO)
     save_fact("I live in Lima", make_turn().now())
-    for script in ([fact("I live in Lima", home="Lima", replaces=[1]), {}], [{}]):
+    for script in ([*[fact("I live in Lima", home="Lima", replaces=[1])] * 2, {}], [{}]):
         read_message(make_turn(ScriptedModel(*script), message_id=conversations.append("two", from_user("Hi"))))
     assert (facts(), memories.home_city()) == (["I live in Lima"], "Lima")
 
