@@ -17,8 +17,8 @@ from assistant.core.messages import from_user
 from assistant.features.lessons import store as lessons
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import save_fact
-from assistant.features.memory.indexing import index_all
 from assistant.features.memory.reading import read_message
+from assistant.features.memory.search import index_all
 from assistant.phrases import language_of
 from assistant.store import conversations
 from assistant.store.database import transaction

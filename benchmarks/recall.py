@@ -22,12 +22,10 @@ from assistant.core.events import ignore
 from assistant.core.messages import from_model, from_user
 from assistant.core.model import Profile
 from assistant.features.memory import store as memories
-from assistant.features.memory import vectors
-from assistant.features.memory.indexing import index_all
+from assistant.features.memory.facts import import_file
 from assistant.features.memory.nearest import packed
 from assistant.features.memory.recall import Recollection, briefing, budget_for, recall
-from assistant.features.memory.search import best_matches
-from assistant.features.memory.transfer import import_file
+from assistant.features.memory.search import best_matches, index_all
 from assistant.models.embedder import embed
 from assistant.store import conversations
 from assistant.store.database import transaction
@@ -88,10 +86,10 @@ def fill_with_messages(texts: list[str]) -> None:
         for number, text in enumerate(islice(cycle(texts), MESSAGES)):
             message = from_model(text) if number % 2 else from_user(text)
             conversations.append(f"c{number // MESSAGES_IN_A_CONVERSATION}", message)
-        while batch := vectors.awaiting(5000):
+        while batch := memories.awaiting_vectors(5000):
             rows = np.stack([vector_of[each.text] for each in batch])
             moved = np.clip(rows + random.integers(-10, 11, rows.shape), -127, 127).astype(np.int8)
-            vectors.save(batch, [row.tobytes() for row in moved])
+            memories.save_vectors(batch, [row.tobytes() for row in moved])
 
 
 def measure_time(sample: Sample) -> None:

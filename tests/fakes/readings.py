@@ -6,7 +6,11 @@ LASTING = {"topic": "length", "sentiment": "negative", "for_later_answers": True
 
 
 def fact(quote, worded="", **fields):
-    return {"kind": "personal_fact", "facts": [{"quote": quote, "lasting": True, "fact": worded or quote, **fields}], "effect": "ends"}
+    return {
+        "kind": "personal_fact",
+        "facts": [{"quote": quote, "lasting": True, "fact": worded or quote, **fields}],
+        "effect": "ends",
+    }
 
 
 def rule(quote, about="style", **fields):

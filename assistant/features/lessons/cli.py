@@ -14,9 +14,9 @@ from assistant.coordinator import Coordinator, Options
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as stored
 from assistant.features.lessons.experiences import Experience
-from assistant.features.lessons.feedback import Heard, give_feedback
 from assistant.features.lessons.learning import find_lessons, forget_lessons
 from assistant.features.lessons.report import as_markdown, build_report
+from assistant.features.lessons.rules import Heard, give_feedback
 from assistant.features.lessons.store import Lesson
 from assistant.phrases import say
 from assistant.terminal.output import confirm, print_json, print_markdown, print_notice, print_table, print_text

@@ -1,12 +1,12 @@
-"""Making lessons of the standing orders that a model has found in the user's words.
+"""Reading what the user says about answers: feedback, and the standing orders that become lessons.
 
 A lesson is told to the model with every later request, so no model writes one. Its text is the user's own words, or a
 sentence of ours around a checked value.
 """
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -14,13 +14,14 @@ from msgspec import Meta, Struct
 from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments
+from assistant.errors import BadArguments, Failure, Misuse
 from assistant.features.currency.names import currency_code
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.experiences import Feedback
+from assistant.features.lessons.experience import learn_from_outcomes
+from assistant.features.lessons.experiences import Experience, Feedback, Sentiment, Topic
 from assistant.features.lessons.guidance import UNITS
-from assistant.features.lessons.learning import learn, learn_route
+from assistant.features.lessons.learning import learn, learn_route, retire_harmful
 from assistant.features.lessons.matching import fitting
 from assistant.features.lessons.store import Evidence, Lesson, Source
 from assistant.phrases import say
@@ -32,6 +33,7 @@ _MOST_RIVALS = 8
 _CLAUSE = re.compile(r".+?(?:[,;.!?]\s+|[，；。！？\n]\s*|$)", re.DOTALL)
 
 Short = Annotated[str, Meta(max_length=40)]
+_LONGEST_COMMENT = 4000
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
@@ -68,7 +70,7 @@ def numbered(message: str, known: Sequence[str] = ()) -> str:
     return "\n".join([*(f"Known {number}: {text}" for number, text in enumerate(known, 1)), f"Message: {message}"])
 
 
-_EXAMPLES = [
+_RULES = [
     (numbered(message, known), Rules(rules))
     for message, known, rules in (
         ("以后别用表情符号", ["Cite the page."], (Rule("以后别用表情符号", "style"),)),
@@ -115,7 +117,7 @@ def learn_rules(turn: Turn, text: str, comment: Feedback | None = None) -> list[
     erasures, rivals = erasure.count(), _rivals_of(text)
     question = numbered(text, list(map(str, rivals)))
     found = structured(
-        turn, Rules, prompt("lessons.rules"), question, purpose="learning", examples=_EXAMPLES, max_tokens=250
+        turn, Rules, prompt("lessons.rules"), question, purpose="learning", examples=_RULES, max_tokens=250
     )
     lasting = [each for each in found.rules if each.about not in ("once", "schedule")]
     quoted = [(each, said) for each in lasting if (said := _clauses_with(each.quote, text))]
@@ -185,3 +187,63 @@ def _setting(rule: Rule, said: str) -> tuple[str, str, str] | None:
                 code = currency_code(value)
                 return "currency", code, say("lessons.currency", value=code)
     return None
+
+
+class Comment(Struct, frozen=True):
+    topic: Topic
+    sentiment: Sentiment
+    for_later_answers: bool
+
+
+class Heard(Struct, frozen=True):
+    feedback: Feedback
+    lessons: list[Lesson]
+
+
+_UNREAD = Comment("general", "neutral", False)
+_COMMENTS = [
+    ("the date is wrong", Comment("accuracy", "negative", False)),
+    ("way too wordy", Comment("length", "negative", True)),
+    ("很清楚，谢谢", Comment("clarity", "positive", False)),
+    ("I'd rather have a table", Comment("format", "neutral", True)),
+]
+
+
+def give_feedback(turn: Turn, about: Experience | None, text: str, rating: int | None) -> Heard:
+    """Feedback by command, on an answer or in general. It is stored even if no model can read it."""
+    turn.require_storage()
+    text = text.strip()
+    if not (text or rating) or len(text) > _LONGEST_COMMENT:
+        raise Misuse(say("lessons.bad_feedback", characters=_LONGEST_COMMENT))
+    comment, learnt = _UNREAD, []
+    with _excused(turn):
+        if text:
+            comment = structured(turn, Comment, prompt("lessons.comment"), text, purpose="learning", examples=_COMMENTS)
+    sentiment = comment.sentiment if rating in (None, 3) else "positive" if rating in (4, 5) else "negative"
+    stored = experiences.add_feedback(Feedback(text, rating, sentiment, comment.topic, about.id if about else None))
+    with _excused(turn):
+        if comment.for_later_answers:
+            learnt = learn_rules(turn, text, stored)
+    if about and (rating or sentiment == "negative"):
+        experiences.set_outcome(about.id, "rated" if rating else "corrected", rating)
+        retire_harmful(about.id, turn.emit)
+        learn_from_outcomes(about.id, turn.emit)
+    if not learnt:
+        turn.emit(Notice(say("lessons.noted" if about else "lessons.noted_in_general")))
+    return Heard(stored, learnt)
+
+
+def note_complaint(turn: Turn, text: str) -> None:
+    """The turn's message says that the answer before it was wrong."""
+    if about := experiences.before(turn.message_id):
+        experiences.drop_feedback_in(turn.message_id)  # A job that was paused starts again.
+        experiences.add_feedback(Feedback(text, None, "negative", "accuracy", about.id, turn.message_id))
+        experiences.set_outcome(about.id, "corrected")
+
+
+@contextmanager
+def _excused(turn: Turn) -> Iterator[None]:
+    try:
+        yield
+    except Failure as failure:
+        turn.emit(Notice(say("lessons.not_studied", reason=failure), warning=True))

@@ -15,13 +15,10 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.events import Text
 from assistant.errors import Failure, Refused
 from assistant.features.memory import store as memories
-from assistant.features.memory import transfer
-from assistant.features.memory.facts import Saved, edit_fact, restore_fact, save_fact
+from assistant.features.memory.facts import Saved, edit_fact, export_lines, import_file, restore_fact, save_fact
 from assistant.features.memory.forgetting import matching
-from assistant.features.memory.indexing import index_all, index_some
-from assistant.features.memory.passages import Passage
-from assistant.features.memory.search import best_matches
-from assistant.features.memory.store import Kind, Memory
+from assistant.features.memory.search import best_matches, index_all, index_some
+from assistant.features.memory.store import Kind, Memory, Passage
 from assistant.phrases import say
 from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text
 from assistant.terminal.screen import open_screen
@@ -99,7 +96,7 @@ def forget(words: Annotated[list[str], typer.Argument(metavar="ID|WORDS")], yes:
 
 
 @memory.command("import")
-def import_file(
+def import_memories(
     file: Annotated[typer.FileBinaryRead, typer.Argument(metavar="FILE", help="JSON Lines, or - for the pipe.")],
     json: Json = False,
 ) -> None:
@@ -107,7 +104,7 @@ def import_file(
 
     Example: assistant memory import memories.jsonl
     """
-    added, known = transfer.import_file(file, _now())
+    added, known = import_file(file, _now())
     with open_screen(json=json) as (screen, _):
         if load_settings().memory.embeddings:
             index_all(screen.emit)
@@ -126,12 +123,12 @@ def export(
     """
     background.catch_up()
     if not output:
-        sys.stdout.buffer.writelines(transfer.export_lines())
+        sys.stdout.buffer.writelines(export_lines())
         return
     try:
         output.touch(mode=0o600, exist_ok=False)
         with output.open("wb") as file:
-            file.writelines(transfer.export_lines())
+            file.writelines(export_lines())
     except OSError as error:
         raise Failure(say("memory.cannot_write", path=output, reason=error.strerror)) from None
     print_notice(say("memory.exported", path=output))

@@ -6,7 +6,6 @@ from functools import partial
 
 from assistant.core.messages import Message, exchanges
 from assistant.errors import BadArguments
-from assistant.features.memory import passages
 from assistant.features.memory import store as memories
 from assistant.features.memory.recall import facts_near
 from assistant.features.memory.store import Memory
@@ -188,7 +187,7 @@ def matching(wanted: str, *, asked_in: int = 0) -> Erasure:
         going.add_message(message)
         going.add(memories.from_message(message.id), said_in=[asked_in])
     elif keywords(wanted):
-        found = memories.among(each.record for each in passages.with_all(keywords(wanted)))
+        found = memories.among(each.record for each in memories.with_all(keywords(wanted)))
         if not (found or is_bare(wanted)) and (near := facts_near(wanted)[:_MOST_SUGGESTED]):
             raise BadArguments(say("memory.which", facts="; ".join(f"{each.name} ({each.text})" for each in near)))
         if found and not is_bare(wanted):
@@ -221,7 +220,7 @@ def _copies(statements: Sequence[str]) -> Iterable[Memory]:
     """Facts that say just the same, and imported passages that say it among other things."""
     for text in statements:
         trace = Trace([text])
-        for each in memories.among(found.record for found in passages.with_all(keywords(text))):
+        for each in memories.among(found.record for found in memories.with_all(keywords(text))):
             if any(map(trace.is_stated_in, sentences(each.text))) and (
                 each.kind == "passage" or terms(each.text) == terms(text)
             ):

@@ -19,7 +19,7 @@ from assistant.features.memory.store import home_city
 class _Memory(Hooks):
     jobs = MappingProxyType(
         {
-            "index": "assistant.features.memory.indexing:index_new",
+            "index": "assistant.features.memory.search:index_new",
             "read": "assistant.features.memory.reading:read_message",
         }
     )

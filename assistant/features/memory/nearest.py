@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from assistant.features.memory import vectors
+from assistant.features.memory import store as memories
 from assistant.models.embedder import DIMENSIONS, embed
 from assistant.store import erasure
 from assistant.store.database import database_file
@@ -28,7 +28,7 @@ class _Signs:
         self._bits = np.empty((DIMENSIONS // 64, 0), np.uint64)
 
     def catch_up(self) -> None:
-        while rows := vectors.after(self._last_id, _PAGE):
+        while rows := memories.vectors_after(self._last_id, _PAGE):
             ids, keys, is_fact, blobs = zip(*rows, strict=True)
             self._last_id = ids[-1]
             self._keys = np.concatenate([self._keys, keys])
@@ -48,7 +48,7 @@ def similarities(text: str, also: list[int]) -> dict[int, float]:
     with _refreshing:
         signs = _signs(database_file(), erasure.count())
         signs.catch_up()
-        found = vectors.of(signs.shortlist(vector) + also)
+        found = memories.vectors_of(signs.shortlist(vector) + also)
     rows = _unpacked(b"".join(found.values())).astype(np.float32)
     return dict(zip(found, ((rows * vector).sum(axis=1) / np.linalg.norm(rows, axis=1)).tolist(), strict=True))
 

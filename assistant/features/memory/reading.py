@@ -14,19 +14,17 @@ from assistant.core.budget import tokens
 from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments
-from assistant.features.lessons.feedback import note_complaint
-from assistant.features.lessons.rules import Short, is_replaced, learn_rules, numbered
-from assistant.features.memory import passages
+from assistant.errors import BadArguments, Failure
+from assistant.features.lessons.rules import Short, is_replaced, learn_rules, note_complaint, numbered
+from assistant.features.lessons.store import evidence_for
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret, save_fact
-from assistant.features.memory.indexing import index_some
-from assistant.features.memory.passages import Passage
 from assistant.features.memory.recall import facts_near
-from assistant.features.memory.store import Memory
+from assistant.features.memory.search import index_some
+from assistant.features.memory.store import Memory, Passage
 from assistant.prompts import prompt
 from assistant.store import conversations, erasure, summaries
-from assistant.store.derivations import Record, sources_of
+from assistant.store.derivations import sources_of
 from assistant.text.dates.reading import read_when
 from assistant.text.terms import is_quoted, names_in, share_found, terms
 
@@ -63,25 +61,32 @@ def read_message(turn: Turn) -> None:
     """The job. It also reads the facts that were given by command, for what they replace."""
     if turn.settings.memory.learn and turn.settings.memory.recall:
         for fact in memories.unread(_MOST_UNREAD):
-            _read_given(turn, fact)
+            with suppress(Failure):  # It stays unread, and must not keep the message from being read.
+                _read_given(turn, fact)
     erasures, message = erasure.count(), conversations.message(turn.message_id)
-    passage = passages.fetch([turn.message_id]).get(turn.message_id)
+    passage = memories.fetch([turn.message_id]).get(turn.message_id)
     if not (message and passage and message.origin == "user"):
         return
     kind = _kind_of(turn, message.text) if 0 < tokens(message.text) <= _longest(turn) else "task"
     own = memories.from_message(message.id)
     with erasure.unless_since(erasures):
         if kind not in ("personal_fact", "fact_then_question", "chat"):
-            passages.mark_request(message.id)
+            memories.mark_request(message.id)
         if kind == "complaint":
             note_complaint(turn, message.text)
-    if kind in ("standing_rule", "fact_and_rule") and learn_rules(turn, message.text) and kind == "standing_rule":
-        # What the `remember` tool took for a fact is a lesson now, and would outlast it.
-        for fact in own:
-            if sources_of(fact.record) == [Record("message", message.id)]:
-                erasure.delete(fact.record)
+    if kind in ("standing_rule", "fact_and_rule"):
+        orders = [each.text for lesson in learn_rules(turn, message.text) for each in evidence_for(lesson.id)]
+        own = [fact for fact in own if not _drop_if_an_order(fact, orders)]
     if kind in ("personal_fact", "fact_then_question", "fact_and_rule", "complaint") and turn.settings.memory.learn:
         _learn_facts(turn, passage, own, erasures, corrections_only=kind == "complaint")
+
+
+def _drop_if_an_order(fact: Memory, orders: list[str]) -> bool:
+    """What the `remember` tool has just taken for a fact may be a lesson now, and would outlast it."""
+    is_one = len(sources_of(fact.record)) == 1 and any(_say_the_same(fact.text, each) for each in orders)
+    if is_one:
+        erasure.delete(fact.record)
+    return is_one
 
 
 def _kind_of(turn: Turn, text: str) -> str:

@@ -10,12 +10,10 @@ from assistant.config.settings import Settings
 from assistant.core.budget import clip, tokens
 from assistant.core.cancellation import Cancellation
 from assistant.core.model import Profile
-from assistant.features.memory import passages
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret
-from assistant.features.memory.indexing import index_some
-from assistant.features.memory.passages import Passage
-from assistant.features.memory.search import LONGEST_QUERY, Match, best_matches, by_date, cosines, search
+from assistant.features.memory.search import LONGEST_QUERY, Match, best_matches, by_date, cosines, index_some, search
+from assistant.features.memory.store import Passage
 from assistant.models.embedder import embedder_ready
 from assistant.phrases import say
 from assistant.prompts import prompt
@@ -58,7 +56,7 @@ def recall(
     query: str, settings: Settings, *, budget_tokens: int, in_context_from: tuple[str, int] = ("", 0)
 ) -> list[Recollection]:
     """`in_context_from` is a conversation and the first of its messages that the model is sent anyway."""
-    if not (settings.memory.recall and passages.any_told(*in_context_from)):
+    if not (settings.memory.recall and memories.any_told(*in_context_from)):
         return []
     if unread := jobs.awaiting("read"):
         index_some(Cancellation(), _JUST_SAID)
@@ -91,7 +89,7 @@ def facts_near(text: str) -> list[Passage]:
 
 def facts_with(words: str) -> list[Passage]:
     """The current facts that hold every keyword, newest first."""
-    found = (each for each in passages.with_all(keywords(words)) if each.kind == "fact")
+    found = (each for each in memories.with_all(keywords(words)) if each.kind == "fact")
     return sorted(found, key=lambda each: each.created, reverse=True)
 
 
@@ -114,7 +112,7 @@ def _facts_among(matches: Sequence[Match], query: str) -> list[Passage]:
     if not found and speaks_of_self(query) and not embedder_ready():
         # By words alone, "my hobbies" has nothing in common with "I like reading" but who is meant.
         newest = [-each.id for each in memories.newest("fact", _MOST_FACTS)]
-        return list(passages.fetch(newest).values())
+        return list(memories.fetch(newest).values())
     return found[:_MOST_FACTS]
 
 
@@ -122,7 +120,7 @@ def _to_be_minded(query: str) -> Iterable[Passage]:
     """The facts, such as an allergy, whose occasion this is."""
     facts = memories.with_occasions(_MOST_OCCASIONS)
     closeness = cosines(query, [each.matters_for for each in facts])
-    return passages.fetch(
+    return memories.fetch(
         -fact.id
         for fact, cosine in zip(facts, closeness, strict=True)
         if cosine >= _OCCASION_COSINE or terms(fact.matters_for) & terms(query)
@@ -143,7 +141,7 @@ def _passages_among(
         if passage.speaker != "user" or (passage.conversation == conversation and passage.key >= first):
             return False
         bar = (_FACT_COSINE, _FACT_SHARE) if passage.key in unread else (_PASSAGE_COSINE, _PASSAGE_SHARE)
-        return _bears(match, wanted, *bar) and passages.is_statement(passage.key)
+        return _bears(match, wanted, *bar) and memories.is_statement(passage.key)
 
     # An imported conversation gives its answer in other words than the question's, or a turn later. So once the request
     # is plainly about one, its passages come as they rank.
@@ -190,7 +188,7 @@ def _is_outdated(passage: Passage) -> bool:
         return False
     if passage.speaker == "user":
         return any(fact.kind == "superseded" for fact in memories.from_message(passage.key))
-    asked = passages.neighbours(passage, 1).get(-1, 0)
+    asked = memories.neighbours(passage, 1).get(-1, 0)
     facts = memories.from_message(asked) + memories.among(derivations.sources_of(Record("message", asked)))
     return any(fact.kind == "superseded" for fact in facts)
 

@@ -1,19 +1,30 @@
-"""Ranking passages for a query by its words and its meaning, the turns around them, their speaker and their date."""
+"""Ranking passages for a query by its words and its meaning, the turns around them, their speaker and their date.
+
+Words are indexed as they are stored, so search works before a passage has its vector, and without one.
+"""
 
 import heapq
 import math
 import re
+import threading
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time, timedelta
+from time import monotonic
 
 from msgspec import Struct, structs
 
+from assistant.core.cancellation import Cancellation
+from assistant.core.events import Emit, Notice, Progress
+from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
-from assistant.features.memory import passages
-from assistant.features.memory.passages import Passage
-from assistant.models.embedder import embedder_ready
+from assistant.features.memory import store as memories
+from assistant.features.memory.store import Passage
+from assistant.models.embedder import embedder_ready, prepare_embedder
+from assistant.models.host.control import busy
 from assistant.models.host.resident import resident
+from assistant.phrases import Language, language, say, use_language
 from assistant.text.terms import keywords, search_words
 
 LONGEST_QUERY = 1000
@@ -38,6 +49,10 @@ _WEEK_SECONDS = 7 * 86_400
 _PIECE = re.compile(r"[A-Za-z]+|[\d-]+[a-z]*|[^\W\d_]")
 _PIECES_IN_A_DATE = 6
 _PIECES_TRIED = 40
+_BATCH = 256
+_SECONDS_BETWEEN_DOWNLOADS = 1800
+
+_next_download = 0.0
 
 
 class Match(Struct, frozen=True):
@@ -56,18 +71,18 @@ def search(query: str, depth: int = _CANDIDATES) -> list[Match]:
     query = query[:LONGEST_QUERY]
     words = search_words(query)[:_MOST_WORDS]
     # People rarely say their own names, so a speaker's name tells who said it and not what was said.
-    words = [word for word in words if not passages.is_speaker(word)] or words or query.split()[:_MOST_WORDS]
-    by_words = passages.with_any(words, depth)
+    words = [word for word in words if not memories.is_speaker(word)] or words or query.split()[:_MOST_WORDS]
+    by_words = memories.with_any(words, depth)
     if len(by_words) == depth:
-        by_words |= passages.with_any(words, _FACT_CANDIDATES, facts_only=True)
+        by_words |= memories.with_any(words, _FACT_CANDIDATES, facts_only=True)
     by_meaning = _by_meaning(query, list(by_words))
 
     scores: dict[int, float] = defaultdict(float, _scaled(by_words, depth, floor=0))
     for key, score in _scaled(by_meaning, depth, floor=_UNRELATED).items():
         scores[key] += _MEANING * score
-    found = passages.fetch(scores)
+    found = memories.fetch(scores)
     _add_context(scores, found)
-    found |= passages.fetch(scores.keys() - found.keys())
+    found |= memories.fetch(scores.keys() - found.keys())
     named = set(keywords(query))
     return _ranked([Match(p, scores[key] + _bonus(p, named), by_meaning.get(key, 0)) for key, p in found.items()])
 
@@ -78,7 +93,7 @@ def by_date(matches: list[Match], query: str, now: datetime) -> list[Match]:
         return matches
     start, end = period
     named, known = set(keywords(query)), {each.passage.key for each in matches}
-    more = passages.fetch(set(passages.between(start, end, _CANDIDATES)) - known).values()
+    more = memories.fetch(set(memories.between(start, end, _CANDIDATES)) - known).values()
 
     def moved(match: Match) -> Match:
         late = match.passage.created - end
@@ -154,7 +169,7 @@ def _add_context(scores: dict[int, float], found: dict[int, Passage]) -> None:
     conversation_of = {key: each.conversation for key, each in found.items()}
     for key in heapq.nlargest(_SPREADING, own, key=own.__getitem__):
         best_in.setdefault(conversation_of[key], own[key])
-        for distance, neighbour in passages.neighbours(found[key], max(_NEIGHBOUR)).items():
+        for distance, neighbour in memories.neighbours(found[key], max(_NEIGHBOUR)).items():
             scores[neighbour] += _NEIGHBOUR[distance] * own[key]
             conversation_of[neighbour] = conversation_of[key]
     for key, conversation in conversation_of.items():
@@ -174,3 +189,60 @@ def _bonus(passage: Passage, named: set[str]) -> float:
 def _ranked(matches: list[Match]) -> list[Match]:
     current = (each for each in matches if each.passage.kind != "superseded")
     return sorted(current, key=lambda each: (each.score, each.passage.created), reverse=True)
+
+
+def index_new(turn: Turn) -> None:
+    """The job. The first one starts the embedder's download."""
+    if turn.settings.memory.embeddings and not embedder_ready():
+        _start_download(turn.emit)
+    index_some(turn.cancel)
+
+
+def index_some(cancel: Cancellation, most: int = _BATCH) -> None:
+    """The newest that wait. A backlog is worked off over several turns, so that nothing else waits long."""
+    if embedder_ready():
+        list(_embed_awaiting(most, cancel))
+
+
+def index_all(emit: Emit) -> None:
+    """Return when every passage has its vector, or with a warning if the embedder cannot be had."""
+    try:
+        prepare_embedder(emit)
+    except Failure as error:
+        return emit(Notice(say("memory.words_only", reason=error), warning=True))
+    total, done = memories.count_awaiting_vectors(), 0
+    for count in _embed_awaiting(total, Cancellation()):
+        if (done := done + count) < total:
+            emit(Progress(say("memory.search"), done, total))
+    return emit(Progress(""))
+
+
+@resident
+def _embed_awaiting(most: int, cancel: Cancellation) -> Iterator[int]:
+    from assistant.features.memory.nearest import packed
+
+    while batch := memories.awaiting_vectors(min(most, _BATCH)):
+        cancel.check()
+        most -= len(batch)
+        memories.save_vectors(batch, packed([_as_embedded(passage) for passage in batch]))
+        yield len(batch)
+
+
+def _as_embedded(passage: Passage) -> str:
+    """Questions name the people in an imported conversation, who call themselves "I"."""
+    return f"{passage.speaker}: {passage.text}" if passage.kind == "passage" and passage.speaker else passage.text
+
+
+def _start_download(emit: Emit) -> None:
+    """On a thread of its own, since it takes minutes and the next turn's facts should not wait."""
+    global _next_download
+    if monotonic() >= _next_download:
+        _next_download = monotonic() + _SECONDS_BETWEEN_DOWNLOADS
+        threading.Thread(target=_download, args=(emit, language()), daemon=True).start()
+
+
+def _download(emit: Emit, spoken: Language) -> None:
+    use_language(spoken, this_thread_only=True)
+    with busy(), suppress(Failure):
+        prepare_embedder(emit)
+        index_some(Cancellation())

@@ -9,13 +9,11 @@ from assistant.core.budget import tokens
 from assistant.core.events import Notice, ignore
 from assistant.core.messages import Message, from_user
 from assistant.errors import Failure, Passing
-from assistant.features.memory import vectors
-from assistant.features.memory.facts import save_fact
+from assistant.features.memory import store as memories
+from assistant.features.memory.facts import import_file, save_fact
 from assistant.features.memory.forgetting import matching
-from assistant.features.memory.indexing import index_all, index_new
 from assistant.features.memory.recall import recall
-from assistant.features.memory.search import best_matches, period_in
-from assistant.features.memory.transfer import import_file
+from assistant.features.memory.search import best_matches, index_all, index_new, period_in
 from assistant.models.embedder import prepare_embedder
 from assistant.store import conversations, jobs
 from tests.fakes.readings import fact
@@ -205,8 +203,8 @@ def test_a_diet_is_minded_when_a_meal_is_asked_for(embedder, talk, recalled):
 def test_vectors_come_with_the_job_and_go_with_forgetting(embedder, now, talk, make_turn):
     message = talk("The spare key is under the green flowerpot")
     index_new(make_turn())
-    assert vectors.of([message.id])
+    assert memories.vectors_of([message.id])
     assert best("钥匙在哪里", now)[0] == message.text
     matching("flowerpot").carry_out()
-    assert not vectors.of([message.id])
+    assert not memories.vectors_of([message.id])
     assert message.text not in best("钥匙在哪里", now)

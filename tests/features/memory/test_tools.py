@@ -91,6 +91,7 @@ def test_recalling_an_answer_about_outside_text_brings_its_taint(call):
     ("said", "reading", "left"),
     [
         ("I use Fahrenheit", rule("I use Fahrenheit", "units", value="fahrenheit"), []),
+        ("I am a vegan chef from Leeds. Be brief", rule("Be brief"), ["I am a vegan chef from Leeds"]),
         ("I use Fahrenheit", {"kind": "task"}, ["I use Fahrenheit"]),
         (
             "my bike is a green Brompton",
@@ -100,7 +101,7 @@ def test_recalling_an_answer_about_outside_text_brings_its_taint(call):
     ],
 )
 def test_the_reading_does_not_store_again_what_the_tool_has(chat_server, said, reading, left):
-    chat_server.replies, chat_server.reading = [ToolCall("remember", {"fact": said})], reading
+    chat_server.replies, chat_server.reading = [ToolCall("remember", {"fact": said.partition(".")[0]})], reading
     Coordinator(Options(), Nobody(), ignore).answer(said)
     background.wait(10)
     assert facts() == left
