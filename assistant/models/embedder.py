@@ -56,7 +56,7 @@ def _load(converted: Path) -> "tuple[Encoder, Tokeniser]":
     from assistant.models.bert import Encoder
     from assistant.models.tokeniser import Tokeniser
 
-    folder = prepared(f"{_REPOSITORY}-by-ids", partial(_arrange, converted), ignore)
+    folder = prepared(f"{_REPOSITORY}-arranged", partial(_arrange, converted), ignore)
     return Encoder(folder), Tokeniser(folder)
 
 

@@ -16,13 +16,12 @@ _UNKNOWN_PENALTY = 10  # SentencePiece's own.
 
 class Tokeniser:
     def __init__(self, folder: Path) -> None:
-        pieces, scores = msgspec.msgpack.decode((folder / _FILE).read_bytes(), type=tuple[list[str], bytes])
+        stored = (folder / _FILE).read_bytes()
+        pieces, scores, rules = msgspec.msgpack.decode(stored, type=tuple[list[str], bytes, bytes])
         self._ids = dict(zip(pieces, range(len(pieces)), strict=True))
         self._scores = array("f", scores)
         self._unknown = self._ids["<unk>"]
-        self._normaliser = sentencepiece.SentencePieceNormalizer(
-            rule_name="nmt_nfkc", add_dummy_prefix=True, escape_whitespaces=True, remove_extra_whitespaces=True
-        )
+        self._normaliser = sentencepiece.SentencePieceNormalizer(normalizer_spec=rules)
         self._cached_split = lru_cache(maxsize=20_000)(self._split)
 
     def ids(self, text: str, most: int) -> list[int]:
@@ -60,4 +59,5 @@ def convert(model: Path, vocabulary: list[str], target: Path) -> None:
     scores[unknown] = min(scores) - _UNKNOWN_PENALTY
     # The encoder has spare places, whose names no text is to match.
     pieces = [each if at <= unknown or own_ids[at] != library.unk_id() else "" for at, each in enumerate(vocabulary)]
-    (target / _FILE).write_bytes(msgspec.msgpack.encode((pieces, scores.tobytes())))
+    rules = sentencepiece.SentencePieceNormalizer(model_file=str(model)).serialized_normalizer_spec()
+    (target / _FILE).write_bytes(msgspec.msgpack.encode((pieces, scores.tobytes(), rules)))
