@@ -213,7 +213,7 @@ def index_all(emit: Emit) -> None:
     total, done = memories.count_awaiting_vectors(), 0
     for count in _embed_awaiting(total, Cancellation()):
         if (done := done + count) < total:
-            emit(Progress(say("memory.search"), done, total))
+            emit(Progress(say("memory.indexing"), done, total))
     return emit(Progress(""))
 
 

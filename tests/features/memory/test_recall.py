@@ -6,7 +6,7 @@ import pytest
 
 from assistant.config.file import load_settings, save_settings
 from assistant.core.budget import tokens
-from assistant.core.events import Notice, ignore
+from assistant.core.events import Notice, Progress, ignore
 from assistant.core.messages import Message, from_user
 from assistant.errors import Failure, Passing
 from assistant.features.memory import store as memories
@@ -208,3 +208,9 @@ def test_vectors_come_with_the_job_and_go_with_forgetting(embedder, now, talk, m
     matching("flowerpot").carry_out()
     assert not memories.vectors_of([message.id])
     assert message.text not in best("钥匙在哪里", now)
+
+
+def test_a_long_import_shows_its_progress(embedder, now, events):
+    imported(now, *({"text": str(number)} for number in range(260)))
+    index_all(events.append)
+    assert events == [Progress("Indexing", 256, 260), Progress("")]
