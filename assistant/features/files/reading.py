@@ -43,8 +43,11 @@ def file_result(turn: Turn, typed: str, question: str, lines: str) -> Result:
     description = described(turn, target.real, target.shown)
     held = description or file_contents(turn, target.real, target.shown, question)
     result = contents_result(turn, held, question)
-    if (description or (type(held) is Document and result.text != held.text)) and not target.guarded:
+    was_cut = type(held) is Document and result.outside and result.text != held.text
+    if (description or was_cut) and not target.guarded:
         turn.sources.attached.add(str(target.real))  # Follow-up questions then reach it too.
+    if was_cut and not question:
+        return structs.replace(result, text=f"{say('files.ask_for_part')}\n{result.text}")
     return result
 
 

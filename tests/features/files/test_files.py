@@ -101,6 +101,7 @@ def test_lines_and_pages_can_be_asked_for(make_turn):
     assert read("a.py", "7-8") == "[lines 7–8]\n    x = 7\n    x = 8"
     assert read("a.py", 500) == "[line 500]\n    x = 500"
     assert read("a.py", "101-").endswith("x = 140\n(There is no room for more. Read 141-500 next.)")
+    assert "again with `question` or `lines`" in read("a.py", "")
     assert "from 1 to 500" in read("a.py", "600-700")
     assert "not a range" in read("a.py", "the end")
     assert read(str(pdf("a.pdf", ["One.", "Two.", "Three."])), "2") == "[page 2]\nTwo."
