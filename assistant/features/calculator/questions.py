@@ -25,6 +25,10 @@ _STEP = re.compile(r"\s*([^\W\d]\w*)\s*=(?!\s*\?)\s*(\S.*)")
 _STEP_FIGURES = 6
 
 
+class _Unreadable(BadArguments):
+    pass
+
+
 class _Worked(NamedTuple):
     sentence: str
     value: Number | None = None
@@ -50,7 +54,10 @@ def _working(lines: list[str], turn: Turn) -> Result:
     shown, credit = [], ""
     for line in lines:
         name, question = step.groups() if (step := _STEP.fullmatch(line)) else (say("calculator.result"), line)
-        worked = _worked_out(_filled(question, known, _exactly), turn)
+        try:
+            worked = _worked_out(_filled(question, known, _exactly), turn)
+        except _Unreadable:
+            raise BadArguments(say("calculator.unreadable_step", step=line.strip())) from None
         sentence, credit = worked.sentence, credit or worked.credit
         if worked.value:
             used = [known[each] for each in re.findall(r"\w+", question) if each in known]
@@ -101,7 +108,7 @@ def _worked_out(expression: str, turn: Turn) -> _Worked:
     if (bare := without_labels(plain)) != plain:
         with suppress(NotArithmetic):
             return _sum(in_symbols(bare))
-    raise BadArguments(say("calculator.unreadable", expression=question[:80]))
+    raise _Unreadable(say("calculator.unreadable", expression=question[:80]))
 
 
 def _tidied(expression: str) -> str:
