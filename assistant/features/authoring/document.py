@@ -13,7 +13,7 @@ from docx.shared import Inches, Pt, RGBColor
 
 from assistant.features.authoring.content import GREY, INK, NAVY, TEAL, Block, Picture, Piece, Span, Table, Text
 from assistant.features.tables.cells import is_figure
-from assistant.phrases import say
+from assistant.phrases import language, say
 
 _FONTS = {
     "Normal": (11, INK),
@@ -38,6 +38,8 @@ def build_document(piece: Piece, markdown: str, suffix: str, notes: list[str], *
     for name, (size, colour) in (_FONTS | ({"Title": (15, NAVY)} if letter else {})).items():
         font = document.styles[name].font
         font.name, font.size, font.italic, font.color.rgb = "Calibri", Pt(size), False, RGBColor.from_string(colour)
+    if language() == "zh":  # Else a viewer may pick Japanese or traditional forms of the characters.
+        document.styles.element.find(f".//{qn('w:lang')}").set(qn("w:eastAsia"), "zh-CN")
     document.styles["Heading 1"].paragraph_format.space_after = Pt(6)
     for at, section in enumerate(piece.sections):
         if section.heading:
