@@ -19,6 +19,7 @@ from assistant.errors import Passing
 from assistant.models.choice import ChosenModel
 from assistant.models.embedded.catalogue import read_manifest
 from assistant.models.embedded.engine import Engine, Job, Slot
+from assistant.models.embedded.model import is_looping
 from assistant.models.hub import NotServed
 
 TINY = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -102,3 +103,17 @@ def test_its_port_answers_nobody_else(model, tmp_path):
     folder = Path(model.endpoint.model)
     engine = Engine(folder / read_manifest(folder).gguf, 1024, tmp_path)
     assert requests.post(f"{engine._server.listening_address}/completion", json={"prompt": "x"}).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("text", "looping"),
+    [
+        ("请确认后再通知其他同事。" * 20, True),
+        ("".join(f"{number}. {item}\n" for number, item in enumerate(["Hat", "Towel"] * 5)), True),
+        ("".join(f"{number}. Item {number}\n" for number in range(60)), False),
+        ("| a | b |\n|" + "-" * 300, False),
+        ("".join(f"def f{number}():\n    x = {number}\n    return x\n" for number in range(20)), False),
+    ],
+)
+def test_a_loop_is_told_from_text_that_has_a_pattern(text, looping):
+    assert is_looping(text) == looping

@@ -64,7 +64,7 @@ def _working(lines: list[str], turn: Turn) -> Result:
             value = number(worked.value.value, worked.value, *used)
             if worked.symbols:
                 sum_, figure = _filled(question, known, _shown) if used else worked.symbols, _rounded(value)
-                sentence = figure if sum_ == figure else f"{sum_} {value.sign} {figure}"
+                sentence = sum_ if re.fullmatch(r"[\d.]+", sum_) else f"{sum_} {value.sign} {figure}"
             known[name] = value
         label = name.replace("_", " ").strip()
         shown.append(say("calculator.step", name=label[:1].upper() + label[1:], working=sentence))

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from enum import IntEnum
 from http.client import HTTPConnection, HTTPResponse
@@ -74,7 +74,7 @@ class Engine:
         except RuntimeError as error:
             raise Failure(say("embedded.unloadable", source=weights, reason=error)) from None
 
-    def generate(self, job: Job, cancel: Cancellation) -> Iterator[str | Reading | Finished]:
+    def generate(self, job: Job, cancel: Cancellation) -> Generator[str | Reading | Finished, None, None]:
         with self._exclusively(cancel):
             if job.lesson != self._lessons[job.slot]:
                 self._lessons[job.slot] = ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from time import strftime
@@ -11,20 +12,22 @@ import msgspec
 from jinja2 import Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from assistant.core.budget import reply_room
+from assistant.core.budget import reply_room, tokens
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import from_model
-from assistant.core.model import Piece, Reply, Request, Schema
+from assistant.core.model import Piece, Reply, Request, Schema, Usage
 from assistant.models.embedded.catalogue import read_manifest
 from assistant.models.embedded.engine import Finished, Job, Slot, engine_for
 from assistant.models.endpoint import Endpoint
+from assistant.phrases import say
 
 _MARK = "\ue000"
 _CHAT_TEMPERATURE = 0.2
 _LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
+_LOOP_CHARACTERS = 48
+_FEW_KINDS = 4  # Of characters, as in a rule or a table's padding.
+_MOST_REPEATS = 4
 _SLOTS = {"chat": Slot.CHAT, "routing": Slot.ROUTING}
-# Left alone, a small model may repeat a passage until its budget is gone.
-_AGAINST_REPEATS = {"dry_multiplier": 0.5, "dry_allowed_length": 12, "dry_sequence_breakers": ["|"]}
 # SmolLM3's template would otherwise open with the date, and no saved state would outlast the day.
 _OWN_SYSTEM_PROMPT = "/system_override"
 
@@ -38,13 +41,18 @@ class EmbeddedModel:
         self._engine = engine_for(folder / self._manifest.gguf, self.profile.window, folder / "states")
 
     def respond(self, request: Request, cancel: Cancellation) -> Iterator[Piece]:
-        said = ""
-        for piece in self._engine.generate(self._job(request), cancel):
-            if isinstance(piece, Finished):
-                yield Reply(from_model(said), piece.usage, piece.truncated)
-            else:
-                said += piece if isinstance(piece, str) else ""
+        said, job = "", self._job(request)
+        with closing(self._engine.generate(job, cancel)) as pieces:
+            for piece in pieces:
+                if isinstance(piece, Finished):
+                    yield Reply(from_model(said), piece.usage, piece.truncated)
+                    continue
                 yield piece
+                said += piece if isinstance(piece, str) else ""
+                if "grammar" not in job.options and is_looping(said):
+                    usage = Usage(tokens(job.prompt), tokens(said))
+                    yield Reply(from_model(said), usage, notices=(say("embedded.looping"),))
+                    return
 
     def _job(self, request: Request) -> Job:
         turns = [("system", request.system), *((each.role, each.for_model()) for each in request.messages)]
@@ -54,8 +62,6 @@ class EmbeddedModel:
         options: dict[str, Any] = {"temperature": temperature, "top_k": 40, "top_p": 0.9}
         if grammar := _json_grammar(request.schema) if request.schema else request.grammar:
             options["grammar"] = f"%llguidance {{}}\n{grammar}"
-        else:
-            options |= _AGAINST_REPEATS
         limit = request.max_tokens or self._endpoint.max_output_tokens or reply_room(self.profile.window)
         slot = _SLOTS.get(request.purpose, Slot.OTHER)
         return Job(self._render(turns), slot, limit, lesson.partition(_MARK)[0], options)
@@ -76,6 +82,15 @@ class EmbeddedModel:
             eos_token=manifest.end_token,
             strftime_now=strftime,
         )
+
+
+def is_looping(text: str) -> bool:
+    """Left alone, a small model may repeat itself until its budget is gone. A penalty would also spoil its copying."""
+    tail = text[-_LOOP_CHARACTERS:]
+    if len(set(tail)) > _FEW_KINDS and len(tail) == _LOOP_CHARACTERS and text.count(tail) >= _MOST_REPEATS:
+        return True
+    lines = [line for line in (each.lstrip("0123456789.-* ") for each in text.split("\n")[:-1]) if len(line) > 1]
+    return len(lines) - len(set(lines)) > max(_MOST_REPEATS, len(lines) // 3)
 
 
 @cache

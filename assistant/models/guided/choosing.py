@@ -66,8 +66,9 @@ def routing_request(talk: Talk, grammar: str = "") -> Request:
 def _lesson() -> tuple[str, list[str]]:
     """The same whatever is on offer, so that its saved state always fits. The grammar keeps the rest out."""
     tools = [f"{name}({', '.join(route.parameters)}): {route.use}" for name, route in routes().items() if route.use]
-    # Mixed, so that the model does not favour whichever tool came last.
-    mixed = chain(*zip_longest(*(route.examples for route in routes().values()), fillvalue=()))
+    # Mixed, so that the model does not favour whichever tool came last, and ending in talk that leads nowhere.
+    examples = [routes()[name].examples for name in sorted(routes(), key=lambda name: name != REPLY)]
+    mixed = chain(*zip_longest(*examples, fillvalue=()))
     return prompt("guided.route", tools="\n".join(tools)), list(chain(*reversed(list(mixed))))
 
 
@@ -123,7 +124,7 @@ def _stated(arguments: dict[str, Any], spec: ToolSpec, talk: Talk) -> dict[str, 
     evidence = " ".join(words(f"{' '.join(texts)} {with_digits(talk.now.text)}"))
 
     def is_stated(name: str, value: object) -> bool:
-        if not (isinstance(value, str) and name in spec.stated):
+        if not (isinstance(value, str) and name in (*spec.stated, *route_of(spec.name).copied)):
             return value != ""
         found = [word[:4] in evidence for word in words(value)]
         return 2 * sum(found) > len(found) or (value != "" and value in talk.now.text)
@@ -140,7 +141,9 @@ def _completed(call: ToolCall, spec: ToolSpec, talk: Talk, asker: Asker) -> Aski
     known = {*arguments, route.written and route.written.parameter}
     missing = tuple(name for name in spec.parameters.get("required", ()) if name not in known)
     if route.written and not missing:
-        turns = [_material(talk, route.attached)]
+        turns = [
+            _material(talk, route.attached, _MESSAGE_TOKENS if route.written.examples else asker.profile.window // 4)
+        ]
         for tried, result in talk.now.calls:
             if tried.name == call.name and result.status == "error":
                 turns += [tried.arguments[route.written.parameter], prompt("guided.retry", problem=result.text)]
@@ -155,21 +158,14 @@ def _writing(writing: Writing, language: Language | None, turns: Sequence[str]) 
     return by_example(writing.instructions, list(chain(*(alike or english))), turns, "writing", writing.grammar)
 
 
-def _material(talk: Talk, kind: str) -> str:
+def _material(talk: Talk, kind: str, room: int) -> str:
     """The request, after all that it may take its figures and names from."""
-    attached = (
-        talk.attached(kind)
-        if kind
-        else next(filter(None, (each.message.attachments for each in (talk.now, *talk.earlier[-1:]))), ())
-    )
-    lines = [each.text for each in attached] + [talk.now.briefing]
+    recent = [each for exchange in (*talk.earlier[-1:], talk.now) for each in exchange.message.attachments]
+    lines = [*(each.text for each in (talk.attached(kind) if kind else recent)), talk.now.briefing]
     for exchange in talk.earlier[-2:]:
-        lines += [
-            f"Earlier: {clip(exchange.text, _MESSAGE_TOKENS)}",
-            f"Answer: {clip(exchange.answer, _MESSAGE_TOKENS)}",
-        ]
+        lines += [f"Earlier: {clip(exchange.text, _MESSAGE_TOKENS)}", f"Answer: {clip(exchange.answer, room)}"]
     lines += [result.text for _, result in talk.now.calls if result.status == "ok"]
-    return "\n".join(filter(None, (*lines, talk.now.text)))
+    return "\n".join([*filter(None, lines), f"Request: {talk.now.text}"]) if any(lines) else talk.now.text
 
 
 def _unfenced(text: str) -> str:

@@ -27,6 +27,8 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
     """When to call it, in a few words."""
     parameters: tuple[str, ...] = ()
     """Those that the model writes in the call."""
+    copied: tuple[str, ...] = ()
+    """Those whose words must come from the conversation, as `Stated` ones' must."""
     whole: tuple[str, ...] = ()
     """Those that get the user's whole message."""
     defaults: dict[str, str] = {}
