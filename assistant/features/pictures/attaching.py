@@ -17,6 +17,7 @@ _PIXELS = 2048 * 1536
 _SENT_SIDE = 2048
 _SENT_BYTES = 500_000
 _PREVIEW_SIDE = 256
+_LINES_OF_A_DOCUMENT = 6
 _MOSTLY_TEXT = 60  # Characters.
 
 
@@ -53,6 +54,8 @@ def _words_for(turn: Turn, name: str, picture: Image.Image, question: str) -> st
         turn.emit(Progress(say("pictures.looking", name=name)))
         text = ocr.text_in(picture)
         parts = [prompt("pictures.text", text=text)] if text else []
+        if text.count("\n") + 1 >= _LINES_OF_A_DOCUMENT:
+            return parts[0]  # A small vision model adds nothing to it, and calls a receipt a menu.
         try:
             parts.insert(0, prompt("pictures.seen", description=_description(turn, name, picture, text, question)))
         except Failure as failure:

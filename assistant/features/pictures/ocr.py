@@ -3,16 +3,18 @@
 from cmath import phase, rect
 from collections.abc import Sequence
 from functools import lru_cache
+from math import sqrt
 from typing import Any
 
 from msgspec import Struct
-from PIL import Image
+from PIL import Image, ImageOps
 
 from assistant.models.host.resident import resident
 from assistant.models.unloading import Unloading
 from assistant.text.pixels import encoded
 
 _LONGEST_SIDE = 6000
+_MOST_PIXELS = 1_800_000  # Each million takes 180 MB while it is read. At this, 9-point type on A4 is still read.
 _LEAST_CONFIDENCE = 0.7
 
 
@@ -30,6 +32,8 @@ class _Placed(Struct, frozen=True):
 
 
 def text_in(picture: Image.Image) -> str:
+    if (scale := sqrt(_MOST_PIXELS / (picture.width * picture.height))) < 1:
+        picture = ImageOps.scale(picture, scale)
     return in_reading_order(read_text(encoded(picture, side=_LONGEST_SIDE)[0]))
 
 

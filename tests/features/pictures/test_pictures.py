@@ -135,6 +135,11 @@ def test_each_label_stays_with_its_amount(make_turn, events, offline, tilt):
     attachment = attach_picture(make_turn(), "receipt", saved(receipt(tilt=tilt), "JPEG"))
     assert attachment.text.splitlines()[-len(RECEIPT) :] == [f"{label} {amount}" for label, amount in RECEIPT]
     assert not attachment.image
+    assert not any(isinstance(event, Notice) for event in events)
+
+
+def test_with_no_vision_model_a_few_words_are_still_read(make_turn, events, offline):
+    assert attach_picture(make_turn(), "sign", saved(receipt(rows=[]))).text.endswith("HARBOUR CAFE")
     assert any(isinstance(event, Notice) and "The hub is down" in event.text for event in events)
 
 
