@@ -161,9 +161,11 @@ class Coordinator:
                 turn.cancel.cancel()
                 raise
 
-    def offered(self, turn: Turn) -> list[Tool]:
-        withheld = {name for hooks in every_hook() for name in hooks.withheld(turn)}
-        return [tool for tool in turn.tools if tool.spec.name not in withheld]
+    def offered(self, turn: Turn) -> Sequence[Tool]:
+        tools: Sequence[Tool] = turn.tools
+        for hooks in every_hook():
+            tools = hooks.offered(turn, tools)
+        return tools
 
     def request(self, turn: Turn, gathered: Sequence[Context] = (), *, leaving_out: int = 0) -> Request:
         """What the model would be sent now, but for the last `leaving_out` messages."""

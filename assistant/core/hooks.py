@@ -1,6 +1,6 @@
 """The one interface through which a feature takes part in a turn."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from msgspec import Struct
@@ -39,9 +39,9 @@ class Hooks:
         """Tools that are known only at run time."""
         return ()
 
-    def withheld(self, turn: Turn) -> Collection[str]:
-        """The names of its tools that are of no use in this turn, and are not to be offered."""
-        return ()
+    def offered(self, turn: Turn, tools: Sequence[Tool]) -> Sequence[Tool]:
+        """The tools as the model is to be told of them in this turn. A feature may drop or redescribe its own."""
+        return tools
 
     def settings(self, settings: Settings) -> Settings:
         """The settings as a turn is to see them."""

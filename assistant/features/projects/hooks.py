@@ -1,16 +1,18 @@
-"""Instructions and the names of skills join the system prompt. They are words for the model, and approve nothing."""
+"""Instructions join the system prompt, and skills are listed with their tool. These are words, and approve nothing."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
+from copy import copy
 from functools import partial
-from pathlib import Path
 
 from assistant.core.budget import clip, tokens
 from assistant.core.events import Notice
 from assistant.core.hooks import Hooks
 from assistant.core.messages import Attachment, Message
-from assistant.core.turn import Turn
+from assistant.core.model import ToolSpec
+from assistant.core.turn import Tool, Turn
 from assistant.errors import BadArguments
 from assistant.features.projects.project import Project, decide, decisions, in_force, load_skills, text_of
+from assistant.features.projects.tools import skill
 from assistant.phrases import say
 from assistant.prompts import prompt
 
@@ -34,17 +36,23 @@ class _Projects(Hooks):
                     self._warn(turn, say("projects.leads_outside", path=file))
         return message
 
-    def withheld(self, turn: Turn) -> Collection[str]:
-        return () if in_force(turn)[1] else ("skill",)
+    def offered(self, turn: Turn, tools: Sequence[Tool]) -> Sequence[Tool]:
+        """The list is in the tool's description, since that is all that a small model sees while it chooses."""
+        others = [tool for tool in tools if tool is not skill]
+        if len(others) == len(tools) or not (skills := load_skills(in_force(turn)[1], partial(self._warn, turn))):
+            return others
+        longest = min(turn.model.profile.room * 2 // len(skills), _LONGEST_DESCRIPTION)
+        lines = "\n".join(f"- {name}: {each.description[:longest]}" for name, each in skills.items())
+        properties = skill.spec.parameters["properties"] | {"name": {"type": "string", "enum": list(skills)}}
+        listing = copy(skill)
+        listing.spec = ToolSpec(
+            "skill", prompt("projects.skills", skills=lines), skill.spec.parameters | {"properties": properties}
+        )
+        return [*others, listing]
 
     def instructions(self, turn: Turn) -> str:
-        instructions, skills = in_force(turn)
-        parts = [*self._written(turn, instructions), self._listed(turn, skills) if turn.tool("skill") else ""]
-        return "\n\n".join(filter(None, parts))
-
-    def _written(self, turn: Turn, files: list[Path]) -> Iterator[str]:
         texts = {}
-        for file in files:
+        for file in in_force(turn)[0]:
             try:
                 texts[file] = text_of(file)
             except BadArguments as problem:
@@ -56,15 +64,9 @@ class _Projects(Hooks):
                 self._warn(turn, say("projects.cut", path=file, tokens=share))
             texts[file] = clip(texts[file], share)
             room -= tokens(texts[file])
-        return (prompt("projects.instructions", path=file, text=text) for file, text in texts.items() if text)
-
-    def _listed(self, turn: Turn, files: list[Path]) -> str:
-        if not files:
-            return ""
-        skills = load_skills(files, partial(self._warn, turn)).values()
-        longest = min(turn.model.profile.room * 2 // len(files), _LONGEST_DESCRIPTION)
-        lines = "\n".join(f"- {each.name}: {each.description[:longest]}" for each in skills)
-        return lines and prompt("projects.skills", skills=lines)
+        return "\n\n".join(
+            prompt("projects.instructions", path=file, text=texts[file]) for file in texts if texts[file]
+        )
 
     def _warn(self, turn: Turn, problem: str) -> None:
         if self._is_new(turn, problem):

@@ -33,12 +33,13 @@ def repository(home, monkeypatch):
 
 @pytest.fixture
 def send(chat_server, events):
-    """Takes a turn, and gives the system prompt, the tools' names and the answer."""
+    """Takes a turn, and gives the system prompt with the list of skills, the tools and the answer."""
 
     def send(user=None, coordinator=None, **options):
         answer = (coordinator or Coordinator(Options(**options), user or Nobody(), events.append)).answer("Hello")
         body = next(each for each in reversed(chat_server.bodies) if "tools" in each)
-        return body["messages"][0]["content"], [each["function"]["name"] for each in body["tools"]], answer
+        tools = {each["function"]["name"]: each["function"]["description"] for each in body["tools"]}
+        return f"{body['messages'][0]['content']}\n{tools.get('skill', '')}", tools, answer
 
     return send
 

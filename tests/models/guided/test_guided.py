@@ -146,7 +146,7 @@ def test_nothing_of_the_users_is_in_what_is_kept_on_disk(chat):
 
 def test_every_example_calls_a_real_tool_with_real_parameters():
     specs = {each.spec.name: each.spec for each in load_tools("", ignore)}
-    assert routes().keys() ^ specs.keys() == {REPLY, CANNOT, FOLLOW_UP}
+    assert routes().keys() ^ specs.keys() == {REPLY, CANNOT, FOLLOW_UP, "skill"}  # It describes itself.
     for name in routes().keys() & specs.keys():
         route = routes()[name]
         filled = {*route.parameters, *route.whole, *([route.written.parameter] if route.written else [])}
