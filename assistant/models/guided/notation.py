@@ -55,8 +55,17 @@ def signature(spec: ToolSpec) -> str:
 
 
 def grammar(specs: Sequence[ToolSpec], *, may_reply: bool) -> str:
+    return _with_calls(f'call ("\\n" call){{0,{_MOST_CALLS - 1}}} "\\n{MORE}"?' + f' | "{REPLY}()"' * may_reply, specs)
+
+
+def counted_grammar(specs: Sequence[ToolSpec]) -> str:
+    """Saying first what is wanted, and how many calls that takes, keeps out needless and ill-fitting ones."""
+    counts = [f'"{count}"' + ' "\\n" call' * count for count in range(_MOST_CALLS + 1)]
+    return _with_calls(f"/Wanted: [^\\n:]{{1,120}}\\. Calls: / {_either(counts)}", specs)
+
+
+def _with_calls(start: str, specs: Sequence[ToolSpec]) -> str:
     calls = [f'"{_identifier(spec.name)}(" {_members(spec.parameters, spec.parameters, 0)} ")"' for spec in specs]
-    start = f'call ("\\n" call){{0,{_MOST_CALLS - 1}}} "\\n{MORE}"?' + f' | "{REPLY}()"' * may_reply
     return f"start: {start}\ncall: {' | '.join(calls)}{_TERMINALS}"
 
 

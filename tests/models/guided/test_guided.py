@@ -9,7 +9,7 @@ from assistant.config.file import save_settings
 from assistant.conversation.toolbox import load_tools
 from assistant.core.events import ignore
 from assistant.core.loop import run_loop
-from assistant.core.messages import Attachment, ToolCall, from_model, from_user
+from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_user
 from assistant.core.model import Example, Request
 from assistant.core.tool import tool
 from assistant.features.reminders import store as reminders
@@ -127,6 +127,18 @@ def test_a_tool_that_it_was_never_taught_is_called_by_its_description(chat):
     assert answer == "Six."
     assert "Count the letters in a word." in requests[0].messages[-1].text
     assert "6" in requests[-1].messages[-1].text
+
+
+@pytest.mark.parametrize(("rate", "called"), [(0.045, True), (7, False)])
+def test_such_a_tool_is_not_called_with_a_figure_that_nobody_gave(chat, rate, called):
+    @tool
+    def interest(amount: float, rate: float) -> Result:
+        """A year's interest."""
+        return Result(f"{amount * rate:g}", final=True)
+
+    written = [f"interest(amount=2000, rate={rate})", *([] if called else ["At what rate?"])]
+    answer, _ = chat("interest on two thousand at 4.5%", *written, tools=[interest])
+    assert (answer == "90") == called
 
 
 def test_a_long_chat_keeps_within_the_window_and_mostly_only_adds_to_what_was_read(chat):

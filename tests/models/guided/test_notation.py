@@ -51,3 +51,9 @@ def test_anything_else_from_a_server_is_no_call(text):
 def test_what_is_written_apart_is_taught_within_its_grammar():
     for writing in (route.written for route in routes().values() if route.written and route.written.grammar):
         assert [answer for _, answer in writing.examples if not allows(writing.grammar, answer)] == []
+
+
+@pytest.mark.parametrize(("count", "calls"), [(0, 0), (2, 2), (1, 2), (1, 0)])
+def test_as_many_calls_are_written_as_were_said(count, calls):
+    text = f"Wanted: a seat. Calls: {count}" + '\n_12_trains__book(_from="Ely")' * calls
+    assert allows(notation.counted_grammar([BOOK]), text) == (count == calls)
