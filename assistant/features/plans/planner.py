@@ -131,7 +131,7 @@ _GOALS = (
     ("Goal: claim for the bag lost on my Rome holiday", Goal("compensation", "", "other", "", False, "not needed")),
     ("Goal: 下周六办生日聚会\nConstraints: 预算800元", Goal("一场生日聚会", "", "other", "下周六", True, "given")),
     ("Goal: sort the scans in this folder by year", Goal("sorted scans", "", "files", "", False, "not needed")),
-    ("Goal: sit my driving test six weeks from now", Goal("a pass", "", "other", "in 6 weeks", True, "missing")),
+    ("Goal: sit my driving test in six weeks", Goal("a pass", "", "other", "in six weeks", True, "missing")),
 )
 
 
@@ -141,7 +141,7 @@ def _make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin
     plan.constraints = [one_line(each) for each in constraints if each.strip()]
     turn.emit(Progress(say("plans.planning")))
     try:
-        read = structured(turn, Goal, prompt("plans.goal"), drafts.stated(plan), purpose="plan", examples=_GOALS)
+        read = _read(turn, drafts.stated(plan))
         is_trip = read.kind == "itinerary" and bool(read.going_to)  # With nowhere to go, choosing is part of the work.
         memories = _recall(turn, plan, trip=is_trip)
         if is_trip:
@@ -161,6 +161,16 @@ def one_line(text: str) -> str:
     if len(text) > _LONGEST_REQUEST:
         raise Misuse(say("plans.too_long", most=_LONGEST_REQUEST))
     return " ".join(text.split())
+
+
+def _read(turn: Turn, stated: str) -> Goal:
+    copied = trips.copying(stated)
+
+    def check(goal: Goal) -> None:
+        if goal.kind != "itinerary":  # A trip's dates are read with its other facts.
+            copied(goal.deadline)
+
+    return structured(turn, Goal, prompt("plans.goal"), stated, purpose="plan", examples=_GOALS, check=check)
 
 
 def _recall(turn: Turn, plan: Plan, *, trip: bool) -> list[Record]:
@@ -186,10 +196,11 @@ def _plan_trip(turn: Turn, plan: Plan) -> None:
 
 def _plan_work(turn: Turn, plan: Plan, goal: Goal) -> None:
     """What is missing is asked for first, so that the answers shape the steps."""
-    plan.event, plan.deadline = goal.event, revision.deadline_from(turn, goal.deadline)
+    plan.event, plan.deadline = goal.event, revision.deadline_from(turn, goal.deadline, drafts.stated(plan))
     assumed = []
     if goal.kind != "files" and not plan.deadline:
-        plan.deadline = revision.deadline_from(turn, _ask(turn, plan, "deadline"))
+        answer = _ask(turn, plan, "deadline")
+        plan.deadline = revision.deadline_from(turn, answer, answer)
     if goal.budget == "missing" and not _ask(turn, plan, "budget"):
         assumed.append(say("plans.no_budget"))
     folder = _folder(turn) if goal.kind == "files" else ""

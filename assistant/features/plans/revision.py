@@ -65,7 +65,7 @@ def adapt(turn: Turn, plan: Plan, change: str) -> None:
     else:
         revision = _revise(turn, plan, prompt("plans.adapt", change=change))
         moved = plan.deadline and plan.deadline + timedelta(revision.days_later)
-        if (deadline := deadline_from(turn, revision.new_deadline) or moved) != plan.deadline:
+        if (deadline := deadline_from(turn, revision.new_deadline, change) or moved) != plan.deadline:
             plan.changes.append(say("plans.stated_deadline", answer=f"{plan.deadline or '-'} → {deadline}"))
             plan.deadline = deadline
         plan.assumptions = [line for line in plan.assumptions if line != say("plans.no_budget")]
@@ -107,8 +107,8 @@ def recheck(plan: Plan) -> None:
                 step.status = "pending"
 
 
-def deadline_from(turn: Turn, phrase: str) -> date | None:
-    when = trips.dates_in(turn, phrase)
+def deadline_from(turn: Turn, phrase: str, source: str) -> date | None:
+    when = trips.dates_in(turn, phrase, source)
     return when.last_day if when else None
 
 

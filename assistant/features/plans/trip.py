@@ -1,6 +1,6 @@
 """A trip's facts, which the model reads and code works out, and the first draft of its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import count
@@ -21,6 +21,7 @@ from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.text.dates.reading import When, read_when
 from assistant.text.dates.written_out import spell_day
+from assistant.text.numerals import with_digits
 
 _USUAL_DAYS, _USUAL_DAYS_A_STOP = 5, 3
 _USUAL_NOTICE = timedelta(weeks=6)
@@ -49,6 +50,8 @@ class Facts(Struct):
     unit: Literal["days", "nights", "weeks"] = "days"
     origin: _Words = ""
     travellers: _Count = 0
+    money: _Words = ""
+    """The budget as it was written."""
     budget: Annotated[float, Meta(ge=0, le=1e12)] = 0
     currency: _Words = ""
     per: Literal["trip", "day", "person"] = "trip"
@@ -67,29 +70,31 @@ _FACTS = (
     (
         "Goal: 2 days in Porto and 1 in Braga from 8 June with my wife, €400 each\n"
         "About the user: I live in Leeds; I love gardens; I am coeliac",
-        Facts([Visit("Porto", 2), Visit("Braga", 1)], "8 June", 3, "days", "Leeds", 2, 400, "€", "person",
+        Facts([Visit("Porto", 2), Visit("Braga", 1)], "8 June", 3, "days", "Leeds", 2, "€400", 400, "€", "person",
               ["loves gardens"], ["coeliac"]),
     ),
     (
         "Goal: 十月去西安住三晚\nConstraints: 预算4000元",
-        Facts([Visit("西安")], "十月", 3, "nights", budget=4000, currency="元"),
+        Facts([Visit("西安")], "十月", 3, "nights", money="4000元", budget=4000, currency="元"),
     ),
 )  # fmt: skip
 _CHANGES = (
     ("Stops: Porto\nChange: a week sooner, and we can spend 200 more", Change(days_later=-7, budget_more=200)),
     (
         "Stops: Porto, Braga\nChange: swap Braga for Faro; the budget is now $900",
-        Change([Visit("Porto"), Visit("Faro")], budget=900, currency="$"),
+        Change([Visit("Porto"), Visit("Faro")], money="$900", budget=900, currency="$"),
     ),
 )
 
 
 def read(turn: Turn, stated: str) -> tuple[Trip, list[str]]:
     """The trip, with usual values for what was not said, and the needs that no value covers."""
+    copied = copying(stated)
 
     def check(facts: Facts) -> None:
         if not facts.stops:
             raise ValueError(say("plans.trip_no_stop"))
+        copied(facts.when)
 
     facts = structured(turn, Facts, prompt("plans.trip_facts"), stated, purpose="plan", examples=_FACTS, check=check)
     start, assumed = _saturday_from(turn.now().date() + _USUAL_NOTICE), ("start", "days", "travellers")
@@ -100,23 +105,41 @@ def read(turn: Turn, stated: str) -> tuple[Trip, list[str]]:
 def changed(turn: Turn, trip: Trip, text: str) -> tuple[Trip, list[str]]:
     """The trip after the user's change, and the new needs that no value covers."""
     asked = f"Stops: {', '.join(stop.place for stop in trip.stops)}\nChange: {text}"
-    change = structured(turn, Change, prompt("plans.trip_change"), asked, purpose="plan", examples=_CHANGES)
+    instructions, copied = prompt("plans.trip_change"), copying(text)
+    change = structured(
+        turn, Change, instructions, asked, purpose="plan", examples=_CHANGES, check=lambda read: copied(read.when)
+    )
     return _updated(turn, trip, change, asked), change.needs
 
 
-def dates_in(turn: Turn, phrase: str) -> When | None:
-    """The day or period that the model copied. The user is told of one that is past or cannot be read."""
+def copying(source: str) -> Callable[[str], None]:
+    """A check that a date is in the user's words, since a small model gets it wrong in translating it.
+
+    It asks for one more try only: a plan can do without the date.
+    """
+    refused: list[str] = []
+
+    def check(phrase: str) -> None:
+        if not refused and not _is_in(phrase, source):
+            refused.append(phrase)
+            raise ValueError(say("plans.not_copied", phrase=phrase))
+
+    return check
+
+
+def dates_in(turn: Turn, phrase: str, source: str) -> When | None:
+    """The day or period that the model copied. The user is told of one that is past, unreadable or not theirs."""
     if not phrase.strip():
         return None
     with suppress(BadArguments):
-        if (when := read_when(phrase, turn.now())).last_day >= turn.now().date():
+        if _is_in(phrase, source) and (when := read_when(phrase, turn.now())).last_day >= turn.now().date():
             return when
     turn.emit(Notice(say("plans.unread_date", phrase=phrase), warning=True))
     return None
 
 
 def _updated(turn: Turn, trip: Trip, said: Change, source: str) -> Trip:
-    when, today = dates_in(turn, said.when), turn.now().date()
+    when, today = dates_in(turn, said.when, source), turn.now().date()
     exact = when if when and when.last_day - when.day < _A_WHOLE_MONTH else None
     start = max(when.day, today) if when else trip.start + timedelta(said.days_later)
     if start < today and start != trip.start:
@@ -176,7 +199,12 @@ def _shared(visits: Sequence[Visit], total: int, earlier: Sequence[Stop]) -> tup
 
 def _budget(turn: Turn, trip: Trip, said: Change, times: int) -> tuple[int, str]:
     usual = trip.currency or own_currency(turn.settings)
-    currency = currency_code(said.currency, own=usual) if said.currency and (said.budget or said.budget_more) else usual
+    currency = usual
+    if said.currency and (said.budget or said.budget_more):
+        currency = currency_code(said.currency, own=usual)
+    elif said.budget and (sign := with_digits(said.money).strip("0123456789., ")):
+        with suppress(BadArguments):
+            currency = currency_code(sign, own=usual)
     if said.budget_more:
         if not trip.budget or currency != usual or trip.budget + said.budget_more * times <= 0:
             raise BadArguments(say("plans.trip_impossible"))
@@ -184,8 +212,8 @@ def _budget(turn: Turn, trip: Trip, said: Change, times: int) -> tuple[int, str]
     return (round(said.budget * times), currency) if said.budget else (trip.budget, trip.currency)
 
 
-def _is_in(place: str, source: str) -> bool:
-    return place.partition(",")[0].strip().casefold() in source.casefold()
+def _is_in(words: str, source: str) -> bool:
+    return words.partition(",")[0].strip().casefold() in source.casefold()
 
 
 def _saturday_from(day: date) -> date:

@@ -34,7 +34,7 @@ UNSOUND = {
 
 
 def sound():
-    return ScriptedModel(goal(deadline="in 6 weeks"), SOUND, {})
+    return ScriptedModel(goal("files"), SOUND, {})
 
 
 @pytest.mark.parametrize("problem", UNSOUND)

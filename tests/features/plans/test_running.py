@@ -235,7 +235,7 @@ def test_a_finished_step_cannot_be_rewritten(resume, calls):
 @pytest.mark.parametrize(("moved", "day"), [({"days_later": -7}, 23), ({"new_deadline": "3 June 2099"}, 3), ({}, 30)])
 def test_a_deadline_moves_only_if_the_model_reads_that_it_does(resume, moved, day):
     plan = stored(step(1, manual=True), deadline=date(2099, 6, 30))
-    assert resume(plan, moved, change="the van comes on 9 May").steps[0].due == date(2099, 6, day)
+    assert resume(plan, moved, change="the van comes on 9 May, or 3 June 2099").steps[0].due == date(2099, 6, day)
 
 
 def test_a_plan_runs_in_one_place_at_a_time(resume):

@@ -224,12 +224,19 @@ def in_2030(monkeypatch):
         (reading(("Rome", 4), "Pisa", length=1, unit="weeks"), {"stops": (Stop("Rome", 4), Stop("Pisa", 3))}),
         (reading("Rome", budget=100, currency="£", per="day"), {"budget": 500, "currency": "GBP"}),
         (reading("Rome", budget=100, per="person", travellers=3), {"budget": 300}),
+        (reading("Rome", money="五千元", budget=5000), {"budget": 5000, "currency": "CNY"}),
+        (reading("Rome", when="5 June"), {"start": date(2030, 2, 16)}),
         (reading("Milan", origin="Paris"), {"origin": "", "assumed": ("start", "days", "travellers", "stops")}),
     ],
 )
 def test_code_works_out_and_checks_what_the_model_read(turn_with, in_2030, said, values):
-    found, _ = trips.read(turn_with(said), "Rome and Pisa")
+    found, _ = trips.read(turn_with(said), "Rome and Pisa, 10-15 April or May")
     assert {name: getattr(found, name) for name in values} == values
+
+
+def test_a_translated_date_goes_back_to_be_copied(make_turn, in_2030):
+    model = ScriptedModel(reading("成都", when="5 May"), reading("成都", when="五月一号"))
+    assert trips.read(make_turn(model), "五月一号去成都")[0].start == date(2030, 5, 1)
 
 
 TWO_TOWNS = Trip(stops=(Stop("Rome", 3), Stop("Pisa", 2)), start=date(2030, 5, 1), budget=900, currency="EUR")
