@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from assistant.errors import Failure
     from assistant.scripting import Response, ask
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Failure", "Response", "Result", "Stated", "Turn", "ask", "tool"]
 
 _MODULES = {"Failure": "errors", "Response": "scripting", "ask": "scripting"}

@@ -22,7 +22,7 @@ _MOST_LISTED = 40
 @tool(changes=True)
 def add_reminder(
     turn: Turn,
-    text: Annotated[str, "what to do, without the time"],
+    text: Annotated[str, "what to remind you of"],
     when: Annotated[str, Stated("the time or repeat, in the user's words")] = "",
     event: Annotated[str, 'an event to count from, with a `when` like "two days before"'] = "",
 ) -> Result:

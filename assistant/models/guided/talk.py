@@ -16,7 +16,7 @@ T = TypeVar("T")
 Asking = Generator[Reading, None, T]
 """Work that may wait for the model. It reports long reads as it goes, and returns a `T`."""
 
-_MOST_TOKENS = 700
+_MOST_CALL_TOKENS = 400
 
 
 class Exchange:
@@ -98,4 +98,5 @@ class Asker:
 def by_example(system: str, examples: Sequence[str], turns: Sequence[str], purpose: str, grammar: str = "") -> Request:
     """Both `examples` and `turns` alternate between the user and the model."""
     messages = [from_model(text) if at % 2 else from_user(text) for at, text in enumerate((*examples, *turns))]
-    return Request(system, messages, grammar=grammar, max_tokens=_MOST_TOKENS, purpose=purpose, taught=len(examples))
+    limit = _MOST_CALL_TOKENS if grammar else None
+    return Request(system, messages, grammar=grammar, max_tokens=limit, purpose=purpose, taught=len(examples))
