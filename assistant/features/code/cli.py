@@ -1,6 +1,7 @@
 """`assistant shell`."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,8 @@ from assistant.terminal.output import print_text
 from assistant.terminal.safety import revealed
 
 app = typer.Typer()
+
+_PARSE_WITHOUT_RUNNING = ("sh", "bash", "dash", "zsh")
 
 
 class Proposal(Struct):
@@ -57,7 +60,7 @@ def shell(words: Annotated[list[str], typer.Argument(metavar="TASK")], model: Mo
             setting,
             purpose="code",
             examples=_EXAMPLES,
-            check=_check,
+            check=lambda proposal: _check(proposal, program),
             max_tokens=200,
         ).command.strip()
         turn.emit(Progress(""))
@@ -69,10 +72,14 @@ def shell(words: Annotated[list[str], typer.Argument(metavar="TASK")], model: Mo
     return None
 
 
-def _check(proposal: Proposal) -> None:
-    """What the user reads must be all that runs."""
+def _check(proposal: Proposal, program: str | None) -> None:
+    """What the user reads must be all that runs, and their shell must be able to parse it."""
     if not (command := proposal.command.strip()) or not command.isprintable():
         raise ValueError("the command must be one line of visible characters")
+    if program and Path(program).name in _PARSE_WITHOUT_RUNNING and shutil.which(program):
+        parsed = subprocess.run([program, "-n", "-c", command], capture_output=True, text=True, errors="replace")
+        if parsed.returncode:
+            raise ValueError(parsed.stderr.strip()[:300])
 
 
 def _chosen(turn: Turn, command: str, setting: str) -> str:

@@ -123,6 +123,13 @@ def test_shell_prints_the_bare_command_for_a_pipe(assistant, chat_server):
     assert "fish. Task: make a file" in str(chat_server.bodies[-1])
 
 
+def test_shell_gives_a_command_that_does_not_parse_a_second_try(assistant, chat_server):
+    chat_server.structured = None
+    chat_server.replies += [{"command": 'touch made; echo "open'}, {"command": "touch made"}]
+    done = assistant("shell", "x", env=os.environ | {"SHELL": "/bin/sh"})
+    assert (done.stdout, Path("made").exists()) == ("touch made\n", False)
+
+
 @pytest.mark.parametrize(
     ("answers", "made", "status"),
     [(["run"], ["made"], 3), (["explain", "cancel"], [], 0), ([""], [], 0), (["edit", "run"], ["other"], 3)],
