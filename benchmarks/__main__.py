@@ -4,8 +4,19 @@ import argparse
 import subprocess
 import sys
 
-WITHOUT_DATA = ("questions", "rendering", "scale", "sizes", "embedded", "plans", "sandbox")
-WITH_DATA = ("everyday", "routing", "calling", "shortlist", "documents", "recall", "dates", "learning", "media")
+WITHOUT_DATA = (
+    "questions",
+    "rendering",
+    "scale",
+    "sizes",
+    "embedded",
+    "plans",
+    "sandbox",
+    "tables",
+    "calendars",
+    "learning",
+)
+WITH_DATA = ("everyday", "routing", "calling", "shortlist", "documents", "recall", "dates", "media")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="The folder of public test data. Without it, the accuracy rows are left out.")

@@ -84,9 +84,10 @@ def test_a_network_error_records_no_fallback(first_run):
     assert first_run() == catalogue.DEFAULT
 
 
-def test_whoever_has_smollm2_keeps_it_and_is_told_once_how_to_move(first_run, events):
+def test_whoever_has_smollm2_keeps_it_and_is_told_once_how_to_move(first_run, events, monkeypatch, tmp_path):
     folder = prepared_by_the_first_release(catalogue.SMALLER)
-    assert first_run() == first_run() == catalogue.SMALLER
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file: str(tmp_path / file))
+    assert first_run({catalogue.SMALLER: Passing("offline")}) == first_run() == catalogue.SMALLER
     assert sum("models pull" in getattr(event, "text", "") for event in events) == 1
     assert not list(folder.glob("*.uqff"))
     catalogue.embedded_endpoint(f"local:{catalogue.DEFAULT}", load_settings(), ignore)

@@ -1,22 +1,43 @@
-"""An amount of money in another currency, as a sentence."""
+"""An amount of money in another currency, at Frankfurter's daily reference rate."""
 
+import datetime
 import math
 import re
 from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Annotated
 
 from babel.numbers import get_currency_name, get_currency_precision
+from msgspec import Meta, Struct
 
 from assistant.config.settings import Settings
 from assistant.core.messages import Result
 from assistant.errors import BadArguments
-from assistant.features.currency.frankfurter import CREDIT, exchange_rate
 from assistant.features.currency.names import currency_code, currency_of
 from assistant.phrases import language, say
+from assistant.system.http import Rejected, get_json
 from assistant.text.dates.written_out import spell_day
 from assistant.text.numerals import with_digits
 from assistant.text.places.countries import country_of_zone
 
+CREDIT = "Frankfurter (https://frankfurter.dev)"
 _LARGEST = 1e18
+
+
+class Rate(Struct, frozen=True):
+    date: datetime.date
+    rate: Annotated[float, Meta(gt=0)]
+
+
+def exchange_rate(settings: Settings, source: str, target: str) -> Rate:
+    """How much of `target` one of `source` buys. Both are ISO 4217 codes."""
+    url = f"{settings.services.frankfurter.rstrip('/')}/v2/rate/{source}/{target}"
+    try:
+        rate: Rate = get_json("Frankfurter", url, shape=Rate)
+    except Rejected as error:
+        if error.status in (404, 422):
+            raise BadArguments(say("currency.no_rate", source=source, target=target)) from None
+        raise
+    return rate
 
 
 def exchanged(settings: Settings, source: str, target: str, amount: float) -> tuple[Result, str]:

@@ -15,7 +15,7 @@ from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.calculator.units import Term, convert
-from assistant.features.currency.frankfurter import exchange_rate
+from assistant.features.currency.exchange import exchange_rate
 from assistant.features.decisions.store import Criterion, Score
 from assistant.phrases import say
 from assistant.prompts import prompt

@@ -14,8 +14,7 @@ from assistant.core.structured import structured
 from assistant.core.tool import tool
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.currency.exchange import own_currency
-from assistant.features.currency.frankfurter import Rate, exchange_rate
+from assistant.features.currency.exchange import Rate, exchange_rate, own_currency
 from assistant.features.currency.names import currency_of
 from assistant.features.plans.plan import Stop
 from assistant.features.plans.sights import Guide, describe, itinerary, kilometres, read_guide, stays

@@ -105,6 +105,12 @@ def _prepare(source: str, settings: Settings, emit: Emit, folder: Path) -> None:
 
 
 def _downloaded(repository: str, emit: Emit) -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    # What 0.1.0 prepared is made again from the files that it downloaded, with no connection.
+    kept = prepared_folder(repository).exists() and try_to_load_from_cache(repository, "model.safetensors")
+    if isinstance(kept, str):
+        return Path(kept).parent
     if repository in _ALREADY_QUANTISED:
         with suppress(NotServed):
             return download(_ALREADY_QUANTISED[repository], _FILES[:1], emit)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from datetime import date
 
-from msgspec import structs
+from msgspec import json, structs
 
 from assistant.core.budget import clip, message_tokens, reply_room, tokens
 from assistant.core.messages import Message, from_model, from_user
 from assistant.core.model import Piece, Reply, Request
+from assistant.models.guided.routes import routes
 from assistant.models.guided.talk import Asker, Exchange, Talk, opening
 from assistant.phrases import language_of, say
 from assistant.prompts import prompt
@@ -19,6 +20,8 @@ _DROPPED_AT_ONCE = 4
 def plain_request(request: Request, talk: Talk, asker: Asker) -> Request:
     """The conversation as plain turns, within the window."""
     system = request.system.replace(prompt("system"), prompt("guided.system", today=f"{date.today():%A %d %B %Y}"))
+    if request.schema and request.purpose == "chat":  # The caller's own, of which there are no examples.
+        system += f"\n\n{prompt('schema', schema=json.encode(request.schema).decode())}"
     question = _question(talk.now, asker.profile.room)
     room = asker.profile.window - reply_room(asker.profile.window) - tokens(system) - message_tokens(question)
     earlier = [_as_said(each) for each in talk.earlier]
@@ -41,7 +44,8 @@ def checked_reply(request: Request, asker: Asker) -> Iterator[Piece]:
 
 def _question(exchange: Exchange, room: int) -> Message:
     message = _asked(exchange)
-    results = [result.text for _, result in exchange.calls if result.status == "ok"]
+    done = [(call, result.text) for call, result in exchange.calls if result.status == "ok"]
+    results = [text if call.name in routes() else f"{call} = {text}" for call, text in done]
     found = [clip(text, 2 * room // len(results)) for text in results]
     material = "\n\n".join([*(f"[{each.name}]\n{each.text}" for each in exchange.message.attachments), *found])
     if not material:
