@@ -76,8 +76,21 @@ def _narrowed(spec: ToolSpec, talk: Talk) -> ToolSpec:
     route = route_of(spec.name)
     shown = {*route.parameters} - ({"path"} if len(_attached(spec.name, talk)) == 1 else set())
     properties = {name: schema for name, schema in spec.parameters["properties"].items() if name in shown}
+    for name in _copied(spec) & properties.keys():  # One wrong character turns "tomorrow night" into "every night".
+        properties[name] = properties[name] | {notation.SOURCE: _evidence(talk)}
     required = [name for name in spec.parameters.get("required", ()) if name in properties]
     return structs.replace(spec, parameters=spec.parameters | {"properties": properties, "required": required})
+
+
+def _copied(spec: ToolSpec) -> set[str]:
+    return {*spec.stated, *route_of(spec.name).copied}
+
+
+def _evidence(talk: Talk) -> str:
+    """What the user has said or attached, and what tools have fetched."""
+    exchanges = (*talk.earlier, talk.now)
+    fetched = (result.text for each in exchanges for call, result in each.calls if route_of(call.name).fetches)
+    return " ".join([*(each.message.for_model() for each in exchanges), *fetched])
 
 
 def _attached(tool: str, talk: Talk) -> list[str]:
@@ -118,13 +131,11 @@ def _outcome(result: Result) -> str:
 
 def _stated(arguments: dict[str, Any], spec: ToolSpec, talk: Talk) -> dict[str, Any]:
     """Without empty values, or the places, times and paths that nobody has mentioned."""
-    exchanges = (*talk.earlier, talk.now)
-    texts = [text for each in exchanges for text in (each.message.for_model(), each.answer)]
-    texts += [result.text for each in exchanges for _, result in each.calls]
-    evidence = " ".join(words(f"{' '.join(texts)} {with_digits(talk.now.text)}"))
+    answers = " ".join(each.answer for each in talk.earlier)
+    evidence = " ".join(words(f"{_evidence(talk)} {with_digits(talk.now.text)} {answers}"))
 
     def is_stated(name: str, value: object) -> bool:
-        if not (isinstance(value, str) and name in (*spec.stated, *route_of(spec.name).copied)):
+        if not (isinstance(value, str) and name in _copied(spec)):
             return value != ""
         found = [word[:4] in evidence for word in words(value)]
         return 2 * sum(found) > len(found) or (value != "" and value in talk.now.text)

@@ -13,6 +13,9 @@ from assistant.models.guided.routes import REPLY
 MORE = "..."
 """Ends a list of calls whose results are needed for further calls."""
 
+SOURCE = "x-source"
+"""In a string's schema: the text that it is copied from. Beyond ASCII, it can have only that text's characters."""
+
 _DEEPEST = 4
 _MOST_CALLS = 8
 _ANY = "(TEXT | NUMBER | BOOLEAN)"
@@ -104,6 +107,9 @@ def _value(schema: Schema, root: Schema, depth: int) -> str:
     if variants := [each for each in variants if each.get("type") != "null"]:
         return _either([_value(each, root, depth + 1) for each in variants])
     match kind:
+        case "string" if SOURCE in schema:
+            others = "".join(sorted(each for each in set(schema[SOURCE]) if not each.isascii() and each.isprintable()))
+            return f'/"[ !#-.0-Z^-~\\/\\[\\]{others}]{{0,200}}"/'
         case "string":
             return "TEXT"
         case "integer" | "number" | "boolean":

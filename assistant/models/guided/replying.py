@@ -23,6 +23,8 @@ def plain_request(request: Request, talk: Talk, asker: Asker) -> Request:
     if request.schema and request.purpose == "chat":  # The caller's own, of which there are no examples.
         system += f"\n\n{prompt('schema', schema=json.encode(request.schema).decode())}"
     question = _question(talk.now, asker.profile.room)
+    if (spoken := language_of(talk.now.text)) and any(language_of(each.text) != spoken for each in talk.earlier):
+        question = structs.replace(question, text=f"{question.text}\n{prompt(f'guided.in_{spoken}')}")
     room = asker.profile.window - reply_room(asker.profile.window) - tokens(system) - message_tokens(question)
     earlier = [_as_said(each) for each in talk.earlier]
     while earlier and sum(message_tokens(each) for pair in earlier for each in pair) > room:
@@ -63,4 +65,5 @@ def _as_said(exchange: Exchange) -> tuple[Message, Message]:
     kept = tuple(each for each in exchange.message.attachments if not each.source)
     asked = structs.replace(_asked(exchange), attachments=kept)
     by_model = exchange.last and exchange.last.origin == "model"
-    return asked, from_model(exchange.answer if by_model else opening(exchange.answer, _TOOL_ANSWER_TOKENS))
+    unlisted = exchange.answer.removeprefix("- ").replace("\n- ", "; ")  # Or it would answer in lists from then on.
+    return asked, from_model(exchange.answer if by_model else opening(unlisted, _TOOL_ANSWER_TOKENS))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from assistant.core.events import ignore
 from assistant.core.model import Example
 from assistant.models.embedder import embed, embedder_ready
-from assistant.models.guided.routes import FOLLOW_UP, REPLY, route_of, routes
+from assistant.models.guided.routes import CANNOT, FOLLOW_UP, REPLY, route_of, routes
 from assistant.models.guided.talk import Talk
 from assistant.models.hub import prepared
 from assistant.text.words import words
@@ -43,21 +43,30 @@ def shortlist(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) 
     recent = [call.name for each in (*talk.earlier[-2:], talk.now) for call, _ in each.calls]
     likely += [other for name in recent for other in (name, *route_of(name).related)]
     likely += [name for name in choices if (kind := route_of(name).attached) and talk.attached(kind)]
-    if talk.earlier or talk.now.calls or not likely:
-        likely.append(REPLY)
+    # A table or calendar that comes with the message is asked through its tool: by eye, the model would guess.
+    if _for_material(talk, choices) != REPLY and not talk.now.calls:
+        likely = [name for name in likely if name != REPLY]
+    elif talk.earlier or talk.now.calls:
+        likely += [REPLY, CANNOT]
     return [name for name in dict.fromkeys(likely) if name in choices]
+
+
+def _for_material(talk: Talk, choices: Sequence[str]) -> str:
+    kinds = {each.kind for each in talk.now.message.attachments if each.kind}
+    return next((name for name in choices if route_of(name).attached in kinds), REPLY)
 
 
 def _scores(talk: Talk, choices: Sequence[str], corrected: Sequence[Example]) -> dict[str, float]:
     """About 1 for the choice that such requests get, and about 0 for the rest."""
     with _fitting:
         classifier = _classifier(embedder_ready())
-    kinds = {each.kind for each in talk.now.message.attachments}
-    about_material = next((name for name in choices if route_of(name).attached in kinds - {""}), REPLY)
+    about_material = _for_material(talk, choices)
     scores = dict.fromkeys(choices, 0.0)
     for label, score in classifier.scores(talk.now.text).items():
         route = route_of(label)
-        if kinds and (score < _SURE or route.fetches or (about_material != REPLY and not route.acts)):
+        if talk.now.message.attachments and (
+            score < _SURE or route.fetches or (about_material != REPLY and not route.acts)
+        ):
             label = about_material  # With material at hand, a question is about it.
         elif label == FOLLOW_UP and talk.earlier:
             continue

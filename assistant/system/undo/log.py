@@ -1,7 +1,5 @@
 """What a running action is about to change. Each note reaches the file first, so a killed action can be undone."""
 
-# ruff: noqa: PTH
-
 import hashlib
 import os
 import stat

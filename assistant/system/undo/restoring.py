@@ -1,7 +1,5 @@
 """Undo and redo. Both only move things: first out of the folder and into the journal, and then the other way."""
 
-# ruff: noqa: PTH
-
 import os
 import stat
 import time

@@ -110,6 +110,21 @@ def test_a_question_on_a_document_is_answered_from_it(chat):
     assert "Signed by Kim." in asked.messages[-1].text
 
 
+def test_a_table_that_comes_with_a_later_message_cannot_be_answered_by_eye(chat):
+    Path("fees.csv").write_text("Name,Fee\nA,1\nB,2\n")
+    chat("tell me a joke", "Ha.")
+    table = Attachment("fees.csv", "Table t", kind="table")
+    answer, [asked] = chat("how much in all?", "SELECT SUM(fee) FROM t", attached=(table,))
+    assert answer.endswith("**3**")
+    assert "Table t" in asked.messages[-1].text
+
+
+def test_a_change_of_language_is_pointed_out(chat):
+    chat("tell me a joke", "Ha.")
+    _, (_, asked) = chat("讲个笑话", "reply()", "哈。")
+    assert asked.messages[-1].text.endswith(prompt("guided.in_zh"))
+
+
 def test_a_correction_puts_its_tool_on_the_shortlist(chat):
     corrected = (Example("tell me a joke", (ToolCall("clock", {}),)),)
     answer, _ = chat("tell me a joke", "clock()", examples=corrected)

@@ -57,3 +57,9 @@ def test_what_is_written_apart_is_taught_within_its_grammar():
 def test_as_many_calls_are_written_as_were_said(count, calls):
     text = f"Wanted: a seat. Calls: {count}" + '\n_12_trains__book(_from="Ely")' * calls
     assert allows(notation.counted_grammar([BOOK]), text) == (count == calls)
+
+
+@pytest.mark.parametrize(("when", "allowed"), [("明晚八点", True), ("明晚 8:00", True), ("每晚八点", False)])
+def test_a_copied_value_has_no_character_that_was_not_said(when, allowed):
+    spec = ToolSpec("remind", "", {"properties": {"when": {"type": "string", notation.SOURCE: "明晚八点提醒我"}}})
+    assert allows(notation.grammar([spec], may_reply=False), f'remind(when="{when}")') == allowed
