@@ -22,6 +22,9 @@ _PLEASANTRIES = re.compile(
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _DATE_IN_FIGURES = re.compile(r"\b(?:(?:19|20)\d\d([-/])[01]?\d\1[0-3]?\d|[0-3]?\d/[0-3]?\d/(?:19|20)\d\d)\b")
 _STEP = re.compile(r"\s*([^\W\d]\w*)\s*=(?!\s*\?)\s*(\S.*)")
+# Words that scale a figure are no mere labels.
+_SCALING = r"[折成百千万亿]$|[万亿]|(?:pi|hundred|thousand|dozen|\w+illion|squared|cubed|factorial|percent)$"
+_GIVEN = re.compile(rf"^([^=]+= *)([\d.]+)(?: (?=[a-z]{{2}})|(?=[一-鿿]))(?!{_SCALING})([^\W\d]+)$")
 _STEP_FIGURES = 6
 
 
@@ -52,7 +55,7 @@ def _working(lines: list[str], turn: Turn) -> Result:
     """Later steps get the exact values of earlier ones, and show them rounded."""
     known: dict[str, Number] = {}
     shown, credit = [], ""
-    for line in lines:
+    for line in _without_given_units(lines):
         name, question = step.groups() if (step := _STEP.fullmatch(line)) else (say("calculator.result"), line)
         try:
             worked = _worked_out(_filled(question, known, _exactly), turn)
@@ -69,6 +72,17 @@ def _working(lines: list[str], turn: Turn) -> Result:
         label = name.replace("_", " ").strip()
         shown.append(say("calculator.step", name=label[:1].upper() + label[1:], working=sentence))
     return _final("\n".join(f"- {line}" for line in shown) if len(shown) > 1 else shown[0], credit)
+
+
+def _without_given_units(lines: list[str]) -> list[str]:
+    """A figure that is only named may keep its word, as in "bottles = 24 瓶", if all such words can be dropped."""
+    given = [found for found in map(_GIVEN.fullmatch, lines) if found]
+    if not given:
+        return lines
+    from assistant.features.calculator.units import without_labels
+
+    together = " + ".join(["0", *(f"{found[2]} {found[3]}" for found in given)])
+    return lines if without_labels(together) == together else [_GIVEN.sub(r"\1\2", line) for line in lines]
 
 
 def _filled(question: str, known: dict[str, Number], written: Callable[[Number], str]) -> str:

@@ -207,6 +207,10 @@ _KINDS = [
     ("我的生日是哪天？", Sorted("question")),
     ("My uncle keeps goats", Sorted("personal_fact")),
     ("我有高血压，能喝咖啡吗？", Sorted("fact_then_question")),
+    ("Hi there! It's Lars here, and my wife is coeliac", Sorted("personal_fact")),
+    ("Thanks, good night!", Sorted("chat")),
+    ("I'm a nurse. Always answer without jargon", Sorted("fact_and_rule")),
+    ("My friend Mo must avoid salt. He turns 60 on 9 June", Sorted("personal_fact")),
     ("改得活泼一些", Sorted("task")),
 ]
 _FACTS = [

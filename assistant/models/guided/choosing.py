@@ -77,7 +77,7 @@ def _narrowed(spec: ToolSpec, talk: Talk) -> ToolSpec:
     shown = {*route.parameters} - ({"path"} if len(_attached(spec.name, talk)) == 1 else set())
     properties = {name: schema for name, schema in spec.parameters["properties"].items() if name in shown}
     for name in _copied(spec) & properties.keys():  # One wrong character turns "tomorrow night" into "every night".
-        properties[name] = properties[name] | {notation.SOURCE: _evidence(talk)}
+        properties[name] = properties[name] | {notation.SOURCE: _at_hand(talk)}
     required = [name for name in spec.parameters.get("required", ()) if name in properties]
     return structs.replace(spec, parameters=spec.parameters | {"properties": properties, "required": required})
 
@@ -86,11 +86,12 @@ def _copied(spec: ToolSpec) -> set[str]:
     return {*spec.stated, *route_of(spec.name).copied}
 
 
-def _evidence(talk: Talk) -> str:
-    """What the user has said or attached, and what tools have fetched."""
-    exchanges = (*talk.earlier, talk.now)
-    fetched = (result.text for each in exchanges for call, result in each.calls if route_of(call.name).fetches)
-    return " ".join([*(each.message.for_model() for each in exchanges), *fetched])
+def _at_hand(talk: Talk) -> str:
+    """What a value may be copied from: this message, recent talk, earlier calls, and what tools have fetched."""
+    said = [each.message.for_model() for each in talk.earlier[-2:] if not each.calls]
+    calls = [pair for each in (*talk.earlier, talk.now) for pair in each.calls]
+    fetched = [result.text for call, result in calls if route_of(call.name).fetches]
+    return " ".join([talk.now.message.for_model(), *said, *(_calls([call]) for call, _ in calls), *fetched])
 
 
 def _attached(tool: str, talk: Talk) -> list[str]:
@@ -131,8 +132,8 @@ def _outcome(result: Result) -> str:
 
 def _stated(arguments: dict[str, Any], spec: ToolSpec, talk: Talk) -> dict[str, Any]:
     """Without empty values, or the places, times and paths that nobody has mentioned."""
-    answers = " ".join(each.answer for each in talk.earlier)
-    evidence = " ".join(words(f"{_evidence(talk)} {with_digits(talk.now.text)} {answers}"))
+    earlier = " ".join(f"{each.message.for_model()} {each.answer}" for each in talk.earlier)
+    evidence = " ".join(words(f"{_at_hand(talk)} {with_digits(talk.now.text)} {earlier}"))
 
     def is_stated(name: str, value: object) -> bool:
         if not (isinstance(value, str) and name in _copied(spec)):
@@ -153,7 +154,7 @@ def _completed(call: ToolCall, spec: ToolSpec, talk: Talk, asker: Asker) -> Aski
     missing = tuple(name for name in spec.parameters.get("required", ()) if name not in known)
     if route.written and not missing:
         turns = [
-            _material(talk, route.attached, _MESSAGE_TOKENS if route.written.examples else asker.profile.window // 4)
+            _material(talk, route.attached, _MESSAGE_TOKENS if route.written.grammar else asker.profile.window // 4)
         ]
         for tried, result in talk.now.calls:
             if tried.name == call.name and result.status == "error":

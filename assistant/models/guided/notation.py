@@ -109,7 +109,7 @@ def _value(schema: Schema, root: Schema, depth: int) -> str:
     match kind:
         case "string" if SOURCE in schema:
             others = "".join(sorted(each for each in set(schema[SOURCE]) if not each.isascii() and each.isprintable()))
-            return f'/"[ !#-.0-Z^-~\\/\\[\\]{others}]{{0,200}}"/'
+            return rf'/"([ !#-.0-Z^-~\/\[\]{others}]|\\\\){{0,200}}"/'
         case "string":
             return "TEXT"
         case "integer" | "number" | "boolean":

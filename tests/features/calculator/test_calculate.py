@@ -186,6 +186,8 @@ def test_any_jumble_gets_an_answer_or_a_one_line_reason(answer, pieces):
         ("fall = 2 - 5\nsquare = fall ^ 2", "- Fall: 2 - 5 = -3\n- Square: (-3) ^ 2 = 9"),
         ("km = 1 mile to km\ntwice = km * 2", "- Km: 1 mile = 1.609344 kilometers\n- Twice: 1.609344 × 2 = 3.218688"),
         ("milk = 500 ml / 4 cakes * 6 cakes", "Milk: 500 / 4 × 6 = 750"),
+        ("瓶数 = 24瓶\n价 = 2元\n总价 = 瓶数 * 价", "- 瓶数: 24\n- 价: 2\n- 总价: 24 × 2 = 48"),
+        ("fund = 2 million\nhalf_of_it = fund / 2", "- Fund: 2000000\n- Half of it: 2000000 / 2 = 1000000"),
         ("单价 = 18 / 3\n总价 = 单价 * 5", "- 单价: 18 / 3 = 6\n- 总价: 6 × 5 = 30"),
     ],
 )
@@ -193,7 +195,9 @@ def test_working_names_each_step_and_carries_exact_values(answer, working, shown
     assert answer(working) == shown
 
 
-@pytest.mark.parametrize("working", ["far = 2 km + 300 m", "way = 60 km/h * 30 minutes", "x = y + 1"])
+@pytest.mark.parametrize(
+    "working", ["far = 2 km + 300 m", "way = 60 km/h * 30 minutes", "x = y + 1", "a = 2 km\nb = 30 cm\nc = a + b"]
+)
 def test_working_is_refused_where_dropping_a_word_would_change_the_result(answer, working):
     with pytest.raises(BadArguments):
         answer(working)
