@@ -104,13 +104,16 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--every", type=int, default=1, help="Take every Nth case.")
     parser.add_argument("--start", type=int, default=0)
+    parser.add_argument("--alone", action="store_true", help="Leave out the baseline.")
     options = parser.parse_known_args()[0]
     lines = (options.data / "function_calls.jsonl").read_text().splitlines()
     cases = list(map(json.loads, lines))[options.start :: options.every]
     with scratch_home({"model": EMBEDDED}) as home:
         ours = score(partial(through_ask, home), cases)
-    with peers.llama_server(peers.embedded_weights()) as url:
-        theirs = score(partial(by_the_models_own_prompt, url), cases)
+    theirs = ""
+    if not options.alone:
+        with peers.llama_server(peers.embedded_weights()) as url:
+            theirs = score(partial(by_the_models_own_prompt, url), cases)
     row("Right function and arguments, unseen tools", ours, theirs)
 
 

@@ -178,6 +178,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--cases", type=int, default=20, help="How many of each kind, from the end of the file.")
+    parser.add_argument("--every", type=int, default=1, help="Take every Nth of those.")
     parser.add_argument("--peer-cases", type=int, help="Fewer for the peer, which is slow.")
     parser.add_argument("--kinds", default="", help="With commas between. All by default.")
     options = parser.parse_known_args()[0]
@@ -185,7 +186,8 @@ def main() -> None:
     kinds = {}
     for kind in options.kinds.split(",") if options.kinds else dict.fromkeys(case["kind"] for case in cases):
         alike = [case for case in cases if case["kind"] == kind]
-        kinds[kind] = alike[len(alike) // 2 :][::-1][: options.cases]  # The first half is for development.
+        # The first half is for development.
+        kinds[kind] = alike[len(alike) // 2 :][:: -options.every][: options.cases]
     with scratch_home({"model": EMBEDDED}):
         ours = play_all(Ours(), kinds)
     with peers.llama_server(peers.embedded_weights(), window=8192) as url, tempfile.TemporaryDirectory() as folder:

@@ -167,7 +167,8 @@ def _completed(call: ToolCall, spec: ToolSpec, talk: Talk, asker: Asker) -> Aski
 def _writing(writing: Writing, language: Language | None, turns: Sequence[str]) -> Request:
     alike = [pair for pair in writing.examples if language_of(pair[0]) == language]
     english = [pair for pair in writing.examples if language_of(pair[0]) != "zh"]
-    return by_example(writing.instructions, list(chain(*(alike or english))), turns, "writing", writing.grammar)
+    grammar = (writing.second_grammar if len(turns) > 1 else "") or writing.grammar
+    return by_example(writing.instructions, list(chain(*(alike or english))), turns, "writing", grammar)
 
 
 def _material(talk: Talk, kind: str, room: int) -> str:

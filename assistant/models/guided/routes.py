@@ -20,6 +20,8 @@ class Writing(Struct, frozen=True, forbid_unknown_fields=True):
     instructions: str
     examples: tuple[tuple[str, str], ...] = ()
     grammar: str = ""
+    second_grammar: str = ""
+    """A stricter one for the try after an error."""
 
 
 class Route(Struct, frozen=True, forbid_unknown_fields=True):

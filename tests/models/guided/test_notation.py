@@ -63,3 +63,16 @@ def test_as_many_calls_are_written_as_were_said(count, calls):
 def test_a_copied_value_has_no_character_that_was_not_said(when, allowed):
     spec = ToolSpec("remind", "", {"properties": {"when": {"type": "string", notation.SOURCE: "明晚八点提醒我"}}})
     assert allows(notation.grammar([spec], may_reply=False), f'remind(when="{when}")') == allowed
+
+
+@pytest.mark.parametrize(
+    ("line", "allowed"),
+    [
+        ("left = (9 + 33) * 2.5", True),
+        ("天数 = days until 1 May", True),
+        ("left = frog - 3", False),
+        ("left = 7", False),
+    ],
+)
+def test_a_second_try_at_a_sum_can_name_nothing_unknown_and_must_show_its_working(line, allowed):
+    assert allows(routes()["calculate"].written.second_grammar, line) == allowed
