@@ -161,7 +161,8 @@ def play(program: Program, case: Case) -> Played:
 
 
 def play_all(program: Program, kinds: dict[str, list[Case]]) -> dict[str, list[Played]]:
-    play(program, {"turns": ["What is 7 times 6?"], "expect": {}})  # Loading the model is not timed.
+    warming = play(program, {"turns": ["What is 7 times 6?"], "expect": {}})  # Loading the model is not timed.
+    assert warming.right, "a program that gives no answer at all is not set up"
     return {kind: [play(program, case) for case in cases] for kind, cases in kinds.items()}
 
 

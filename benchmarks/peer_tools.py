@@ -1,11 +1,14 @@
-"""The tools that `llm` is given for the everyday jobs. It runs this file in its own environment."""
+"""The tools that `llm` is given for the everyday jobs. It runs this file in its own environment.
+
+It takes every public callable for a tool, so only modules are imported.
+"""
 
 import csv
+import datetime
 import json
+import pathlib
 import re
 import sqlite3
-from datetime import datetime
-from pathlib import Path
 
 
 def calculate(expression: str) -> str:
@@ -17,7 +20,7 @@ def calculate(expression: str) -> str:
 
 def query_table(path: str, sql: str) -> str:
     """Run an SQLite query on a CSV file, whose rows are the table t."""
-    header, *rows = csv.reader(Path(Path(path).name).read_text().splitlines(keepends=True))
+    header, *rows = csv.reader(pathlib.Path(pathlib.Path(path).name).read_text().splitlines(keepends=True))
     database = sqlite3.connect(":memory:")
     columns = ", ".join(f"[{name or at}] NUMERIC COLLATE NOCASE" for at, name in enumerate(header))
     database.execute(f"CREATE TABLE t ({columns})")
@@ -27,7 +30,9 @@ def query_table(path: str, sql: str) -> str:
 
 def add_reminder(text: str, due: str = "", repeat: str = "") -> str:
     """Set a reminder or add a to-do. due is like 2030-01-31T09:00. repeat is DAILY, WEEKLY or MONTHLY."""
-    return _saved([*_reminders(), {"text": text, "due": due and str(datetime.fromisoformat(due)), "repeat": repeat}])
+    return _saved(
+        [*_reminders(), {"text": text, "due": due and str(datetime.datetime.fromisoformat(due)), "repeat": repeat}]
+    )
 
 
 def remove_reminder(text: str) -> str:
@@ -37,19 +42,19 @@ def remove_reminder(text: str) -> str:
 
 def read_file(path: str) -> str:
     """Read a text file."""
-    return Path(Path(path).name).read_text()
+    return pathlib.Path(pathlib.Path(path).name).read_text()
 
 
 def write_file(path: str, content: str) -> str:
     """Create or replace a text file."""
-    Path(Path(path).name).write_text(content)
+    pathlib.Path(pathlib.Path(path).name).write_text(content)
     return "Written."
 
 
 def _reminders() -> list[dict[str, str]]:
-    return json.loads(Path(".reminders").read_text()) if Path(".reminders").exists() else []
+    return json.loads(pathlib.Path(".reminders").read_text()) if pathlib.Path(".reminders").exists() else []
 
 
 def _saved(reminders: list[dict[str, str]]) -> str:
-    Path(".reminders").write_text(json.dumps(reminders))
+    pathlib.Path(".reminders").write_text(json.dumps(reminders))
     return f"The reminders are now {reminders}"

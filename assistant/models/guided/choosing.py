@@ -28,15 +28,15 @@ _CANNOT = ToolSpec(CANNOT, "", {"properties": {"what": {"type": "string"}}, "req
 
 class Choice(Struct, frozen=True):
     calls: Sequence[ToolCall] = ()
-    more: bool = False
-    """The results are needed for further calls."""
+    then: str | None = None
+    """If the results are needed for a further call: its tool, or "" for any."""
     declined_to_act: bool = False
     """A tool that changes something was a likely choice, and was not called."""
 
 
 def choose(talk: Talk, tools: Sequence[ToolSpec], corrected: Sequence[Example], asker: Asker) -> Asking[Choice]:
     specs = {spec.name: spec for spec in (*tools, _CANNOT) if spec.name in routes()}
-    likely = shortlist(talk, [REPLY, *specs], corrected)
+    likely = [str(talk.now.then)] if talk.now.then in specs else shortlist(talk, [REPLY, *specs], corrected)
     offered = [_narrowed(specs[name], talk) for name in likely if name != REPLY]
     if not offered:
         return Choice()
@@ -47,9 +47,13 @@ def choose(talk: Talk, tools: Sequence[ToolSpec], corrected: Sequence[Example], 
     reason = say("guided.shortlisted", choices=", ".join(likely))
     calls = []
     for call in notation.read(said, offered):
+        if (first := route_of(call.name).after) in specs and not talk.now.calls and "path" in call.arguments:
+            arguments = dict.fromkeys(route_of(first).whole, talk.now.text) | {"path": call.arguments["path"]}
+            return Choice([ToolCall(first, arguments, reason=reason)], then=call.name)
         completed = yield from _completed(call, specs[call.name], talk, asker)
         calls.append(structs.replace(completed, reason=reason))
-    return Choice(calls, said.endswith(notation.MORE), not calls and any(route_of(name).acts for name in likely))
+    then = "" if said.endswith(notation.MORE) else None
+    return Choice(calls, then, not calls and any(route_of(name).acts for name in likely))
 
 
 def lessons() -> list[Request]:

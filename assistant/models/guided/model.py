@@ -16,7 +16,6 @@ from assistant.phrases import say
 
 _MOST_ROUNDS = 4
 _MOST_TRIES = 2
-_MORE = Replay("guided", {"more": True})
 
 
 class GuidedModel:
@@ -39,7 +38,8 @@ class GuidedModel:
             choice = yield from _choose(request, talk, asker)
         calls = [call for call in choice.calls if call.name != CANNOT and _is_new(call, talk.now)]
         if calls or request.calls_only:
-            message = structs.replace(from_model("", tuple(calls)), replay=_MORE if choice.more else None)
+            replay = None if choice.then is None else Replay("guided", {"then": choice.then})
+            message = structs.replace(from_model("", tuple(calls)), replay=replay)
             yield Reply(message, asker.usage)
         elif not request.schema and (said := _said_by_code(talk.now, choice)):
             yield from (said.text, Reply(said, asker.usage))
@@ -62,7 +62,7 @@ def _may_call(exchange: Exchange) -> bool:
         return False
     latest = exchange.rounds[-1]
     fetched = any(result.status == "ok" and not result.final for _, result in latest)
-    return _can_be_mended(latest) or fetched or bool(exchange.last and exchange.last.replay == _MORE)
+    return _can_be_mended(latest) or fetched or exchange.then is not None
 
 
 def _can_be_mended(calls: Sequence[tuple[ToolCall, Result]]) -> bool:

@@ -36,6 +36,8 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
     defaults: dict[str, str] = {}
     """For required ones that the model may leave out."""
     written: Writing | None = None
+    after: str = ""
+    """A tool that must first show the model its `path`, or it would work blind."""
     attached: str = ""
     """The kind of attachment that it answers questions about. Its `path`, if it has one, is that attachment."""
     fetches: bool = False

@@ -41,6 +41,11 @@ class Exchange:
         return next((each for each in reversed(self._rest) if each.role == "assistant"), None)
 
     @property
+    def then(self) -> str | None:
+        """The tool that the last calls were made to prepare for, or "" for any."""
+        return self.last.replay.parts.get("then") if self.last and self.last.replay else None
+
+    @property
     def answer(self) -> str:
         return self.last.text if self.last and not self.last.calls else ""
 

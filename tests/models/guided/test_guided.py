@@ -76,6 +76,15 @@ def test_a_call_can_use_an_earlier_result(chat):
     assert "fee (number" in requests[-1].messages[-1].text
 
 
+def test_a_file_is_read_before_it_is_edited(chat):
+    Path("app.ini").write_text("colour = red\n")
+    blind, seeing = 'edit_file(path="app.ini", old="", new="teal")', 'edit_file(path="app.ini", old="red", new="teal")'
+    _, (_, second) = chat("replace the colour with teal in app.ini", blind, seeing)
+    assert "colour = red" in second.messages[-1].text
+    assert "reply()" not in second.grammar
+    assert Path("app.ini").read_text() == "colour = teal\n"
+
+
 def test_it_goes_on_after_a_finished_result_only_if_it_said_so(chat):
     answer, _ = chat("what day is it today", "clock()\n...", "reply()")
     assert answer.startswith("It is")
