@@ -161,8 +161,8 @@ def play(program: Program, case: Case) -> Played:
 
 
 def play_all(program: Program, kinds: dict[str, list[Case]]) -> dict[str, list[Played]]:
-    warming = play(program, {"turns": ["What is 7 times 6?"], "expect": {}})  # Loading the model is not timed.
-    assert warming.right, "a program that gives no answer at all is not set up"
+    warming = play(program, {"turns": ["What is 7 times 6?"], "expect": {"says": ["42"]}})  # Loading the model is not timed.
+    assert warming.right, "the program is not set up"
     return {kind: [play(program, case) for case in cases] for kind, cases in kinds.items()}
 
 
@@ -191,7 +191,8 @@ def main() -> None:
         kinds[kind] = alike[len(alike) // 2 :][:: -options.every][: options.cases]
     with scratch_home({"model": EMBEDDED}):
         ours = play_all(Ours(), kinds)
-    with peers.llama_server(peers.embedded_weights(), window=8192) as url, tempfile.TemporaryDirectory() as folder:
+    server = peers.llama_server(peers.embedded_weights(), template=peers.template_with_calls(), window=8192)
+    with server as url, tempfile.TemporaryDirectory() as folder:
         theirs = play_all(Peer(url, Path(folder)), {kind: each[: options.peer_cases] for kind, each in kinds.items()})
     for kind in kinds:
         same = ours[kind][: len(theirs[kind])]

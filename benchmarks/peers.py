@@ -35,3 +35,16 @@ def aichat() -> Path | None:
 def embedded_weights() -> Path:
     folder = prepared_folder(DEFAULT)
     return folder / read_manifest(folder).gguf
+
+
+def template_with_calls() -> str:
+    """SmolLM3's own template never writes a call, so llama.cpp cannot learn their form and passes them on as text."""
+    said = '{{- content.lstrip("\\n") + "<|im_end|>\\n" -}}'
+    calls = (
+        '{{- content.lstrip("\\n") -}}{%- for call in message.tool_calls or [] -%}'
+        """{{- '<tool_call>\\n{"name": "' + call.function.name + '", "arguments": ' -}}"""
+        """{{- (call.function.arguments | tojson) + '}\\n</tool_call>' -}}{%- endfor -%}{{- "<|im_end|>\\n" -}}"""
+    )
+    template = read_manifest(prepared_folder(DEFAULT)).template
+    assert said in template
+    return template.replace(said, calls)

@@ -12,8 +12,8 @@ _LLAMA_SERVER = """
 import signal, sys, xllamacpp
 params = xllamacpp.CommonParams()
 params.hostnames, params.n_parallel = ["127.0.0.1"], 1
-params.model.path, params.mmproj.path = sys.argv[1:3]
-params.port, params.n_ctx, threads = map(int, sys.argv[3:])
+params.model.path, params.mmproj.path, params.chat_template = sys.argv[1:4]
+params.port, params.n_ctx, threads = map(int, sys.argv[4:])
 params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
 server = xllamacpp.Server(params)
 signal.pause()
@@ -39,10 +39,10 @@ def running(command, port, **options):
 
 
 @contextmanager
-def llama_server(weights, *, projector="", window=4096, threads=None):
+def llama_server(weights, *, projector="", template="", window=4096, threads=None):
     """The base URL of llama.cpp's own server, with its default settings."""
     port = free_port()
-    arguments = (weights, projector, port, window, threads or os.cpu_count())
+    arguments = (weights, projector, template, port, window, threads or os.cpu_count())
     with running([sys.executable, "-c", _LLAMA_SERVER, *map(str, arguments)], port):
         yield f"http://127.0.0.1:{port}/v1"
 
