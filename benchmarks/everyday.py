@@ -161,7 +161,9 @@ def play(program: Program, case: Case) -> Played:
 
 
 def play_all(program: Program, kinds: dict[str, list[Case]]) -> dict[str, list[Played]]:
-    warming = play(program, {"turns": ["What is 7 times 6?"], "expect": {"says": ["42"]}})  # Loading the model is not timed.
+    warming = play(
+        program, {"turns": ["What is 7 times 6?"], "expect": {"says": ["42"]}}
+    )  # Loading the model is not timed.
     assert warming.right, "the program is not set up"
     return {kind: [play(program, case) for case in cases] for kind, cases in kinds.items()}
 
