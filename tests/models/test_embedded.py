@@ -36,7 +36,8 @@ def model(real_cache):
 
 
 def say(model, text, **fields):
-    return complete(model, Request("Answer briefly.", [from_user(text)], **fields), Cancellation())
+    """Not as chat, which is sampled."""
+    return complete(model, Request("Answer briefly.", [from_user(text)], purpose="test", **fields), Cancellation())
 
 
 def test_it_answers_and_stops_by_itself(model):
@@ -47,7 +48,7 @@ def test_it_answers_and_stops_by_itself(model):
 
 
 def test_an_answer_cut_by_the_limit_says_so(model):
-    assert say(model, "Tell me a long story.", max_tokens=5).truncated
+    assert say(model, "Count.", grammar='start: "1, 2, 3, 4, 5, 6, 7, 8"', max_tokens=5).truncated
 
 
 def test_a_grammar_holds_it(model):
