@@ -65,6 +65,8 @@ class Engine:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = psutil.cpu_count(logical=False) or 1
         # The weights are rearranged for the processor, so a mapped file would be a second copy.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        # On a processor, flash attention reads a short message after a long lesson a quarter slower.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.cache_ram_mib, params.cache_idle_slots = 0, False
         params.slot_save_path, params.api_keys = f"{states}/", [self._key]
         params.ui = params.warmup = params.fit_params = False
