@@ -26,7 +26,7 @@ from assistant.features.pictures import vision
 from assistant.features.pictures.attaching import attach_picture
 from assistant.features.voice import whisper
 from assistant.features.voice.listening import passages, transcribe_file
-from assistant.features.voice.sound_files import as_wav
+from assistant.features.voice.sound import as_wav
 from benchmarks.scratch import row, scratch_home
 from tests.fakes.pictures import receipt, saved, two_colours
 from tests.fakes.sound import RATE, SoundServer, speech

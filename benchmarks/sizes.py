@@ -15,7 +15,7 @@ from PIL import Image
 from assistant import background
 from assistant.core.messages import from_model, from_user
 from assistant.features.reminders import store as reminders
-from assistant.features.voice.sound_files import as_wav
+from assistant.features.voice.sound import as_wav
 from assistant.store import conversations
 from assistant.store.database import transaction
 from benchmarks.scale import sentences

@@ -12,7 +12,7 @@ from assistant.config.keys import find_key
 from assistant.config.settings import Settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice, Progress
-from assistant.core.model import Engine, Piece, Profile, Reading, Reply, Request, Usage
+from assistant.core.model import Engine, Model, Piece, Profile, Reading, Reply, Request, Usage
 from assistant.errors import Misuse
 from assistant.models.endpoint import PROVIDERS, Endpoint, is_embedded
 from assistant.models.host.resident import resident
@@ -131,3 +131,8 @@ def _model_at(endpoint: Endpoint) -> Engine:
 
         return GuidedModel(model)
     return model
+
+
+def profile_in_use(model: Model) -> Profile | None:
+    """None for a tool that is run by hand, where asking for the profile could set off a download."""
+    return None if isinstance(model, ChosenModel) and not model.found else model.profile

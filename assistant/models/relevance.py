@@ -11,7 +11,7 @@ from assistant.models.host.resident import resident
 from assistant.store.ranking import word_matches
 
 if TYPE_CHECKING:
-    from assistant.models.bert import Floats
+    from assistant.models.embedder import Floats
 
 _WEIGHT_OF_WORDS = 0.4  # Against a cosine, which spans about 0.6 between unrelated and close texts.
 _MOST_EMBEDDED = 2000

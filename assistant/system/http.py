@@ -1,13 +1,13 @@
-"""The one HTTP session for outside services, and its faults as failures. It never retries: recovery does."""
+"""Outside services: the one HTTP session, its faults as failures, and falling back. It never retries: recovery does."""
 
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -18,9 +18,13 @@ from urllib3.util import Retry
 
 from assistant import __version__
 from assistant.config.keys import redact
+from assistant.core.events import Notice
+from assistant.core.recovery import suits_another_service
+from assistant.core.turn import Turn
 from assistant.errors import Failure, MissingSetup, Passing
 from assistant.models.endpoint import is_loopback, proxy_for
 from assistant.phrases import say
+from assistant.store import outages
 
 _TIMEOUT_SECONDS = (4, 10)  # To connect, and between bytes.
 _LONGEST_PAUSE_SECONDS = 10
@@ -29,6 +33,10 @@ _LONGEST_REASON = 200
 _REASON_FIELDS = ("error", "reason", "detail", "message", "title")
 
 _not_before: dict[str, float] = {}
+T = TypeVar("T")
+
+_FAILURES_TO_PASS_OVER = 3
+_REST_SECONDS = 600
 
 
 class Rejected(Failure):
@@ -159,3 +167,30 @@ def _reason(body: bytearray) -> str:
     while isinstance(said, dict):
         said = next((said[field] for field in _REASON_FIELDS if isinstance(said.get(field), str | dict)), "")
     return " ".join(redact(str(said)).split())[:_LONGEST_REASON].rstrip(".")
+
+
+def first_working(turn: Turn, services: Mapping[str, Callable[[], T]]) -> T:
+    """The value of the first service that works. Give the preferred one first. If none works, the first failure.
+
+    A service that failed lately goes behind the others, and one that keeps failing is left alone for a while.
+    """
+    recent = {each.service: each.failures for each in outages.since(time.time() - _REST_SECONDS)}
+    names = sorted(services, key=lambda name: name in recent)
+    failures: list[Failure] = []
+    for name in [name for name in names if recent.get(name, 0) < _FAILURES_TO_PASS_OVER] or names:
+        turn.cancel.check()
+        try:
+            value = services[name]()
+        except Failure as failure:
+            if not suits_another_service(failure.kind):
+                raise
+            failures.append(failure)
+            if not turn.private:
+                outages.add(name, failure.kind)
+            continue
+        if not turn.private:
+            outages.end(name)
+        if name != (preferred := next(iter(services))):
+            turn.emit(Notice(say("http.fell_back", preferred=preferred, used=name)))
+        return value
+    raise failures[0]

@@ -39,9 +39,9 @@ class Scheduler(Protocol):
 def install() -> str:
     """Gives the name of the scheduler that took the job."""
     if not all(text.isprintable() for text in (*_COMMAND, *_environment().values())):
-        raise MissingSetup(say("reminders.no_scheduler"))
+        raise MissingSetup(say("system.no_scheduler"))
     if not (chosen := next((each for each in _SCHEDULERS if each.is_available()), None)):
-        raise MissingSetup(say("reminders.no_scheduler"))
+        raise MissingSetup(say("system.no_scheduler"))
     remove()
     chosen.install()
     return chosen.name
@@ -204,6 +204,4 @@ def _must(*command: str, given: str = "") -> None:
 
 
 def _failure(done: subprocess.CompletedProcess[str]) -> Failure:
-    return Failure(
-        say("reminders.scheduler_failed", command=shlex.join(done.args), reason=" ".join(done.stderr.split()))
-    )
+    return Failure(say("system.scheduler_failed", command=shlex.join(done.args), reason=" ".join(done.stderr.split())))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from assistant.system.secret_files import is_secret
-from assistant.system.typed_paths import find_path, real_path
+from assistant.system.paths import find_path, is_secret, real_path
 
 _WORD = r"""(?:'(?:[^'\n]|'\\'')+'|"[^"\n]+"|(?:\\.|[^ \t\n]){1,1000})"""
 _ROOT = r"""["']?(?:/|~/|file://|[A-Za-z]:\\)"""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.features.voice.sound_files import samples_of
+from assistant.features.voice.sound import samples_of
 
 RATE = 16_000
 

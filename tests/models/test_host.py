@@ -9,7 +9,8 @@ import pytest
 
 from assistant.config.file import save_settings
 from assistant.errors import Passing
-from assistant.models.host import control, wire
+from assistant.models.host import control
+from assistant.models.host.resident import socket_path
 from tests.fakes.chat_server import delta
 from tests.fakes.server import Response
 
@@ -35,7 +36,7 @@ def test_one_host_serves_every_command_and_only_its_owner(assistant, chat_server
     first = control.status()
     assert assistant("ask", "hi").stdout == "OK.\n"
     assert (control.status().pid, "httpx2" in first.loaded) == (first.pid, True)
-    assert stat.S_IMODE(wire.socket_path().parent.stat().st_mode) == 0o700
+    assert stat.S_IMODE(socket_path().parent.stat().st_mode) == 0o700
     assert "stopped" in assistant("host", "stop").stdout
     assert gone(first.pid)
 
@@ -68,7 +69,7 @@ def test_a_stale_socket_is_replaced():
     first = control.status().pid
     os.kill(first, signal.SIGKILL)
     assert gone(first)
-    assert wire.socket_path().exists()
+    assert socket_path().exists()
     assert control.status().pid != first
 
 

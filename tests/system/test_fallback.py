@@ -4,7 +4,7 @@ import pytest
 
 from assistant.errors import BadArguments, Failure, MissingSetup, Passing, Refused
 from assistant.store import outages
-from assistant.system.fallback import first_working
+from assistant.system.http import first_working
 
 
 @pytest.fixture

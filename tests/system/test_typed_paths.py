@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from assistant.system.typed_paths import find_path
+from assistant.system.paths import find_path
 from assistant.terminal.mentions import mentioned_files
 
 

@@ -23,8 +23,7 @@ from assistant.features.files.access import Target, readable, target_of
 from assistant.features.files.reading import file_contents
 from assistant.features.files.writing import write_action
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
-from assistant.system.typed_paths import short_path, spelled_path
+from assistant.system.paths import short_path, spelled_path, write_atomically
 from assistant.system.undo.recording import recording
 from assistant.text.documents.document import Document, Part
 from assistant.text.documents.reading import read_bytes

@@ -150,8 +150,7 @@ def _conversion(question: str, turn: Turn) -> _Worked | None:
         return None
     if found := converted(*sides):
         return _Worked(*found)
-    from assistant.features.currency.exchange import exchanged
-    from assistant.features.currency.names import UnknownCurrency
+    from assistant.features.currency.exchange import UnknownCurrency, exchanged
 
     with suppress(UnknownCurrency):
         result, amount = exchanged(turn.settings, *sides, amount=1)

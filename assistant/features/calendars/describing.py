@@ -31,7 +31,7 @@ def describe_piped(turn: Turn, name: str, text: str) -> str:
 def _overview(turn: Turn, name: str, text: str) -> str:
     from assistant.core.budget import clip, tokens
     from assistant.features.calendars import reading
-    from assistant.models.in_use import profile_in_use
+    from assistant.models.choice import profile_in_use
     from assistant.prompts import prompt
     from assistant.text.dates.written_out import spell_day
 

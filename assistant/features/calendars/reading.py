@@ -13,7 +13,7 @@ from assistant.core.turn import Turn
 from assistant.features.calendars import sources
 from assistant.features.calendars.events import Contents, Event, Series, contents_of, expand, read_file, values
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
+from assistant.system.paths import write_atomically
 
 _AHEAD = timedelta(366)
 

@@ -16,7 +16,7 @@ from assistant.config.paths import data_folder, private
 from assistant.errors import BadArguments, Failure, Misuse
 from assistant.features.calendars.events import MOST_BYTES, Contents, calendar_text, contents_of, read_file
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
+from assistant.system.paths import write_atomically
 from assistant.text.dates.written_out import spell_moment
 
 FRESH_FOR = timedelta(minutes=30)

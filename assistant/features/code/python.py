@@ -26,9 +26,9 @@ from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
 from assistant.features.code.workplace import Activated, Workplace, report
 from assistant.phrases import say
+from assistant.system.paths import real_path
 from assistant.system.sandbox.choice import best_sandbox
 from assistant.system.sandbox.rules import personal_paths
-from assistant.system.typed_paths import real_path
 from assistant.text.markdown import escaped
 
 _PROGRAMS = "bin" if os.name == "posix" else "Scripts"

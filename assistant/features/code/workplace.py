@@ -191,7 +191,7 @@ def _files(turn: Turn, run: Run) -> Iterator[str]:
     changes = run.recording.changes
     yield from described(changes, turn.folder)
     if run.recording.lost:
-        yield say("undo.lost", names=listed(run.recording.lost, turn.folder))
+        yield say("journal.lost", names=listed(run.recording.lost, turn.folder))
     held = sum(each.old.entry.size for each in changes if each.old and not each.new)
     if held > _MUCH_ROOM and run.recording.undoable:
         yield say("code.room_held", megabytes=held // 2**20, folder=journal_folder())

@@ -18,8 +18,12 @@ from assistant.config.settings import Settings
 from assistant.conversation.toolbox import load_tools
 from assistant.core.events import Event, Notice
 from assistant.errors import Failure
-from assistant.features.doctor import devices as media
 from assistant.features.lessons.report import recurring_errors
+from assistant.features.pictures import vision
+from assistant.features.pictures.drawing import image_endpoint
+from assistant.features.voice import whisper
+from assistant.features.voice.voices import system_voices
+from assistant.models import hub
 from assistant.models.embedded.catalogue import ready_models
 from assistant.models.embedder import embedder_ready
 from assistant.models.endpoint import hosted_endpoint, is_embedded
@@ -27,6 +31,7 @@ from assistant.models.host import control
 from assistant.phrases import say
 from assistant.store.database import database_file, integrity_problems
 from assistant.system import scheduler
+from assistant.system.requirements import require
 from assistant.system.sandbox.choice import sandbox_status
 from assistant.terminal.output import explain, print_json, print_table
 
@@ -64,10 +69,10 @@ def _findings(settings: Settings) -> list[Finding]:
         "sandbox": _sandbox,
         "embedder": _embedder,
         "reminders": _reminders,
-        "listening": partial(media.listening_status, settings),
-        "speaking": partial(media.speaking_status, settings),
-        "seeing": partial(media.seeing_status, settings),
-        "drawing": partial(media.drawing_status, settings),
+        "listening": partial(_listening, settings),
+        "speaking": partial(_speaking, settings),
+        "seeing": lambda: vision.prepared_name() or say("pictures.at_first_use"),
+        "drawing": partial(_drawing, settings),
     }
     return [
         database,
@@ -133,3 +138,32 @@ def _reminders() -> str:
     if not scheduler.is_installed():
         raise Failure(say("doctor.not_scheduled"))
     return say("doctor.scheduled")
+
+
+def _listening(settings: Settings) -> str:
+    name = settings.voice.transcriber
+    if is_embedded(name):
+        name = name.partition(":")[2] or whisper.USUAL_MODEL
+        if not hub.prepared_folder(name).exists():
+            name = say("voice.at_first_use", name=name)
+    return f"{_device('input')}; {name}"
+
+
+def _speaking(settings: Settings) -> str:
+    device = _device("output")
+    if settings.voice.engine == "piper":
+        require("piper")
+        return f"{device}; Piper"
+    return f"{device}; {say('voice.voice_count', count=len(system_voices()))}"
+
+
+def _device(direction: Literal["input", "output"]) -> str:
+    require("voice")
+    from assistant.features.voice.sound import default_device
+
+    return default_device(direction)[0]
+
+
+def _drawing(settings: Settings) -> str:
+    endpoint = image_endpoint(settings, settings.model)
+    return f"{endpoint.model}; {endpoint.base_url}"

@@ -16,8 +16,7 @@ from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.phrases import say
-from assistant.system.secret_files import is_secret
-from assistant.system.typed_paths import find_path, real_path, short_path, spelled_path
+from assistant.system.paths import find_path, is_secret, real_path, short_path, spelled_path
 from assistant.text.markdown import fenced
 
 GENERATED = frozenset(("node_modules", "__pycache__", "venv", "site-packages"))

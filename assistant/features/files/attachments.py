@@ -22,7 +22,7 @@ from assistant.features.files.reading import (
     piped_contents,
 )
 from assistant.phrases import say
-from assistant.system.typed_paths import real_path
+from assistant.system.paths import real_path
 from assistant.text.documents.document import Document
 
 _URL = re.compile(r"https?://", re.IGNORECASE)

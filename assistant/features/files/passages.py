@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from assistant.core.budget import tokens
 from assistant.core.model import Model
-from assistant.models.in_use import profile_in_use
+from assistant.models.choice import profile_in_use
 from assistant.models.relevance import in_order, relevance
 from assistant.phrases import say
 from assistant.store.ranking import word_matches

@@ -15,8 +15,7 @@ from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
 from assistant.features.files.access import Target, approve_reading, target_of
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
-from assistant.system.typed_paths import spelled_path
+from assistant.system.paths import spelled_path, write_atomically
 from assistant.system.undo.recording import recording, undo_warnings
 from assistant.text.documents.reading import read_bytes
 from assistant.text.documents.text import decoded, encoding_of

@@ -13,7 +13,7 @@ from assistant.store.database import database_file
 from assistant.text.terms import search_words, terms
 
 if TYPE_CHECKING:
-    from assistant.models.bert import Floats
+    from assistant.models.embedder import Floats
 
 _CANDIDATES = 20
 _MOST_CHARACTERS = 400

@@ -15,7 +15,7 @@ from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure, Misuse
-from assistant.features.currency.names import currency_code
+from assistant.features.currency.exchange import currency_code
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
 from assistant.features.lessons.experience import learn_from_outcomes

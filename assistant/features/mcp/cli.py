@@ -16,8 +16,7 @@ from assistant.cli.options import Json
 from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.errors import Misuse
-from assistant.features.mcp.offering import listings
-from assistant.features.mcp.servers import changing_entries, is_disabled, read_entries, server_of
+from assistant.features.mcp.servers import changing_entries, is_disabled, listings, read_entries, server_of
 from assistant.phrases import follow_language, say
 from assistant.terminal.output import print_json, print_notice, print_table, print_text
 

@@ -13,7 +13,7 @@ class _Mcp(Hooks):
         """Those of every server that one of the comma-separated globs could match. A broken server is only reported."""
         if not (config_folder() / "mcp.json").exists():
             return []
-        from assistant.features.mcp.offering import offered
+        from assistant.features.mcp.servers import offered
 
         return offered(patterns, emit)
 

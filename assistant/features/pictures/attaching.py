@@ -8,7 +8,7 @@ from assistant.core.messages import Attachment, Message
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.pictures import ocr, vision
-from assistant.models.in_use import profile_in_use
+from assistant.models.choice import profile_in_use
 from assistant.phrases import language_of, say
 from assistant.prompts import prompt
 from assistant.text.pixels import encoded, page_count, upright

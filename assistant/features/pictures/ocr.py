@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 from PIL import Image, ImageOps
 
+from assistant.models.host.control import Unloading
 from assistant.models.host.resident import resident
-from assistant.models.unloading import Unloading
 from assistant.text.pixels import encoded
 
 _LONGEST_SIDE = 6000

@@ -9,8 +9,8 @@ from assistant.core.events import Notice, Picture
 from assistant.core.messages import Attachment, Message, from_user
 from assistant.errors import BadArguments, Misuse
 from assistant.phrases import say
+from assistant.system.paths import find_path
 from assistant.system.requirements import missing_from_system
-from assistant.system.typed_paths import find_path
 from assistant.terminal.commands import Chat, Command
 
 _WORD = re.compile(r"\S+")

@@ -12,8 +12,8 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice, Progress
 from assistant.errors import Failure
 from assistant.models import hub
+from assistant.models.host.control import Unloading
 from assistant.models.host.resident import resident
-from assistant.models.unloading import Unloading
 from assistant.phrases import say
 from assistant.text.sentences import sentences
 

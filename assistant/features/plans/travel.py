@@ -14,13 +14,12 @@ from assistant.core.structured import structured
 from assistant.core.tool import tool
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.currency.exchange import Rate, exchange_rate, own_currency
-from assistant.features.currency.names import currency_of
+from assistant.features.currency.exchange import Rate, currency_of, exchange_rate, own_currency
 from assistant.features.plans.plan import Stop
 from assistant.features.plans.sights import Guide, describe, itinerary, kilometres, read_guide, stays
-from assistant.features.weather import descriptions, open_meteo
+from assistant.features.weather import open_meteo
 from assistant.features.weather.open_meteo import Place, locate
-from assistant.features.weather.report import Day, Typical
+from assistant.features.weather.report import Day, Typical, describe_day, describe_typical
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.text.dates.written_out import spell_day
@@ -121,12 +120,12 @@ def trip_weather(turn: Turn, stops: Stops, start: date) -> Result:
         if (first - turn.now().date()).days < open_meteo.FORECAST_DAYS:
             forecast = [day for day in open_meteo.forecast(settings, place).days if first <= day.date <= last]
         if forecast:
-            lines = [(spell_day(day.date, year=False), descriptions.describe_day(day, settings)) for day in forecast]
+            lines = [(spell_day(day.date, year=False), describe_day(day, settings)) for day in forecast]
             paragraphs.append(say("weather.forecast", place=escaped(place.label)))
             paragraphs.append(_bullets(say("weather.day", day=day, conditions=words) for day, words in lines))
         if (beyond := forecast[-1].date + timedelta(1) if forecast else first) <= last:
             usual.append(open_meteo.typical(settings, place, beyond, last))
-            paragraphs.append(descriptions.typical(escaped(place.label), usual[-1], beyond, last, settings))
+            paragraphs.append(describe_typical(escaped(place.label), usual[-1], beyond, last, settings))
         days += forecast
     periods: list[Day | Typical] = [*days, *usual]
     wet_days = [day.date for day in days if day.wet]

@@ -13,8 +13,7 @@ from assistant.core.events import Notice
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.currency.exchange import own_currency
-from assistant.features.currency.names import currency_code
+from assistant.features.currency.exchange import currency_code, own_currency
 from assistant.features.plans.plan import MOST_TRIP_DAYS, Risk, Step, Stop, Trip, reference, references, without
 from assistant.features.plans.travel import TRIP_TOOLS
 from assistant.phrases import say

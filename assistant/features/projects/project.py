@@ -13,7 +13,7 @@ from assistant.config.paths import config_folder, data_folder, private
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Misuse
 from assistant.phrases import say
-from assistant.system.typed_paths import real_path
+from assistant.system.paths import real_path
 
 _SKILLS = ".agents/skills"
 _MOST_BYTES = 1_000_000
@@ -36,7 +36,7 @@ class Project:
 
     def holds(self, file: Path) -> bool:
         """A cloned repository may hold a link that would send the user's keys to the model."""
-        from assistant.system.secret_files import is_secret
+        from assistant.system.paths import is_secret
 
         real = real_path(file)
         return real.is_relative_to(self.root) and not is_secret(real, self.root)
@@ -66,7 +66,7 @@ def decisions() -> dict[str, bool]:
 def decide(root: Path, trusted: bool) -> None:
     from filelock import FileLock
 
-    from assistant.system.atomic import write_atomically
+    from assistant.system.paths import write_atomically
 
     with FileLock(private(data_folder()) / "trusted_folders.lock"):
         write_atomically(_record(), msgspec.json.format(msgspec.json.encode(decisions() | {str(root): trusted})))

@@ -12,8 +12,7 @@ from assistant.prompts import prompt
 def skill(turn: Turn, name: str, file: Annotated[str, "one that the skill refers to"] = "") -> Result:
     """Load a listed skill's instructions, or one of its files."""
     from assistant.features.projects.project import in_force, load_skills, text_of
-    from assistant.system.secret_files import is_secret
-    from assistant.system.typed_paths import real_path
+    from assistant.system.paths import is_secret, real_path
 
     skills = load_skills(in_force(turn)[1])
     if not (found := skills.get(name)):

@@ -14,7 +14,7 @@ from assistant.features.files.access import GENERATED
 from assistant.features.files.passages import Passage, lines_place, split
 from assistant.features.files.reading import with_scans_read
 from assistant.phrases import say
-from assistant.system.secret_files import SECRET_NAME, is_secret
+from assistant.system.paths import SECRET_NAME, is_secret
 from assistant.text.documents.document import Document, NotADocument
 from assistant.text.documents.reading import read_bytes, read_document
 from assistant.text.formats import is_document

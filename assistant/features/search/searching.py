@@ -21,7 +21,7 @@ from assistant.models.embedder import embedder_ready
 from assistant.models.host.resident import uses_host
 from assistant.models.relevance import blended, closeness, in_order, relevance
 from assistant.phrases import say
-from assistant.system.typed_paths import real_path, short_path
+from assistant.system.paths import real_path, short_path
 
 _CANDIDATES = 30
 _FEWEST_HITS, _MOST_HITS = 5, 12

@@ -26,8 +26,7 @@ from assistant.features.files.access import readable
 from assistant.features.tables.cells import BLANKS, Dates, Figures, read_columns, serial_dates
 from assistant.features.tables.layout import Grid, Note, Sheet, grids_in, sheets_in
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
-from assistant.system.secret_files import is_secret
+from assistant.system.paths import is_secret, write_atomically
 from assistant.text.documents.text import csv_rows
 
 _MOST_VALUES, _SAMPLES = 24, 3

@@ -12,8 +12,10 @@ from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.errors import Misuse
 from assistant.features.voice.listening import passages
+from assistant.features.voice.voices import system_voices
 from assistant.phrases import say
-from assistant.system.typed_paths import find_path
+from assistant.system.paths import find_path
+from assistant.system.requirements import require
 from assistant.terminal.device import is_terminal
 from assistant.terminal.output import print_json, print_table, print_text
 
@@ -60,10 +62,14 @@ def speak(
       assistant speak "Dinner is ready"
       assistant speak -o notes.mp3 < notes.md
     """
+    require("voice")
     from assistant.features.voice.speaking import save_speech, say_aloud
 
+    if voices and json:
+        return print_json(system_voices())
     if voices:
-        return _list_voices(json)
+        rows = [(voice.id, voice.name, voice.language) for voice in system_voices()]
+        return print_table(say("voice.voice_headings").split(","), rows, empty=say("voice.no_voices"))
     markdown = " ".join(text or ())
     if not markdown and sys.stdin and not is_terminal(sys.stdin):
         markdown = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
@@ -72,13 +78,3 @@ def speak(
         if output:
             return save_speech(markdown, output, coordinator.settings.voice, screen.emit)
         return say_aloud(markdown, coordinator.settings.voice, screen.emit)
-
-
-def _list_voices(json: bool) -> None:
-    from assistant.features.voice.system_voices import system_voices
-
-    found = system_voices()
-    if json:
-        return print_json(found)
-    rows = [(voice.id, voice.name, voice.language) for voice in found]
-    return print_table(say("voice.voice_headings").split(","), rows, empty=say("voice.no_voices"))

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
 from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.voice import whisper
-from assistant.features.voice.system_voices import language_code
+from assistant.features.voice.voices import language_code
 from assistant.features.voice.whisper import RATE, Heard
 from assistant.models.endpoint import hosted_endpoint, is_embedded
 from assistant.models.providers import media as hosted
 from assistant.phrases import say
-from assistant.system.requirements import require_voice
+from assistant.system.requirements import require
 
 
 def transcribe_file(turn: Turn, path: Path) -> str:
@@ -27,11 +27,11 @@ def transcribe_file(turn: Turn, path: Path) -> str:
 
 def passages(turn: Turn, file: IO[bytes], name: str) -> Iterator[str]:
     """The recording's words as they are made out. Raises a `Failure` if it has none."""
-    require_voice()
-    from assistant.features.voice.sound_files import SAMPLE_BYTES, Recording
+    require("voice")
+    from assistant.features.voice.sound import SAMPLE_BYTES, Recording
 
     recording = Recording(file, name)
-    transcriber = transcriber_for(turn)
+    transcriber = _transcriber(turn)
     label, done, silent = say("voice.transcribing", name=name), 0.0, True
     try:
         for window in recording.windows(RATE, transcriber.window_seconds):
@@ -53,12 +53,11 @@ def listen(turn: Turn, patience: float, on_level: Callable[[float], None]) -> He
 
     `on_level` gets the loudness from 0 to 1 many times a second, and may raise to stop the recording.
     """
-    require_voice()
-    from assistant.features.voice.microphone import open_microphone
-    from assistant.features.voice.sound_files import Recording
+    require("voice")
+    from assistant.features.voice.sound import Recording, open_microphone
 
     try:
-        transcriber = transcriber_for(turn)
+        transcriber = _transcriber(turn)
         threading.Thread(target=_quietly, args=(transcriber.warm,), daemon=True).start()
         with open_microphone(on_level) as microphone:
             deadline = time.monotonic() + patience
@@ -78,17 +77,8 @@ def _quietly(warm: Callable[[], None]) -> None:
         warm()
 
 
-class Transcriber(Protocol):
-    window_seconds: int
-
-    def warm(self) -> None: ...
-
-    def hear(self, samples: bytes) -> Heard:
-        """The words in at most one window of samples at Whisper's rate."""
-
-
-def transcriber_for(turn: Turn) -> Transcriber:
-    """Whisper on this machine, unless `voice.transcriber` names a hosted model."""
+def _transcriber(turn: Turn) -> "_Whisper | _Hosted":
+    """Either makes out the words in at most one window of samples, at Whisper's rate."""
     return _Whisper(turn) if is_embedded(turn.settings.voice.transcriber) else _Hosted(turn)
 
 
@@ -133,11 +123,11 @@ class _Hosted:
         self._language = language_code(turn.settings.voice.language)
 
     def warm(self) -> None:
-        whisper.has_speech(bytes(whisper.RATE))
+        whisper.has_speech(bytes(RATE))
 
     def hear(self, samples: bytes) -> Heard:
-        from assistant.features.voice.sound_files import as_wav
+        from assistant.features.voice.sound import as_wav
 
         if not whisper.has_speech(samples):
             return Heard()
-        return Heard(hosted.transcribe(self._endpoint, as_wav(samples, whisper.RATE), self._language), self._language)
+        return Heard(hosted.transcribe(self._endpoint, as_wav(samples, RATE), self._language), self._language)

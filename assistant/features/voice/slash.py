@@ -10,7 +10,6 @@ from assistant.core.events import Event, Notice, Progress, Text
 from assistant.errors import Failure, Misuse
 from assistant.features.pictures.slash import split_sources
 from assistant.features.voice.listening import listen
-from assistant.features.voice.speaking import Speaker
 from assistant.features.voice.whisper import Heard
 from assistant.phrases import say
 from assistant.terminal.commands import Chat, Command
@@ -67,6 +66,8 @@ class VoiceChat:
         return bool(heard.text)
 
     def _answer_aloud(self, heard: Heard, attached: Sequence[str]) -> None:
+        from assistant.features.voice.speaking import Speaker
+
         with Speaker(self._chat.coordinator.settings.voice, self._emit, heard.language) as speaker:
 
             def speak_along(event: Event) -> None:
@@ -82,13 +83,13 @@ class VoiceChat:
             finally:
                 self._chat.listeners.remove(speak_along)
             if not self._stopped:
-                self._hear_out(speaker)
+                self._hear_out(speaker.finish)
 
-    def _hear_out(self, speaker: Speaker) -> None:
+    def _hear_out(self, finish: Callable[[Callable[[], None]], None]) -> None:
         """The answer is on the screen, so a voice that fails is no reason to stop."""
         try:
             self._emit(Progress(say("voice.speaking")))
-            speaker.finish(self._stop_on_key)
+            finish(self._stop_on_key)
         except Failure as failure:
             if not self._warned:
                 self._emit(Notice(say("voice.not_aloud", reason=failure), warning=True))

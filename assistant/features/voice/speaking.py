@@ -12,11 +12,9 @@ from assistant.config.settings import Voice
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit
 from assistant.errors import BadArguments, Misuse
-from assistant.features.voice import piper
-from assistant.features.voice.devices import default_device, open_stream
-from assistant.features.voice.system_voices import fitting_voice, language_code, synthesise, system_voices
-from assistant.phrases import language, language_of, say
-from assistant.system.requirements import require_packages, require_voice
+from assistant.features.voice.sound import CODECS, default_device, open_stream, samples_of, write_sound
+from assistant.features.voice.voices import utterance
+from assistant.phrases import say
 from assistant.text.sentences import sentences
 
 _FILE_RATE = 24_000
@@ -77,10 +75,8 @@ class Speaker:
             self._played.append(self._player.submit(self._play, self._maker.submit(self._make, sentence)))
 
     def _make(self, sentence: str) -> bytes:
-        from assistant.features.voice.sound_files import samples_of
-
         rate = default_device("output")[1]
-        return samples_of(_utterance(sentence, self._expected, self._voice, self._emit, self._cancel), rate)
+        return samples_of(utterance(sentence, self._expected, self._voice, self._emit, self._cancel), rate)
 
     def _play(self, made: Future[bytes]) -> None:
         samples = made.result()
@@ -103,14 +99,11 @@ def say_aloud(markdown: str, voice: Voice, emit: Emit) -> None:
 
 def save_speech(markdown: str, path: Path, voice: Voice, emit: Emit) -> None:
     """The file appears whole or not at all."""
-    require_voice()
-    from assistant.features.voice.sound_files import CODECS, samples_of, write_sound
-
     if path.suffix.lower() not in CODECS:
         raise Misuse(say("voice.unknown_format", name=path.name, suffixes=", ".join(CODECS)))
     if not path.parent.is_dir():
-        raise Misuse(say("pictures.no_folder", folder=path.parent))
-    sounds = (_utterance(each, "", voice, emit, Cancellation()) for each in _sentences_of(markdown))
+        raise Misuse(say("voice.no_folder", folder=path.parent))
+    sounds = (utterance(each, "", voice, emit, Cancellation()) for each in _sentences_of(markdown))
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         write_sound((samples_of(sound, _FILE_RATE) for sound in sounds), _FILE_RATE, draft)
@@ -123,26 +116,6 @@ def _sentences_of(markdown: str) -> list[str]:
     if found := cutter.feed(markdown) + cutter.finish():
         return found
     raise BadArguments(say("voice.nothing_to_say"))
-
-
-def _utterance(sentence: str, expected: str, voice: Voice, emit: Emit, cancel: Cancellation) -> bytes:
-    """A sound file. The system's voices stand in for languages in which Piper has none named."""
-    spoken = _language_for(sentence, expected or language_code(voice.language))
-    if voice.engine == "piper":
-        require_packages({"piper": "piper-tts"})
-        fits = voice.name and piper.language_of_voice(voice.name) == spoken
-        if name := voice.name if fits else piper.USUAL_VOICES.get(spoken):
-            return piper.synthesise(piper.prepare(name, emit), sentence, voice.rate)
-    chosen = fitting_voice(system_voices(), spoken, voice.name if voice.engine == "system" else "")
-    return synthesise(sentence, chosen, voice.rate, cancel)
-
-
-def _language_for(sentence: str, expected: str) -> str:
-    """The script tells Chinese from the rest, but not English from French."""
-    written = language_of(sentence)
-    if written == "zh" and expected not in ("ja", "yue"):
-        return "zh"
-    return written if written and expected in ("", "zh") else expected or language()
 
 
 class Sentences:

@@ -1,6 +1,8 @@
 """Whisper, kept warm in the host. Sound goes in as 16-bit mono samples at `RATE`."""
 
+import json
 import os
+import shutil
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -36,11 +38,9 @@ def prepare(repository: str, emit: Emit) -> str:
     """The converted model's folder."""
 
     def build(folder: Path) -> None:
-        from assistant.features.voice.whisper_conversion import convert
-
         source = hub.download(repository, ["*config.json", "tokenizer.json", "model.safetensors"], emit)
         try:
-            convert(source, folder)
+            _convert(source, folder)
         except (KeyError, FileNotFoundError):
             raise Misuse(say("voice.not_whisper", repository=repository)) from None
 
@@ -122,3 +122,64 @@ def _model(folder: str) -> Any:
             return last[1]
 
     return EncodingOnce(folder, device="cpu", compute_type="int8", cpu_threads=min(os.cpu_count() or 1, 4))
+
+
+def _convert(source: Path, target: Path) -> None:
+    """Fill `target` with OpenAI's published weights as an 8-bit model for faster-whisper, without PyTorch."""
+    from ctranslate2.specs import WhisperSpec
+    from safetensors.numpy import load_file
+    from tokenizers import Tokenizer
+
+    shape = json.loads((source / "config.json").read_bytes())
+    generation = json.loads((source / "generation_config.json").read_bytes())
+    spec = WhisperSpec(
+        shape["encoder_layers"],
+        shape["encoder_attention_heads"],
+        shape["decoder_layers"],
+        shape["decoder_attention_heads"],
+    )
+    _fill(spec, load_file(source / "model.safetensors"))
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    spec.register_vocabulary([tokenizer.id_to_token(number) for number in range(shape["vocab_size"])])
+    spec.config.suppress_ids = generation["suppress_tokens"]
+    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
+    spec.config.lang_ids = sorted(generation["lang_to_id"].values())
+    spec.config.alignment_heads = generation["alignment_heads"]
+    spec.validate()
+    spec.optimize(quantization="int8")
+    spec.save(str(target))
+    for name in ("tokenizer.json", "preprocessor_config.json"):
+        shutil.copyfile(source / name, target / name)
+
+
+def _fill(spec: Any, weights: dict[str, Any]) -> None:
+    import numpy as np
+
+    def linear(part: Any, *names: str) -> None:
+        matrices = {name: weights[f"{name}.weight"] for name in names}
+        # The keys of attention have no bias.
+        biases = [weights.get(f"{name}.bias", np.zeros(len(each), each.dtype)) for name, each in matrices.items()]
+        part.weight, part.bias = np.concatenate(list(matrices.values())), np.concatenate(biases)
+
+    def norm(part: Any, name: str) -> None:
+        part.gamma, part.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def attention(part: Any, name: str, *fused: tuple[str, ...]) -> None:
+        norm(part.layer_norm, f"{name}_layer_norm")
+        for each, projections in zip(part.linear, fused, strict=True):
+            linear(each, *(f"{name}.{projection}_proj" for projection in projections))
+
+    linear(spec.encoder.conv1, "model.encoder.conv1")
+    linear(spec.encoder.conv2, "model.encoder.conv2")
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["model.decoder.embed_tokens.weight"]
+    for stack, side in ((spec.encoder, "model.encoder"), (spec.decoder, "model.decoder")):
+        stack.position_encodings.encodings = weights[f"{side}.embed_positions.weight"]
+        norm(stack.layer_norm, f"{side}.layer_norm")
+        for number, layer in enumerate(stack.layer):
+            name = f"{side}.layers.{number}"
+            attention(layer.self_attention, f"{name}.self_attn", ("q", "k", "v"), ("out",))
+            if stack is spec.decoder:
+                attention(layer.attention, f"{name}.encoder_attn", ("q",), ("k", "v"), ("out",))
+            linear(layer.ffn.linear_0, f"{name}.fc1")
+            linear(layer.ffn.linear_1, f"{name}.fc2")
+            norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")

@@ -9,10 +9,10 @@ from assistant.config.settings import Settings
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure, MissingSetup
-from assistant.features.weather import descriptions, juhe, open_meteo, qweather
-from assistant.features.weather.report import Report
+from assistant.features.weather import juhe, open_meteo, qweather
+from assistant.features.weather.report import Report, describe_day, describe_forecast, describe_typical
 from assistant.phrases import say
-from assistant.system.fallback import first_working
+from assistant.system.http import first_working
 from assistant.text.dates.periods import read_period
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
@@ -53,7 +53,7 @@ def outlook(turn: Turn, place: str, when: str) -> Result:
             say("weather.no_forecast", place=report.place, day=spell_day(asked.first_day), credit=report.credit)
         )
     later = [] if when else report.days[1:_USUAL_DAYS]
-    paragraphs = descriptions.forecast(report.place, current, days, later, today, settings)
+    paragraphs = describe_forecast(report.place, current, days, later, today, settings)
     if days and days[-1].date < asked.last_day:
         paragraphs.append(say("weather.ends_early"))
     return _credited(paragraphs, report.credit)
@@ -67,7 +67,7 @@ def day_line(settings: Settings, day: date) -> Result:
     report = SERVICES[settings.weather.service].report(settings, settings.home_city, ahead + 2)
     if not (found := [each for each in report.days if each.date == day]):
         raise Failure(say("weather.no_forecast", place=report.place, day=spell_day(day), credit=report.credit))
-    line = say("weather.day", day=report.place, conditions=descriptions.describe_day(found[0], settings))
+    line = say("weather.day", day=report.place, conditions=describe_day(found[0], settings))
     return Result(line, credit=report.credit)
 
 
@@ -92,7 +92,7 @@ def _typical(settings: Settings, place: str, first: date, last: date) -> Result:
         raise BadArguments(say("weather.too_long"))
     found = open_meteo.locate(settings, place)
     usual = open_meteo.typical(settings, found, first, last)
-    return _credited([descriptions.typical(found.label, usual, first, last, settings)], open_meteo.CREDIT)
+    return _credited([describe_typical(found.label, usual, first, last, settings)], open_meteo.CREDIT)
 
 
 def _credited(paragraphs: list[str], credit: str) -> Result:

@@ -15,8 +15,7 @@ from assistant.features.files.passages import room_for, shortened
 from assistant.features.web import mediawiki
 from assistant.phrases import language, language_of, say
 from assistant.store.ranking import without_grammar
-from assistant.system.fallback import first_working
-from assistant.system.http import Rejected, get_json, post_json
+from assistant.system.http import Rejected, first_working, get_json, post_json
 from assistant.text.documents.document import label
 
 _MOST_HITS = 5

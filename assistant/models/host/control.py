@@ -1,12 +1,12 @@
-"""The host's own life: whether it is busy, its status, and its exit."""
+"""The host's own life: whether it is busy, what it lets go of, its status, and its exit."""
 
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Generic, NoReturn, ParamSpec, TypeVar
 
 from msgspec import Struct
 
@@ -17,6 +17,8 @@ _LIBRARIES = ("xllamacpp", "httpx2", "openai", "ctranslate2", "faster_whisper")
 
 _started = _last_used = time.monotonic()
 _working: set[int] = set()
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Status(Struct, frozen=True):
@@ -68,3 +70,37 @@ def leave() -> NoReturn:
 @resident
 def _exit_now() -> None:
     leave()
+
+
+class Unloading(Generic[P, T]):
+    """Wraps the loader of a model that is used now and then. It serves one caller at a time, and goes when idle."""
+
+    def __init__(self, load: Callable[P, T], seconds: float = 180) -> None:
+        self._load = load
+        self._seconds = seconds
+        self._loaded: dict[object, T] = {}
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    @contextmanager
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        key = (args, *kwargs.items())
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            try:
+                if key not in self._loaded:
+                    self._loaded.clear()
+                    self._loaded[key] = self._load(*args, **kwargs)
+                yield self._loaded[key]
+            finally:
+                self._timer = threading.Timer(self._seconds, self._drop)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _drop(self) -> None:
+        import ctypes
+
+        self._loaded.clear()
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)  # glibc would keep the freed memory.

@@ -10,26 +10,102 @@ import inspect
 import os
 import socket
 import sys
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
 import msgspec
+from msgspec import Raw, Struct
 
+import assistant
 from assistant import errors
 from assistant.config.file import load_settings
 from assistant.config.keys import NETWORK_VARIABLES, child_environment
-from assistant.config.paths import cache_folder, data_folder
+from assistant.config.paths import cache_folder, data_folder, private
 from assistant.core.cancellation import Cancellation
-from assistant.models.host import wire
-from assistant.phrases import language, say
+from assistant.phrases import Language, language, say
 
+_LONGEST_SOCKET_PATH = 100
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _INHERITED = (*NETWORK_VARIABLES, "HF_*", "XDG_*", "PYTHONPATH", "*_NUM_THREADS", "OPENBLAS_*", "*LD_LIBRARY_PATH")
 _ACCEPT_SECONDS = 30
+
+
+class Call(Struct):
+    module: str
+    function: str
+    arguments: dict[str, Raw]
+    language: Language
+    version: str
+
+
+class Accepted(Struct, tag=True):
+    pass
+
+
+class Item(Struct, tag=True):
+    value: Raw
+
+
+class Failed(Struct, tag=True):
+    exception: str
+    message: str
+
+
+class Finished(Struct, tag=True):
+    pass
+
+
+Answer = Accepted | Item | Failed | Finished
+
+
+def send(connection: socket.socket, line: Call | Answer) -> None:
+    connection.sendall(msgspec.json.encode(line) + b"\n")
+
+
+def socket_path() -> Path:
+    folder = data_folder() / "host"
+    if len(os.fsencode(folder / "socket")) > _LONGEST_SOCKET_PATH:
+        import hashlib
+
+        folder = Path("/tmp", f"assistant-{os.getuid()}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}")
+    return folder / "socket"
+
+
+@contextmanager
+def socket_lock() -> Iterator[None]:
+    """Held while the socket is made or removed, in a folder that only this user can enter."""
+    import fcntl
+
+    private(data_folder())
+    folder = private(socket_path().parent)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(f"{folder} is open to other users")
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def installed_version() -> str:
+    """Changes whenever a file of the package does."""
+    return f"{sys.prefix}:{zlib.crc32(repr(sorted(_stamps(assistant.__path__[0]))).encode())}"
+
+
+running_version = cache(installed_version)
+
+
+def _stamps(folder: str) -> Iterator[tuple[str, int]]:
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            yield entry.path, entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__":
+            yield from _stamps(entry.path)
 
 
 class _Unreachable(Exception):
@@ -72,7 +148,7 @@ class Resident(Generic[P, R]):
 
     def _in_host(self, arguments: dict[str, Any], *, start: bool) -> Iterator[object]:
         encoded = {name: msgspec.Raw(msgspec.json.encode(arguments[name])) for name in arguments if name != "cancel"}
-        call = wire.Call(self.function.__module__, self.function.__name__, encoded, language(), wire.running_version())
+        call = Call(self.function.__module__, self.function.__name__, encoded, language(), running_version())
         returned = self._hints["return"]
         decoder = msgspec.json.Decoder(get_args(returned)[0] if self._streams else returned)
         for value in _call_host(call, arguments.get("cancel") or Cancellation(), start=start):
@@ -96,13 +172,13 @@ def uses_host() -> bool:
     return not Resident.here and load_settings().host
 
 
-def _call_host(call: wire.Call, cancel: Cancellation, *, start: bool = True) -> Iterator[msgspec.Raw]:
+def _call_host(call: Call, cancel: Cancellation, *, start: bool = True) -> Iterator[msgspec.Raw]:
     """The values that the call yields. Closing the connection stops the work."""
     # A host that is exiting, or that runs other code, hangs up without accepting.
     for _ in range(3):
         with _connect(start=start) as connection, connection.makefile("rb") as lines:
             try:
-                wire.send(connection, call)
+                send(connection, call)
                 if not lines.readline():
                     continue
             except TimeoutError:
@@ -114,12 +190,12 @@ def _call_host(call: wire.Call, cancel: Cancellation, *, start: bool = True) -> 
                 for line in lines:
                     if not line.endswith(b"\n"):
                         break
-                    match msgspec.json.decode(line, type=wire.Answer):
-                        case wire.Item(value):
+                    match msgspec.json.decode(line, type=Answer):
+                        case Item(value):
                             yield value
-                        case wire.Failed(exception, message):
+                        case Failed(exception, message):
                             raise getattr(errors, exception)(message)
-                        case wire.Finished():
+                        case Finished():
                             return
             cancel.check()
             raise errors.Passing(say("host.died"))
@@ -135,7 +211,7 @@ def _connect(*, start: bool) -> socket.socket:
     if os.name != "posix":
         raise _Unreachable
     try:
-        with wire.socket_lock():
+        with socket_lock():
             try:
                 return _dial()
             except (FileNotFoundError, ConnectionRefusedError):
@@ -151,7 +227,7 @@ def _dial() -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
     connection.settimeout(_ACCEPT_SECONDS)
     try:
-        connection.connect(str(wire.socket_path()))
+        connection.connect(str(socket_path()))
     except OSError:
         connection.close()
         raise
@@ -162,7 +238,7 @@ def _start() -> None:
     """The host inherits a socket that already listens, so callers queue on it and nobody polls."""
     import subprocess
 
-    path = wire.socket_path()
+    path = socket_path()
     path.unlink(missing_ok=True)
     # NumPy's idle threads would spin on the cores that the models need.
     environment = (

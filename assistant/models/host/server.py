@@ -15,8 +15,7 @@ from assistant.config.file import load_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.recovery import classify
 from assistant.models.embedder import embedder_ready, load_embedder
-from assistant.models.host import control, wire
-from assistant.models.host.resident import Resident
+from assistant.models.host import control, resident
 from assistant.phrases import use_language
 
 _WATCH_SECONDS = 1
@@ -24,10 +23,10 @@ _WATCH_SECONDS = 1
 
 def serve(listener: socket.socket) -> None:
     gc.set_threshold(100_000)  # Collecting more often only slows the large imports that a first call waits for.
-    Resident.here = True
+    resident.Resident.here = True
     if embedder_ready():  # Every turn needs it, and it loads while the first one is being put together.
         threading.Thread(target=load_embedder, daemon=True).start()
-    wire.running_version()
+    resident.running_version()
     idle_limit = load_settings().host_idle_minutes * 60
     threading.Thread(target=_exit_when_unneeded, args=(idle_limit,), daemon=True).start()
     while True:
@@ -38,8 +37,8 @@ def serve(listener: socket.socket) -> None:
 def _exit_when_unneeded(idle_limit: float) -> None:
     """That is when idle, or when its socket has gone with its home folder and nobody can reach it."""
     with suppress(OSError):
-        own = wire.socket_path().stat().st_ctime_ns
-        while control.idle_seconds() < idle_limit and wire.socket_path().stat().st_ctime_ns == own:
+        own = resident.socket_path().stat().st_ctime_ns
+        while control.idle_seconds() < idle_limit and resident.socket_path().stat().st_ctime_ns == own:
             time.sleep(_WATCH_SECONDS)
     control.leave()
 
@@ -47,31 +46,31 @@ def _exit_when_unneeded(idle_limit: float) -> None:
 def _answer(connection: socket.socket) -> None:
     with connection, control.busy(), suppress(OSError, msgspec.DecodeError):
         with connection.makefile("rb") as lines:
-            call = msgspec.json.decode(lines.readline(), type=wire.Call)
-        if call.version != wire.running_version() and call.module != control.__name__:
-            if call.version == wire.installed_version() or not call.version.startswith(f"{sys.prefix}:"):
+            call = msgspec.json.decode(lines.readline(), type=resident.Call)
+        if call.version != resident.running_version() and call.module != control.__name__:
+            if call.version == resident.installed_version() or not call.version.startswith(f"{sys.prefix}:"):
                 control.leave()
             return  # The caller is the outdated one, and carries on by itself.
-        wire.send(connection, wire.Accepted())
+        resident.send(connection, resident.Accepted())
         cancel = Cancellation()
         threading.Thread(target=_cancel_on_hang_up, args=(connection, cancel), daemon=True).start()
-        wire.send(connection, _run(call, connection, cancel))
+        resident.send(connection, _run(call, connection, cancel))
         connection.shutdown(socket.SHUT_RDWR)
 
 
-def _run(call: wire.Call, connection: socket.socket, cancel: Cancellation) -> wire.Answer:
+def _run(call: resident.Call, connection: socket.socket, cancel: Cancellation) -> resident.Answer:
     use_language(call.language, this_thread_only=True)
     try:
         function = getattr(importlib.import_module(call.module), call.function)
         for value in function.serve(call.arguments, cancel):
-            wire.send(connection, wire.Item(msgspec.Raw(msgspec.json.encode(value))))
+            resident.send(connection, resident.Item(msgspec.Raw(msgspec.json.encode(value))))
     except errors.Cancelled:
-        return wire.Failed(errors.Cancelled.__name__, "")
+        return resident.Failed(errors.Cancelled.__name__, "")
     except Exception as error:
         failure = classify(error)
         known = next(kind for kind in type(failure).__mro__ if kind.__module__ == errors.__name__)
-        return wire.Failed(known.__name__, str(failure))
-    return wire.Finished()
+        return resident.Failed(known.__name__, str(failure))
+    return resident.Finished()
 
 
 def _cancel_on_hang_up(connection: socket.socket, cancel: Cancellation) -> None:

@@ -43,7 +43,7 @@ def generate_image(endpoint: Endpoint, description: str) -> bytes:
             # Some compatible servers give a link instead. It is fetched without the key.
             if image.url and image.url.startswith(("https://", endpoint.base_url.removesuffix("/v1") + "/")):
                 return httpx2.get(image.url, proxy=endpoint.proxy or None, trust_env=False, timeout=60).content
-    raise Failure(say("pictures.none_drawn", url=endpoint.base_url))
+    raise Failure(say("hosted.none_drawn", url=endpoint.base_url))
 
 
 @contextmanager

@@ -87,8 +87,8 @@ class Unconfined:
 def best_sandbox() -> Sandbox:
     here = Path.cwd() if Path.cwd().parents else Path.home()  # Nothing is run in the root.
     bwrap = installed("bwrap", here)
-    advice = [say("code.install_bubblewrap")] if sys.platform == "linux" and not bwrap else []
-    return _first_that_starts(bwrap) or Unconfined(" ".join((say("code.no_sandbox"), *advice)))
+    advice = [say("system.install_bubblewrap")] if sys.platform == "linux" and not bwrap else []
+    return _first_that_starts(bwrap) or Unconfined(" ".join((say("system.no_sandbox"), *advice)))
 
 
 def sandbox_status() -> tuple[bool, str]:
@@ -96,7 +96,7 @@ def sandbox_status() -> tuple[bool, str]:
     sandbox = best_sandbox()
     if isinstance(sandbox, Unconfined):
         return False, sandbox.reason
-    return True, say("code.confined_by", name=sandbox.name)
+    return True, say("system.confined_by", name=sandbox.name)
 
 
 @cache

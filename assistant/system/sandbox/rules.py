@@ -14,7 +14,7 @@ from typing import Literal
 from assistant.config.paths import cache_folder, config_folder, data_folder, private
 from assistant.errors import Refused
 from assistant.phrases import say
-from assistant.system.secret_files import SECRET_NAME
+from assistant.system.paths import SECRET_NAME
 from assistant.system.undo.entries import Child, as_path, walk
 
 Access = Literal["hidden", "read", "write"]
@@ -130,7 +130,7 @@ def personal_paths(folder: Path) -> set[Path]:
     own = {private(each).resolve() for each in (config_folder(), data_folder(), cache_folder())}
     loaded = [each / name for each in own for name in ("tools", "undo", "environments")]
     if folder in own or folder == folder.parent or any(map(folder.is_relative_to, loaded)):
-        raise Refused(say("code.bad_folder", folder=folder))
+        raise Refused(say("system.bad_folder", folder=folder))
     home = Path.home().resolve()
     dotfiles = [*home.glob(".*"), *([home / "Library"] if sys.platform == "darwin" else [])]
     return own | {*dotfiles, *(each.resolve() for each in dotfiles if each.is_symlink() and each.exists())} - {folder}

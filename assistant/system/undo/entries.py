@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from assistant.phrases import say
-from assistant.system.typed_paths import short_path
+from assistant.system.paths import short_path
 
 SMALL_FILE = 2**20
 
@@ -204,7 +204,7 @@ def described(changes: Sequence[Change], folder: Path, *, undoing: bool = False)
             names["removed" if undoing else "deleted"][_shown(path, folder)] = None
     for kind in ("made", "changed", "restored", "moved", "deleted", "removed"):
         if names[kind]:
-            yield say(f"undo.{kind}", names=_first_few(sorted(names[kind])))
+            yield say(f"journal.{kind}", names=_first_few(sorted(names[kind])))
 
 
 def listed(paths: Iterable[bytes], folder: Path) -> str:
@@ -233,4 +233,4 @@ def _shown(path: bytes, folder: Path) -> str:
 
 def _first_few(names: Sequence[str]) -> str:
     shown = ", ".join(names[:_MOST_NAMED])
-    return say("undo.and_more", names=shown, count=len(names) - _MOST_NAMED) if len(names) > _MOST_NAMED else shown
+    return say("journal.and_more", names=shown, count=len(names) - _MOST_NAMED) if len(names) > _MOST_NAMED else shown

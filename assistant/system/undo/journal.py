@@ -13,8 +13,7 @@ from msgspec import Struct, msgpack, structs
 
 from assistant.config.paths import data_folder, private
 from assistant.core.messages import new_id
-from assistant.system.atomic import write_atomically
-from assistant.system.secret_files import SECRET_NAME
+from assistant.system.paths import SECRET_NAME, write_atomically
 from assistant.system.undo.entries import SMALL_FILE, Change, Entry, Place, as_path, compare, digest_of
 from assistant.system.undo.log import Begun, Log, lay
 

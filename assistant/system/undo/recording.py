@@ -33,7 +33,7 @@ class Survey:
                 self.uncopied.update([path] if room < 0 or not os.access(path, os.R_OK) else [])
 
     def warnings(self, folder: Path) -> tuple[str, ...]:
-        gaps = (("undo.no_copy", sorted(self.uncopied)), ("undo.unwatched", self.unentered))
+        gaps = (("journal.no_copy", sorted(self.uncopied)), ("journal.unwatched", self.unentered))
         return tuple(say(key, names=listed(paths, folder)) for key, paths in gaps if paths)
 
 
@@ -122,7 +122,7 @@ class Recording:
             self._log = self._log or self._begin()
             yield self._log
         except OSError as error:
-            self.failure = Failure(say("undo.cannot_keep", folder=journal.journal_folder(), reason=error.strerror))
+            self.failure = Failure(say("journal.cannot_keep", folder=journal.journal_folder(), reason=error.strerror))
             raise self.failure from None
 
     def _begin(self) -> Log:
@@ -141,7 +141,7 @@ class Recording:
 
 def undo_warnings(turn: Turn) -> tuple[str, ...]:
     """What an approval must say beforehand about a write."""
-    return (say("undo.private"),) if turn.private else ()
+    return (say("journal.private"),) if turn.private else ()
 
 
 @contextmanager

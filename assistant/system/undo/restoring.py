@@ -15,7 +15,7 @@ from msgspec import Struct, msgpack, structs
 from assistant.config.paths import private
 from assistant.errors import Failure, Refused
 from assistant.phrases import say
-from assistant.system.atomic import write_atomically
+from assistant.system.paths import write_atomically
 from assistant.system.undo import journal
 from assistant.system.undo.entries import Change, Place, described, digest_of, entry_at, is_direct, listed, move
 from assistant.system.undo.journal import Action
@@ -57,7 +57,7 @@ def undo_last(folder: Path, *, keep_edits: bool = False, redo: bool = False) -> 
                 states[action] = _state_of(action)
         fitting = [action for action, state in states.items() if redo == bool(state.undone_at)]
         if not fitting:
-            return Undone(say("undo.nothing_to_redo" if redo else "undo.nothing"))
+            return Undone(say("journal.nothing_to_redo" if redo else "journal.nothing"))
         action = max(fitting, key=lambda each: states[each].undone_at)
         return _start(action, states[action], folder, keep_edits=keep_edits)
 
@@ -75,20 +75,20 @@ def _journal_held() -> Iterator[None]:
             yield
     except OSError as error:
         path = os.fsdecode(error.filename or journal.journal_folder())
-        raise Failure(say("undo.stopped", path=path, reason=error.strerror)) from None
+        raise Failure(say("journal.stopped", path=path, reason=error.strerror)) from None
 
 
 def _start(action: Action, state: _State, folder: Path, *, keep_edits: bool) -> Undone:
     if action.record().private:
         action.delete()
-        raise Refused(say("undo.was_private"))
+        raise Refused(say("journal.was_private"))
     state = structs.replace(state, undone_at=0 if state.undone_at else time.time_ns())
     steps = _steps(action, state)
     possible = dict(steps)
     while hindered := _Hindrances(possible).numbers():
         possible = {number: step for number, step in possible.items() if number not in hindered}
     if len(possible) < len(steps) and not keep_edits:
-        raise Refused(say("undo.edited_since", names=_names(steps, possible, folder)))
+        raise Refused(say("journal.edited_since", names=_names(steps, possible, folder)))
     state = _save(action, structs.replace(state, under_way=frozenset(possible)))
     return _finish(action, state, folder)
 
@@ -103,17 +103,17 @@ def _finish(action: Action, state: _State, folder: Path) -> Undone:
         _save(action, structs.replace(state, cleared=True))
     displaced = mover.put_in()
     _save(action, _State(state.undone_at, state.reverted ^ state.under_way))
-    lines = [say("undo.undone" if undoing else "undo.redone", label=record.label)]
+    lines = [say("journal.undone" if undoing else "journal.redone", label=record.label)]
     lines += described([*mover.made_good()], folder, undoing=undoing)
     if displaced:
-        lines.append(say("undo.displaced", names=listed(displaced, folder)))
+        lines.append(say("journal.displaced", names=listed(displaced, folder)))
     if len(steps) < len(wanted):
-        lines.append(say("undo.left_edited", names=_names(wanted, steps, folder)))
+        lines.append(say("journal.left_edited", names=_names(wanted, steps, folder)))
         held = (action.slot(number) for number in wanted.keys() - steps.keys())
         if others := [*filter(os.path.lexists, held)]:
-            lines.append(say("undo.other_versions", names=listed(others, folder)))
+            lines.append(say("journal.other_versions", names=listed(others, folder)))
     if record.lost and undoing:
-        lines.append(say("undo.lost", names=listed(record.lost, folder)))
+        lines.append(say("journal.lost", names=listed(record.lost, folder)))
     return Undone("\n".join(lines), record.message_id if undoing else 0)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.config.file import save_settings
 from assistant.errors import BadArguments, Failure, Passing
-from assistant.features.currency.names import currency_code, currency_of
+from assistant.features.currency.exchange import currency_code, currency_of
 from assistant.features.currency.tools import currency
 from assistant.phrases import use_language
 from tests.fakes import frankfurter

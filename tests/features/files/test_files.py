@@ -7,7 +7,7 @@ from assistant.core.approval import Verdict
 from assistant.core.messages import ToolCall
 from assistant.core.recovery import execute
 from assistant.features.files.tools import find_files, read_file, write_file
-from assistant.system.secret_files import SECRET_NAME
+from assistant.system.paths import SECRET_NAME
 from tests.fakes.documents import pdf
 from tests.fakes.model import ScriptedModel, ScriptedUser
 

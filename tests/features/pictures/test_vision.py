@@ -8,7 +8,7 @@ from assistant.core.events import ignore
 from assistant.errors import Passing
 from assistant.features.pictures import vision, vision_weights
 from assistant.models import hub
-from assistant.models.unloading import Unloading
+from assistant.models.host.control import Unloading
 
 
 @pytest.fixture

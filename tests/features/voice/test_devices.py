@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from assistant.errors import Failure, MissingSetup
-from assistant.features.voice.devices import default_device, open_stream
+from assistant.features.voice.sound import default_device, open_stream
 
 
 class PortAudioError(Exception):

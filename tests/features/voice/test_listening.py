@@ -7,7 +7,7 @@ from assistant.core.events import Progress
 from assistant.errors import Failure, MissingSetup, Misuse
 from assistant.features.voice import whisper
 from assistant.features.voice.listening import transcribe_file
-from assistant.features.voice.sound_files import as_wav
+from assistant.features.voice.sound import as_wav
 from assistant.system import requirements
 from tests.fakes.sound import RATE, noise, silence, speech
 
@@ -71,7 +71,7 @@ def test_a_hosted_transcriber_gets_speech_but_not_silence(needs, transcribe, pro
 
 def test_without_the_extra_the_install_line_is_given(transcribe, monkeypatch):
     monkeypatch.setattr(requirements, "find_spec", lambda module: module != "faster_whisper")
-    with pytest.raises(MissingSetup, match=r"-m uv pip install faster-whisper$"):
+    with pytest.raises(MissingSetup, match=r"-m uv pip install 'faster-whisper>=1.2'$"):
         transcribe(silence(1))
 
 

@@ -3,8 +3,7 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from assistant.features.voice.microphone import LONGEST_PHRASE_SECONDS, Microphone
-from assistant.features.voice.sound_files import samples_of
+from assistant.features.voice.sound import LONGEST_PHRASE_SECONDS, Microphone, samples_of
 from tests.fakes.sound import RATE, noise, silence, speech
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from assistant.errors import BadArguments
-from assistant.features.voice.sound_files import CODECS, Recording, as_wav, samples_of, write_sound
+from assistant.features.voice.sound import CODECS, Recording, as_wav, samples_of, write_sound
 from assistant.text.formats import is_audio
 from tests.fakes.sound import RATE, noise, silence
 

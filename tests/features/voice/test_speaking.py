@@ -5,10 +5,9 @@ import pytest
 from assistant.config.settings import Voice
 from assistant.core.events import ignore
 from assistant.errors import BadArguments, Failure, MissingSetup, Misuse
-from assistant.features.voice import piper
-from assistant.features.voice.sound_files import samples_of
+from assistant.features.voice.sound import samples_of
 from assistant.features.voice.speaking import save_speech
-from assistant.features.voice.system_voices import SystemVoice, fitting_voice, system_voices
+from assistant.features.voice.voices import PIPER_VOICES, SystemVoice, fitting_voice, prepare_piper, system_voices
 from tests.fakes.sound import RATE
 
 VOICES = [
@@ -46,7 +45,7 @@ def test_the_command_saves_what_whisper_reads_back(assistant, words_in):
 def test_piper_is_understood(sound_of, words_in):
     pytest.importorskip("piper")
     try:
-        piper.prepare(piper.USUAL_VOICES["en"], ignore)
+        prepare_piper(PIPER_VOICES["en"], ignore)
     except Failure as failure:
         pytest.skip(str(failure))
     assert "lovely" in words_in(sound_of("The weather is lovely today.", engine="piper"))

@@ -1,14 +1,32 @@
-"""Paths as people type, paste and drag them into a terminal."""
+"""The user's paths: as people type them, which of them hold secrets, and writing to one safely."""
 
 import os
 import re
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from assistant.config.paths import config_folder, data_folder
+from assistant.core.messages import new_id
+
 _QUOTES = ("''", '""', "``", "“”", "‘’")
+SECRET_NAME = re.compile(
+    r"""
+    \.env(rc)? | \.env[._-](?!(example|sample|template|dist)$).* | .+\.env
+    | \.(ssh|gnupg|aws|azure|kube|docker|password-store|secrets?)
+    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|s3cfg|my\.cnf) | \.\w+_history
+    | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).* | .+\.(pem|key|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)
+    | (.*[._-])?(secrets?|credentials?|passwords?|api[_-]?keys?)(\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml))?
+    | (client_secret|service[_-]account).*\.json | (token|auth|\.?mcp)\.json
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+"""Matches the bare name of a file or folder."""
+
+_OWN_FILE = re.compile(r"config\.toml|[^.]*\.(db|sqlite3?)(-wal|-shm)?")
 
 
 def find_path(typed: str, folder: Path) -> Path | None:
@@ -64,3 +82,32 @@ def _only_lookalike(path: Path) -> Path | None:
 
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_secret(path: Path, folder: Path) -> bool:
+    """What the working folder itself lies in counts for nothing: the user chose to work there."""
+    own = {real_path(config_folder()), real_path(data_folder())}
+    if path.parent in own and _OWN_FILE.fullmatch(path.name):
+        return True
+    home, entered = real_path(Path.home()), {folder, *folder.parents}
+    return any(
+        each in own or SECRET_NAME.fullmatch(each.name) or (each.parent == home and each.name.startswith("."))
+        for each in (path, *path.parents)
+        if each not in entered
+    )
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Makes the folders that are missing, and keeps the permissions of a file that exists."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".assistant-{new_id()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
