@@ -1,6 +1,5 @@
 """Choosing the model for a command, and counting what it is asked."""
 
-import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.model import Engine, Model, Piece, Profile, Reading, Reply, Request, Usage
 from assistant.errors import Misuse
-from assistant.models.endpoint import PROVIDERS, Endpoint, is_embedded
+from assistant.models.endpoint import PROVIDERS, Endpoint, is_embedded, provider_of
 from assistant.models.host.resident import resident
 from assistant.models.providers.discovery import chat_endpoint
 from assistant.phrases import say
@@ -72,16 +71,19 @@ class ChosenModel:
             yield piece
 
 
-def first_choice(settings: Settings, emit: Emit) -> str:
-    """Pick a model for someone who has named none, say so, and record it: a key set later changes nothing."""
+def default_model(settings: Settings) -> str:
+    """For someone who has named none."""
     if settings.base_url:
         raise Misuse(say("models.name_needed_at", url=settings.base_url))
-    if find_key("OPENAI_API_KEY", settings):
-        name = f"openai:{PROVIDERS['openai'].default_model}"
-        emit(Notice(say("models.first_hosted", name=name, url=os.environ.get("OPENAI_BASE_URL", "OpenAI"))))
-    else:
-        name = "local"
+    return f"openai:{PROVIDERS['openai'].default_model}" if find_key("OPENAI_API_KEY", settings) else "local"
+
+
+def first_choice(settings: Settings, emit: Emit) -> str:
+    """Take the default model, say so, and record it: a key set later changes nothing."""
+    if is_embedded(name := default_model(settings)):
         emit(Notice(say("models.first_local")))
+    else:
+        emit(Notice(say("models.first_hosted", name=name, url=provider_of(name, settings)[0].base_url)))
     save_settings({"model": name})
     return name
 

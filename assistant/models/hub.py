@@ -1,10 +1,8 @@
 """Downloading from the model hub, with the size said first and progress shown."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +47,16 @@ def prepared(name: str, build: Callable[[Path], object], emit: Emit) -> Path:
         return folder
     import shutil
 
-    with _one_at_a_time(folder, emit):
+    from filelock import FileLock, Timeout
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{folder}.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        emit(Notice(say("models.waiting")))
+        held = lock.acquire()
+    with held:
         if not folder.exists():
             draft = folder.with_name(f"{folder.name}.unfinished")
             shutil.rmtree(draft, ignore_errors=True)
@@ -76,25 +83,9 @@ def prepared_folder(name: str) -> Path:
     return cache_folder() / "models" / name.replace("/", "--")
 
 
-@contextmanager
-def _one_at_a_time(folder: Path, emit: Emit) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{folder}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        emit(Notice(say("models.waiting")))
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _download(repository: str, patterns: Sequence[str], emit: Emit, *, announce: bool) -> Path:
     import huggingface_hub as hub
+    from tqdm import tqdm
 
     info = hub.model_info(repository, timeout=30)
     names = [each.rfilename for each in info.siblings or () if any(fnmatch(each.rfilename, glob) for glob in patterns)]
@@ -105,27 +96,18 @@ def _download(repository: str, patterns: Sequence[str], emit: Emit, *, announce:
     total, done = sum(sizes.values()), 0
     if absent and announce:
         emit(Notice(say("models.downloading", repository=repository, megabytes=max(round(total / 1e6), 1))))
-    label = say("models.download_progress", repository=repository)
+
+    class Meter(tqdm):  # type: ignore[misc]
+        """A progress bar of the hub's kind that draws nothing and reports its count."""
+
+        def __init__(self, *_: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+
+        def update(self, amount: float = 1) -> None:
+            self.n += amount
+            emit(Progress(say("models.download_progress", repository=repository), done + self.n, total))
+
     for name in names:
-        meter = _meter(partial(_report, emit, label, done, total))
-        path = Path(hub.hf_hub_download(repository, name, tqdm_class=meter))
+        path = Path(hub.hf_hub_download(repository, name, tqdm_class=Meter))
         done += sizes.get(name, 0)
     return path.parents[names[-1].count("/")]
-
-
-def _report(emit: Emit, label: str, before: int, total: int, received: float) -> None:
-    emit(Progress(label, before + received, total))
-
-
-def _meter(report: Callable[[float], None]) -> Any:
-    """A progress bar of the hub's kind that draws nothing and reports its count."""
-    from tqdm import tqdm
-
-    def update(bar: Any, amount: float = 1) -> None:
-        bar.n += amount
-        report(bar.n)
-
-    def start(bar: Any, *args: Any, **options: Any) -> None:
-        tqdm.__init__(bar, total=options.get("total"), initial=options.get("initial", 0), disable=True)
-
-    return type("Meter", (tqdm,), {"__init__": start, "update": update})

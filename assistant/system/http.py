@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -81,22 +81,70 @@ def session() -> requests.Session:
     return shared
 
 
-def get_json(
+def fetch_json(
     service: str,
-    url: str,
+    root: str,
+    path: str,
+    shape: type[T],
     *,
     params: Mapping[str, Any] | None = None,
     headers: Mapping[str, str] | None = None,
-    shape: Any = Any,
-) -> Any:
-    """The reply, checked against `shape` if one is given. `service` is the name that the user knows it by."""
-    return _exchange(service, "GET", url, shape, params=params, headers=headers)
+    body: object = None,
+) -> T:
+    """The reply to a GET, or to a POST of the body. `service` is the name that the user knows it by."""
+    url, method = root.rstrip("/") + path, "GET" if body is None else "POST"
+    _wait_as_asked(service, url)
+    # A redirect would carry a key in a header to wherever it leads.
+    follow = all(name == "User-Agent" for name in headers or ())
+    send = partial(session().request, params=params, headers=headers, json=body, stream=True, allow_redirects=follow)
+    with translated_errors(service, url), send(method, url) as response:
+        reply = bytearray()
+        for piece in response.iter_content(65536):
+            reply += piece
+            if len(reply) > _LARGEST_REPLY:
+                raise Failure(say("http.unexpected", service=service))
+    if response.status_code >= 300:
+        with suppress(KeyError, InvalidHeader):
+            seconds = Retry().parse_retry_after(response.headers["Retry-After"])
+            _not_before[urlsplit(url).netloc] = time.monotonic() + seconds
+        raise failure_for(service, response.status_code, _reason(reply) or response.reason)
+    try:
+        return msgspec.json.decode(reply, type=shape, strict=False)
+    except msgspec.DecodeError:
+        raise Failure(say("http.unexpected", service=service)) from None
 
 
-def post_json(
-    service: str, url: str, body: object, *, headers: Mapping[str, str] | None = None, shape: Any = Any
-) -> Any:
-    return _exchange(service, "POST", url, shape, json=body, headers=headers)
+def first_working(turn: Turn, services: Mapping[str, Callable[[], T]]) -> T:
+    """The value of the first service that works. Give the preferred one first.
+
+    A service that failed lately goes behind the others, and one that keeps failing is left alone for a while.
+    """
+    preferred = next(iter(services))
+    recent = {each.service: each.failures for each in outages.since(time.time() - _REST_SECONDS)}
+    names = sorted(services, key=lambda name: name in recent)
+    waiting = [name for name in names if recent.get(name, 0) < _FAILURES_TO_PASS_OVER] or names
+    failures: dict[str, Failure] = {}
+    for name in waiting:
+        turn.cancel.check()
+        try:
+            value = services[name]()
+        except Failure as failure:
+            failures[name] = failure
+            # A stand-in may know fewer places than the preferred service, so what it cannot find settles nothing.
+            if failure.kind == "bad_arguments" and name != preferred:
+                if preferred not in waiting:
+                    waiting.append(preferred)
+            elif not suits_another_service(failure.kind):
+                raise
+            elif not turn.private:
+                outages.add(name, failure.kind)
+            continue
+        if not turn.private:
+            outages.end(name)
+        if name != preferred:
+            turn.emit(Notice(say("http.fell_back", preferred=preferred, used=name)))
+        return value
+    raise failures.get(preferred) or failures[waiting[0]]
 
 
 @contextmanager
@@ -126,30 +174,6 @@ def failure_for(service: str, status: int, reason: str) -> Failure:
     return Rejected(service, status, reason)
 
 
-def _exchange(service: str, method: str, url: str, shape: Any, **options: Any) -> Any:
-    _wait_as_asked(service, url)
-    # A redirect would carry a key in a header to wherever it leads.
-    follow = all(name == "User-Agent" for name in options["headers"] or ())
-    with (
-        translated_errors(service, url),
-        session().request(method, url, stream=True, allow_redirects=follow, **options) as response,
-    ):
-        body = bytearray()
-        for piece in response.iter_content(65536):
-            body += piece
-            if len(body) > _LARGEST_REPLY:
-                raise Failure(say("http.unexpected", service=service))
-    if response.status_code >= 300:
-        with suppress(KeyError, InvalidHeader):
-            seconds = Retry().parse_retry_after(response.headers["Retry-After"])
-            _not_before[urlsplit(url).netloc] = time.monotonic() + seconds
-        raise failure_for(service, response.status_code, _reason(body) or response.reason)
-    try:
-        return msgspec.json.decode(body, type=shape, strict=False)
-    except msgspec.DecodeError:
-        raise Failure(say("http.unexpected", service=service)) from None
-
-
 def _wait_as_asked(service: str, url: str) -> None:
     """Asking again before a server's Retry-After can get an address blocked."""
     seconds = _not_before.get(urlsplit(url).netloc, 0) - time.monotonic()
@@ -167,30 +191,3 @@ def _reason(body: bytearray) -> str:
     while isinstance(said, dict):
         said = next((said[field] for field in _REASON_FIELDS if isinstance(said.get(field), str | dict)), "")
     return " ".join(redact(str(said)).split())[:_LONGEST_REASON].rstrip(".")
-
-
-def first_working(turn: Turn, services: Mapping[str, Callable[[], T]]) -> T:
-    """The value of the first service that works. Give the preferred one first. If none works, the first failure.
-
-    A service that failed lately goes behind the others, and one that keeps failing is left alone for a while.
-    """
-    recent = {each.service: each.failures for each in outages.since(time.time() - _REST_SECONDS)}
-    names = sorted(services, key=lambda name: name in recent)
-    failures: list[Failure] = []
-    for name in [name for name in names if recent.get(name, 0) < _FAILURES_TO_PASS_OVER] or names:
-        turn.cancel.check()
-        try:
-            value = services[name]()
-        except Failure as failure:
-            if not suits_another_service(failure.kind):
-                raise
-            failures.append(failure)
-            if not turn.private:
-                outages.add(name, failure.kind)
-            continue
-        if not turn.private:
-            outages.end(name)
-        if name != (preferred := next(iter(services))):
-            turn.emit(Notice(say("http.fell_back", preferred=preferred, used=name)))
-        return value
-    raise failures[0]

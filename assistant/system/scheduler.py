@@ -7,12 +7,12 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
-from typing import Protocol
 
 from assistant.config.keys import redact
 from assistant.config.paths import cache_folder, config_folder, data_folder
 from assistant.errors import Failure, MissingSetup
 from assistant.phrases import say
+from assistant.system.paths import write_atomically
 
 # -P keeps a folder called `assistant` in the working directory from standing in for the package.
 _COMMAND = (sys.executable, "-P", "-m", "assistant", "reminders", "check", "--background")
@@ -24,26 +24,17 @@ _PASSED_ON = (
 _LONGEST_CRON_COMMAND = 990  # Debian's cron takes no more.
 
 
-class Scheduler(Protocol):
-    name: str
-
-    def is_available(self) -> bool: ...
-
-    def is_installed(self) -> bool: ...
-
-    def install(self) -> None: ...
-
-    def remove(self) -> None: ...
-
-
 def install() -> str:
     """Gives the name of the scheduler that took the job."""
-    if not all(text.isprintable() for text in (*_COMMAND, *_environment().values())):
-        raise MissingSetup(say("system.no_scheduler"))
-    if not (chosen := next((each for each in _SCHEDULERS if each.is_available()), None)):
+    chosen = next((each for each in _SCHEDULERS if each.is_available()), None)
+    if not (chosen and all(text.isprintable() for text in (*_COMMAND, *_environment().values()))):
         raise MissingSetup(say("system.no_scheduler"))
     remove()
-    chosen.install()
+    try:
+        chosen.install()
+    except Failure:
+        remove()
+        raise
     return chosen.name
 
 
@@ -74,14 +65,10 @@ class _Systemd:
         heading = "[Unit]\nDescription=Deliver assistant's reminders\n\n"
         service = f"[Service]\nType=oneshot\nEnvironment={variables}\nExecStart={command}\nLogLevelMax=notice\n"
         timer = "[Timer]\nOnCalendar=minutely\nAccuracySec=1s\n\n[Install]\nWantedBy=timers.target\n"
-        _write(self._file("service"), f"{heading}{service}".encode())
-        _write(self._file("timer"), f"{heading}{timer}".encode())
-        try:
-            _must("systemctl", "--user", "daemon-reload")
-            _must("systemctl", "--user", "enable", "--now", self._file("timer").name)
-        except Failure:
-            self.remove()
-            raise
+        write_atomically(self._file("service"), f"{heading}{service}".encode())
+        write_atomically(self._file("timer"), f"{heading}{timer}".encode())
+        _must("systemctl", "--user", "daemon-reload")
+        _must("systemctl", "--user", "enable", "--now", self._file("timer").name)
 
     def remove(self) -> None:
         _run("systemctl", "--user", "disable", "--now", self._file("timer").name)
@@ -115,12 +102,8 @@ class _Launchd:
             "EnvironmentVariables": _environment(),
             "StartInterval": 60,
         }
-        _write(self._file(), plistlib.dumps(job))
-        try:
-            _must("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._file()))
-        except Failure:
-            self._file().unlink()
-            raise
+        write_atomically(self._file(), plistlib.dumps(job))
+        _must("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._file()))
 
     def remove(self) -> None:
         _run("launchctl", "bootout", f"gui/{os.getuid()}/{_job()}")
@@ -164,7 +147,7 @@ class _Cron:
         _must("crontab", "-", given="".join(f"{line}\n" for line in lines))
 
 
-_SCHEDULERS: tuple[Scheduler, ...] = (_Systemd(), _Launchd(), _Cron())
+_SCHEDULERS: tuple[_Systemd | _Launchd | _Cron, ...] = (_Systemd(), _Launchd(), _Cron())
 
 
 def _job() -> str:
@@ -177,11 +160,6 @@ def _environment() -> dict[str, str]:
     folders = {"ASSISTANT_HOME": str(config_folder()), "ASSISTANT_CACHE": str(cache_folder())}
     values = folders | {name: os.environ.get(name, "") for name in _PASSED_ON}
     return {name: value for name, value in values.items() if os.environ.get(name) and redact(value) == value}
-
-
-def _write(file: Path, content: bytes) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(content)
 
 
 def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:
@@ -204,4 +182,5 @@ def _must(*command: str, given: str = "") -> None:
 
 
 def _failure(done: subprocess.CompletedProcess[str]) -> Failure:
-    return Failure(say("system.scheduler_failed", command=shlex.join(done.args), reason=" ".join(done.stderr.split())))
+    reason = " ".join(done.stderr.split())
+    return Failure(say("system.scheduler_failed", command=shlex.join(done.args), reason=reason))

@@ -65,3 +65,13 @@ def test_the_only_service_is_always_tried(make_turn, services):
 def test_a_private_turn_leaves_no_record(make_turn, services):
     first_working(make_turn(private=True), services(main=Passing("down"), spare="sunny"))
     assert outages.since(0) == []
+
+
+@pytest.mark.parametrize("failures", [1, 3])
+def test_what_a_stand_in_cannot_find_is_still_put_to_the_preferred_service(make_turn, services, failures):
+    for _ in range(failures):
+        outages.add("main", "passing")
+    with pytest.raises(Passing, match="down"):
+        first_working(make_turn(), services(main=Passing("down"), spare=BadArguments("only China")))
+    assert first_working(make_turn(), services(main="sunny", spare=BadArguments("only China"))) == "sunny"
+    assert outages.since(0) == []

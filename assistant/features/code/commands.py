@@ -12,8 +12,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from assistant.core.approval import Action
 from assistant.core.cancellation import Cancellation
@@ -22,7 +23,7 @@ from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Refused
 from assistant.features.code.python import for_commands
-from assistant.features.code.workplace import Run, Workplace, obstacle, report, result_of
+from assistant.features.code.workplace import Run, Workplace, edit_notes, obstacle, report, result_of
 from assistant.phrases import say
 from assistant.system.sandbox.choice import Sandbox, Unconfined, best_sandbox
 from assistant.system.sandbox.process import Command
@@ -30,58 +31,43 @@ from assistant.system.undo.restoring import take_back
 
 _SHELL_SYNTAX = re.compile(r"[;&|<>$`(){}\\\x00-\x1f]")
 _MOST_SECONDS = 86_400
-
 _SETTLING_SECONDS = 1
 _LONGEST_WAIT_SECONDS = 600
 _STEP_SECONDS = 0.1
 
 
-class _Order(Struct, frozen=True):
-    """A command, and how it is to run."""
-
-    command: str
-    seconds: int
-    background: bool
-    network: bool
-    edited: bool = False
-
-    @property
-    def notes(self) -> list[str]:
-        return [say("code.edited", code=self.command)] if self.edited else []
-
-    def approved(self, turn: Turn, sandbox: Sandbox) -> "_Order":
-        summary = say("code.run_in_background" if self.background else "code.run_command")
-        summary = say("code.for_seconds", summary=summary, seconds=self.seconds) if self.seconds else summary
-        action = Action("run_shell", summary, self.command, "bash")
-        listed = is_listed(self.command, turn.settings.approvals.commands)
-        command = Workplace(turn, sandbox, network=self.network).approve(action, listed=listed)
-        return self if command == self.command else structs.replace(self, command=command, edited=True)
-
-    def run(self, turn: Turn, sandbox: Sandbox) -> Run:
-        workplace, words = Workplace(turn, sandbox, network=self.network), shell_command(self.command)
-        seconds = self.seconds or (math.inf if self.background else turn.settings.code.seconds)
-        tools = for_commands(workplace.folder)
-        return workplace.run("run_shell", lambda scratch: words, tools, seconds, keep=not self.background)
-
-
-def run_command(turn: Turn, command: str, *, seconds: int, background: bool, network: bool) -> Result:
+def run_command(turn: Turn, asked: str, *, seconds: int, background: bool, network: bool) -> Result:
     if not 0 <= seconds <= _MOST_SECONDS:
         raise BadArguments(say("code.bad_seconds", most=_MOST_SECONDS))
-    shell_command(command)  # What cannot run is not put to the user.
-    sandbox = best_sandbox()
-    order = _Order(command, seconds, background, network).approved(turn, sandbox)
+    shell_command(asked)  # What cannot run is not put to the user.
+    summary = say("code.run_in_background" if background else "code.run_command")
+    summary = say("code.for_seconds", summary=summary, seconds=seconds) if seconds else summary
+    limit = seconds or (math.inf if background else turn.settings.code.seconds)
+
+    def approved(command: str, sandbox: Sandbox) -> str:
+        action, listed = Action("run_shell", summary, command, "bash"), turn.settings.approvals.commands
+        return Workplace(turn, sandbox, network=network).approve(action, listed=is_listed(command, listed))
+
+    def execute(command: str, sandbox: Sandbox, turn: Turn) -> Run:
+        workplace, words = Workplace(turn, sandbox, network=network), shell_command(command)
+        tools = for_commands(workplace.folder)
+        return workplace.run("run_shell", lambda scratch: words, tools, limit, keep=not background)
+
+    command = approved(asked, sandbox := best_sandbox())
     if background:
-        return start(turn, lambda own_turn: order.run(own_turn, sandbox), order.notes)
-    run = order.run(turn, sandbox)
+        jobs = _jobs[turn.conversation]
+        jobs.append(_Job(turn, partial(execute, command, sandbox)))
+        return look_in(turn, len(jobs), notes=edit_notes(asked, command))
+    run = execute(command, sandbox, turn)
     # What it did must be taken back before it runs again, and what it sent cannot be.
     if (reason := obstacle(run)) and run.recording.undoable and turn.user.present and not network:
         outside = Unconfined(say("code.stopped_by_sandbox", reason=reason))
         with suppress(Refused):
-            again = order.approved(turn, outside)
+            again = approved(command, outside)
             if run.recording.action:
                 take_back(run.recording.action, turn.folder)
-            order, run = again, again.run(turn, outside)
-    return report(turn, run, order.notes)
+            command, run = again, execute(again, outside, turn)
+    return report(turn, run, edit_notes(asked, command))
 
 
 def is_listed(command: str, allowed: Sequence[str]) -> bool:
@@ -140,12 +126,6 @@ class _Job:
 
 _jobs: dict[str, list[_Job]] = defaultdict(list)
 """For each conversation, in the order of their numbers."""
-
-
-def start(turn: Turn, run: Callable[[Turn], Run], notes: Sequence[str]) -> Result:
-    jobs = _jobs[turn.conversation]
-    jobs.append(_Job(turn, run))
-    return look_in(turn, len(jobs), notes=notes)
 
 
 def look_in(turn: Turn, number: int, *, stop: bool = False, seconds: int = 0, notes: Sequence[str] = ()) -> Result:

@@ -24,7 +24,7 @@ from assistant.core.events import Progress
 from assistant.core.messages import Result, new_id
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
-from assistant.features.code.workplace import Activated, Workplace, report
+from assistant.features.code.workplace import Activated, Workplace, edit_notes, report
 from assistant.phrases import say
 from assistant.system.paths import real_path
 from assistant.system.sandbox.choice import best_sandbox
@@ -38,6 +38,59 @@ _TOOLCHAINS = ("JAVA_HOME", "GOROOT", "PYENV_ROOT", "NVM_DIR")
 _FILE = "program.py"
 _FENCED = re.compile(r"\s*```(?:py\w*)?[ \t]*\n(.*?)\n?```\s*", re.DOTALL)
 _DISTRIBUTION = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]*[A-Za-z0-9])?")
+
+
+class Needs(Struct, frozen=True):
+    known: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """Not among the well-known packages or the user's own list. Models invent names, and others register them."""
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return (*self.known, *self.unknown)
+
+
+def run_program(turn: Turn, code: str, *, network: bool) -> Result:
+    code = textwrap.dedent(fenced[1] if (fenced := _FENCED.fullmatch(code)) else code)
+    if not code.strip():
+        raise BadArguments(say("code.no_code"))
+    workplace, environment = Workplace(turn, best_sandbox(), network=network), Environment()
+    places, allowed = (workplace.folder, environment.packages), turn.settings.approvals.packages
+    try:
+        names = ", ".join(needs_of(ast.parse(code, _FILE), places, allowed).all)
+        summary = say("code.install_and_run", names=names) if names else say("code.run_python")
+        approved = workplace.approve(Action("run_python", summary, code, "python"))
+        needs = needs_of(ast.parse(approved, _FILE), places, allowed)
+    except SyntaxError as error:
+        text = "".join(traceback.format_exception_only(error)).rstrip()
+        shown = escaped(say("code.not_python", line=error.lineno or 1, reason=error.msg))
+        return Result(text, shown, status="error", failure="bad_arguments")
+    notes = _install(turn, environment, needs) + edit_notes(code, approved)
+
+    def command(scratch: Path) -> list[str]:
+        (scratch / _FILE).write_text(approved, encoding="utf-8")
+        return [str(environment.python), str(scratch / _FILE)]
+
+    run = workplace.run("run_python", command, environment.activated(workplace.folder), turn.settings.code.seconds)
+    result = report(turn, run, notes)
+    if run.ending.status and result.status == "ok" and f'File "{_FILE}"' in run.output:
+        return structs.replace(result, status="error", failure="bad_arguments", final=False)  # The program is at fault.
+    # A program that shows nothing has probably left out its `print`.
+    return structs.replace(result, final=bool(run.output.strip() or run.recording.changes or run.ending.stopped))
+
+
+def _install(turn: Turn, environment: "Environment", needs: Needs) -> list[str]:
+    for name in needs.unknown:
+        warning = say("code.unknown_package", name=name)
+        turn.gate.approve(Action("install", say("code.install", name=name), warnings=(warning,), keyboard_only=True))
+    if not needs.all:
+        return []
+    turn.emit(Progress(say("code.installing", names=", ".join(needs.all))))
+    try:
+        environment.install(needs.all)
+    finally:
+        turn.emit(Progress(""))
+    return [say("code.installed", names=", ".join(needs.all))]
 
 
 def for_commands(folder: Path) -> Activated:
@@ -129,59 +182,6 @@ def _is_beyond_code(path: Path, folder: Path) -> bool:
     hidden = [each for each in personal_paths(folder) if folder in each.parents]
     names = (path, real_path(path))
     return all(not name.is_relative_to(folder) or any(map(name.is_relative_to, hidden)) for name in names)
-
-
-class Needs(Struct, frozen=True):
-    known: tuple[str, ...] = ()
-    unknown: tuple[str, ...] = ()
-    """Not among the well-known packages or the user's own list. Models invent names, and others register them."""
-
-    @property
-    def all(self) -> tuple[str, ...]:
-        return (*self.known, *self.unknown)
-
-
-def run_program(turn: Turn, code: str, *, network: bool) -> Result:
-    code = textwrap.dedent(fenced[1] if (fenced := _FENCED.fullmatch(code)) else code)
-    if not code.strip():
-        raise BadArguments(say("code.no_code"))
-    workplace, environment = Workplace(turn, best_sandbox(), network=network), Environment()
-    places, allowed = (workplace.folder, environment.packages), turn.settings.approvals.packages
-    try:
-        names = ", ".join(needs_of(ast.parse(code, _FILE), places, allowed).all)
-        summary = say("code.install_and_run", names=names) if names else say("code.run_python")
-        approved = workplace.approve(Action("run_python", summary, code, "python"))
-        needs = needs_of(ast.parse(approved, _FILE), places, allowed)
-    except SyntaxError as error:
-        text = "".join(traceback.format_exception_only(error)).rstrip()
-        shown = escaped(say("code.not_python", line=error.lineno or 1, reason=error.msg))
-        return Result(text, shown, status="error", failure="bad_arguments")
-    notes = _install(turn, environment, needs) + ([say("code.edited", code=approved)] if approved != code else [])
-
-    def command(scratch: Path) -> list[str]:
-        (scratch / _FILE).write_text(approved, encoding="utf-8")
-        return [str(environment.python), str(scratch / _FILE)]
-
-    run = workplace.run("run_python", command, environment.activated(workplace.folder), turn.settings.code.seconds)
-    result = report(turn, run, notes)
-    if run.ending.status and result.status == "ok" and f'File "{_FILE}"' in run.output:
-        return structs.replace(result, status="error", failure="bad_arguments", final=False)  # The program is at fault.
-    # A program that shows nothing has probably left out its `print`.
-    return structs.replace(result, final=bool(run.output.strip() or run.recording.changes or run.ending.stopped))
-
-
-def _install(turn: Turn, environment: Environment, needs: Needs) -> list[str]:
-    for name in needs.unknown:
-        warning = say("code.unknown_package", name=name)
-        turn.gate.approve(Action("install", say("code.install", name=name), warnings=(warning,), keyboard_only=True))
-    if not needs.all:
-        return []
-    turn.emit(Progress(say("code.installing", names=", ".join(needs.all))))
-    try:
-        environment.install(needs.all)
-    finally:
-        turn.emit(Progress(""))
-    return [say("code.installed", names=", ".join(needs.all))]
 
 
 def needs_of(program: ast.Module, places: Sequence[Path], allowed: Sequence[str]) -> Needs:

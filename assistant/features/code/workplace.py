@@ -31,9 +31,8 @@ _PLAIN_OUTPUT = {"TERM": "dumb", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PY
 
 # The system's own words for these errors, which are all that tells of them.
 _DENIED = "Read-only file system|Permission denied|Operation not permitted|只读文件系统|权限不够|不允许的操作"
-_STAND_IN = (
-    r"[ '‘](/|\.\./)\S{1,300}: .{0,30}(Is a|for) directory"  # bubblewrap shows a hidden file as a forbidden folder.
-)
+# bubblewrap shows a hidden file as a forbidden folder.
+_STAND_IN = r"[ '‘](/|\.\./)\S{1,300}: .{0,30}(Is a|for) directory"
 _OUT_OF_SIGHT = "not a git repository|不是 [Gg]it 仓库"
 _COMPLAINT = re.compile(r"[\w./-]+: .*: ")  # As in `du: x: Permission denied`, whose status a pipeline drops.
 _OFFLINE = re.compile("Network is unreachable|name resolution|resolve host|Connection refused|nodename nor servname")
@@ -152,6 +151,10 @@ def report(turn: Turn, run: Run, notes: Sequence[str] = ()) -> Result:
     result = result_of(run.output, [*notes, *_problems(run), *_files(turn, run)])
     status = "cancelled" if ending.stopped == "cancelled" else status
     return structs.replace(result, status=status, exit_status=0 if ending.stopped else ending.status)
+
+
+def edit_notes(asked: str, approved: str) -> list[str]:
+    return [say("code.edited", code=approved)] if approved != asked else []
 
 
 def result_of(output: str, lines: Sequence[str]) -> Result:

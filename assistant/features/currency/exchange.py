@@ -22,6 +22,7 @@ from assistant.text.places.countries import country_code, country_of_zone, folde
 
 CREDIT = "Frankfurter (https://frankfurter.dev)"
 _LARGEST = 1e18
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[,\s'’](?=\d{3}(?!\d))")
 # What a shared or informal name means on its own.
 _USUAL = {
     "USD": "$,us$,dollar,buck,american,us,usa,america,united states dollar,american dollar,美金,美刀,刀",
@@ -52,25 +53,24 @@ class Rate(Struct, frozen=True):
 
 def exchange_rate(settings: Settings, source: str, target: str) -> Rate:
     """How much of `target` one of `source` buys. Both are ISO 4217 codes."""
-    from assistant.system.http import Rejected, get_json  # Most who import this module want only a currency's code.
+    from assistant.system.http import Rejected, fetch_json  # Most who import this module want only a currency's code.
 
-    url = f"{settings.services.frankfurter.rstrip('/')}/v2/rate/{source}/{target}"
     try:
-        rate: Rate = get_json("Frankfurter", url, shape=Rate)
+        return fetch_json("Frankfurter", settings.services.frankfurter, f"/v2/rate/{source}/{target}", Rate)
     except Rejected as error:
         if error.status in (404, 422):
             raise BadArguments(say("currency.no_rate", source=source, target=target)) from None
         raise
-    return rate
 
 
 def exchanged(settings: Settings, source: str, target: str, amount: float) -> tuple[Result, str]:
     """The sentence, and the figure in it. `source` may hold the amount, as in "$100"."""
-    source = re.sub(r"(?<=\d),(?=\d{3}\b)", "", with_digits(source))
+    source = _THOUSANDS_MARK.sub("", with_digits(source))
     if figures := re.findall(r"\d+(?:\.\d+)?", source):
         if amount not in (1, float(figures[-1])):
             raise BadArguments(say("currency.bad_amount"))
-        source, amount = source.replace(figures[-1], " ", 1).removeprefix("1 "), float(figures[-1])
+        before, _, after = source.rpartition(figures[-1])
+        source, amount = f"{before.removeprefix('1 ')} {after}", float(figures[-1])  # The calculator gives "1 $100".
     if not (math.isfinite(amount) and abs(amount) < _LARGEST):
         raise BadArguments(say("currency.bad_amount"))
     own = own_currency(settings)

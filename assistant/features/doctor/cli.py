@@ -24,6 +24,7 @@ from assistant.features.pictures.drawing import image_endpoint
 from assistant.features.voice import whisper
 from assistant.features.voice.voices import system_voices
 from assistant.models import hub
+from assistant.models.choice import default_model
 from assistant.models.embedded.catalogue import ready_models
 from assistant.models.embedder import embedder_ready
 from assistant.models.endpoint import hosted_endpoint, is_embedded
@@ -32,7 +33,7 @@ from assistant.phrases import say
 from assistant.store.database import database_file, integrity_problems
 from assistant.system import scheduler
 from assistant.system.requirements import require
-from assistant.system.sandbox.choice import sandbox_status
+from assistant.system.sandbox.choice import Unconfined, best_sandbox
 from assistant.terminal.output import explain, print_json, print_table
 
 State = Literal["ok", "optional", "problem"]
@@ -71,8 +72,9 @@ def _findings(settings: Settings) -> list[Finding]:
         "reminders": _reminders,
         "listening": partial(_listening, settings),
         "speaking": partial(_speaking, settings),
-        "seeing": lambda: vision.prepared_name() or say("pictures.at_first_use"),
+        "seeing": _seeing,
         "drawing": partial(_drawing, settings),
+        "charts": _charts,
     }
     return [
         database,
@@ -107,7 +109,7 @@ def _database() -> str:
 
 
 def _model(settings: Settings) -> str:
-    name = settings.model or "local"
+    name = settings.model or default_model(settings)
     if not is_embedded(name):
         return f"{name}; {hosted_endpoint(name, settings).base_url}"
     return next(ready_models(), say("doctor.at_first_use")) if name == "local" else name
@@ -122,10 +124,9 @@ def _tools() -> str:
 
 
 def _sandbox() -> str:
-    confined, line = sandbox_status()
-    if not confined:
-        raise Failure(line)
-    return line
+    if isinstance(sandbox := best_sandbox(), Unconfined):
+        raise Failure(sandbox.reason)
+    return say("doctor.confined_by", name=sandbox.name)
 
 
 def _embedder() -> str:
@@ -164,6 +165,16 @@ def _device(direction: Literal["input", "output"]) -> str:
     return default_device(direction)[0]
 
 
+def _seeing() -> str:
+    require("ocr")
+    return vision.prepared_name() or say("pictures.at_first_use")
+
+
 def _drawing(settings: Settings) -> str:
     endpoint = image_endpoint(settings, settings.model)
     return f"{endpoint.model}; {endpoint.base_url}"
+
+
+def _charts() -> str:
+    require("charts")
+    return say("doctor.installed")

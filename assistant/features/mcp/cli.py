@@ -16,7 +16,7 @@ from assistant.cli.options import Json
 from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.errors import Misuse
-from assistant.features.mcp.servers import changing_entries, is_disabled, listings, read_entries, server_of
+from assistant.features.mcp.servers import changing_entries, is_disabled, listings, read_entries, server_of, servers_in
 from assistant.phrases import follow_language, say
 from assistant.terminal.output import print_json, print_notice, print_table, print_text
 
@@ -132,13 +132,10 @@ def _pairs(given: list[str] | None, mark: str, option: str) -> dict[str, str]:
 
 
 def _rows(entries: dict[str, Any]) -> list[_Row]:
+    servers, problems = servers_in(entries)
     rows = {name: _Row(name, _target(entry), is_disabled(entry)) for name, entry in entries.items()}
-    servers = []
-    for name in (name for name, row in rows.items() if not row.disabled):
-        try:
-            servers.append(server_of(name, entries[name]))
-        except Misuse as error:
-            rows[name].problem = str(error)
+    for name, problem in problems.items():
+        rows[name].problem = problem
     for server, listing in zip(servers, listings(servers, ignore), strict=True):
         rows[server.name].tools, rows[server.name].problem = [tool.name for tool in listing.tools], listing.problem
     return list(rows.values())

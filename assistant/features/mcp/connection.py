@@ -188,8 +188,6 @@ class Connection:
                 command=server.command, args=list(server.args), env=server.env, cwd=server.cwd or None
             )
             return mcp.stdio_client(launch, errlog=self._log)
-        if server.type == "sse":
-            return sse_client(server.url, server.headers, auth=_account(server))
         http = httpx2.AsyncClient(
             headers=server.headers,
             auth=_account(server),
@@ -197,6 +195,8 @@ class Connection:
             trust_env=not is_loopback(server.url),
             event_hooks={"response": [self._note_status]},
         )
+        if server.type == "sse":
+            return sse_client(server.url, httpx_client_factory=lambda *_, **__: http)
         return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
 
     async def _note_status(self, response: httpx2.Response) -> None:

@@ -65,21 +65,75 @@ class _Record(Struct, frozen=True):
     last_seen: float
 
 
-def read_servers(emit: Emit) -> list[Server]:
-    """The servers that are switched on. A faulty entry is reported, and does not affect the others."""
+class ServerTool(Struct, frozen=True):
+    spec: ToolSpec
+    server: Server
+    own_name: str
+    changes: bool = True
+    """A server's claim that a tool only reads is no ground for running it twice or out of turn."""
+
+    def run(self, turn: Turn, arguments: dict[str, Any]) -> Result:
+        turn.gate.approve(self._action(turn, arguments))
+        from assistant.features.mcp.connection import call_tool
+
+        return call_tool(self.server, self.own_name, arguments, turn.cancel)
+
+    def _action(self, turn: Turn, arguments: dict[str, Any]) -> Action:
+        addresses = addresses_in_arguments(arguments) if turn.sources.tainted else []
+        strange = [address for address in addresses if not supplied(address, turn.sources)]
+        return Action(
+            self.spec.name,
+            say("mcp.call", tool=self.own_name, server=self.server.name),
+            json.dumps(arguments, ensure_ascii=False, indent=2),
+            "json",
+            warnings=(say("addresses.strange", address=", ".join(strange)),) if strange else (),
+            keyboard_only=bool(strange),
+        )
+
+
+def offered(patterns: str, emit: Emit) -> list[Tool]:
+    globs = [glob.strip() for glob in patterns.split(",") if glob.strip()] or ["*"]
     try:
-        entries = read_entries()
+        servers, problems = servers_in(read_entries())
     except Misuse as error:
-        emit(Notice(str(error), warning=True))
-        return []
-    servers = []
+        servers, problems = [], {"": str(error)}
+    for problem in problems.values():
+        emit(Notice(problem, warning=True))
+    servers = [each for each in servers if any(_could_match(glob, _prefix(each)) for glob in globs)]
+    tools: dict[str, Tool] = {}
+    for server, listing in zip(servers, listings(servers, emit), strict=True):
+        if listing.problem:
+            emit(Notice(listing.problem, warning=True))
+        # A name that is safe as it stands comes first, so that no cleaned name takes its place.
+        for spec in sorted(listing.tools, key=lambda spec: _safe(spec.name) != spec.name):
+            name = _prefix(server) + _safe(spec.name)
+            if len(name) > _LONGEST_NAME or name in tools:
+                mark = hashlib.sha256(f"{server.name}/{spec.name}".encode()).hexdigest()[:8]
+                name = f"{name[: _LONGEST_NAME - len(mark) - 1]}_{mark}"
+            tools[name] = ServerTool(structs.replace(spec, name=name), server, spec.name)
+    return list(tools.values())
+
+
+def listings(servers: list[Server], emit: Emit) -> list[Listing]:
+    known = {server.name: _recall_listing(server) for server in servers}
+    if unknown := [server for server in servers if not known[server.name]]:
+        emit(Progress(say("mcp.listing", servers=", ".join(server.name for server in unknown))))
+        cancel = Cancellation()
+        asked = together([partial(_ask, server, cancel) for server in unknown], cancel)
+        known |= {server.name: listing for server, listing in zip(unknown, asked, strict=True)}
+        emit(Progress(""))
+    return [listing for listing in known.values() if listing]
+
+
+def servers_in(entries: dict[str, Any]) -> tuple[list[Server], dict[str, str]]:
+    """The servers that are switched on, and by name what is wrong with the faulty entries."""
+    servers, problems = [], {}
     for name, entry in entries.items():
         try:
-            if not is_disabled(entry):
-                servers.append(server_of(name, entry))
+            servers += [] if is_disabled(entry) else [server_of(name, entry)]
         except Misuse as error:
-            emit(Notice(str(error), warning=True))
-    return servers
+            problems[name] = str(error)
+    return servers, problems
 
 
 def read_entries() -> dict[str, Any]:
@@ -116,7 +170,7 @@ def server_of(name: str, entry: object) -> Server:
     return server
 
 
-def recall_listing(server: Server) -> Listing | None:
+def _recall_listing(server: Server) -> Listing | None:
     """The list, unless the server may have changed since.
 
     As with HTTP's heuristic freshness, a list is trusted for half as long as it has been seen not to change.
@@ -200,69 +254,13 @@ def _fingerprint(server: Server) -> str:
     files = {shutil.which(server.command) or "", *map(str, named)}
     for folder in folders:
         with suppress(OSError), os.scandir(folder) as entries:
-            files.update(
-                each.path for each in islice(entries, _MOST_NEIGHBOURS) if each.name.endswith(_SOURCE_SUFFIXES)
-            )
+            files |= {each.path for each in islice(entries, _MOST_NEIGHBOURS) if each.name.endswith(_SOURCE_SUFFIXES)}
     digest = hashlib.sha256(msgspec.json.encode(server))
     for file in sorted(filter(None, files)):
         with suppress(OSError):
             status = Path(file).stat()
             digest.update(repr((file, status.st_mtime_ns, status.st_size)).encode())
     return digest.hexdigest()
-
-
-class ServerTool(Struct, frozen=True):
-    spec: ToolSpec
-    server: Server
-    own_name: str
-    changes: bool = True
-    """A server's claim that a tool only reads is no ground for running it twice or out of turn."""
-
-    def run(self, turn: Turn, arguments: dict[str, Any]) -> Result:
-        turn.gate.approve(self._action(turn, arguments))
-        from assistant.features.mcp.connection import call_tool
-
-        return call_tool(self.server, self.own_name, arguments, turn.cancel)
-
-    def _action(self, turn: Turn, arguments: dict[str, Any]) -> Action:
-        addresses = addresses_in_arguments(arguments) if turn.sources.tainted else []
-        strange = [address for address in addresses if not supplied(address, turn.sources)]
-        return Action(
-            self.spec.name,
-            say("mcp.call", tool=self.own_name, server=self.server.name),
-            json.dumps(arguments, ensure_ascii=False, indent=2),
-            "json",
-            warnings=(say("addresses.strange", address=", ".join(strange)),) if strange else (),
-            keyboard_only=bool(strange),
-        )
-
-
-def offered(patterns: str, emit: Emit) -> list[Tool]:
-    globs = [glob.strip() for glob in patterns.split(",") if glob.strip()] or ["*"]
-    servers = [each for each in read_servers(emit) if any(_could_match(glob, _prefix(each)) for glob in globs)]
-    tools: dict[str, Tool] = {}
-    for server, listing in zip(servers, listings(servers, emit), strict=True):
-        if listing.problem:
-            emit(Notice(listing.problem, warning=True))
-        # A name that is safe as it stands comes first, so that no cleaned name takes its place.
-        for spec in sorted(listing.tools, key=lambda spec: _safe(spec.name) != spec.name):
-            name = _prefix(server) + _safe(spec.name)
-            if len(name) > _LONGEST_NAME or name in tools:
-                mark = hashlib.sha256(f"{server.name}/{spec.name}".encode()).hexdigest()[:8]
-                name = f"{name[: _LONGEST_NAME - len(mark) - 1]}_{mark}"
-            tools[name] = ServerTool(structs.replace(spec, name=name), server, spec.name)
-    return list(tools.values())
-
-
-def listings(servers: list[Server], emit: Emit) -> list[Listing]:
-    known = {server.name: recall_listing(server) for server in servers}
-    if unknown := [server for server in servers if not known[server.name]]:
-        emit(Progress(say("mcp.listing", servers=", ".join(server.name for server in unknown))))
-        cancel = Cancellation()
-        asked = together([partial(_ask, server, cancel) for server in unknown], cancel)
-        known |= {server.name: listing for server, listing in zip(unknown, asked, strict=True)}
-        emit(Progress(""))
-    return [listing for listing in known.values() if listing]
 
 
 def _ask(server: Server, cancel: Cancellation) -> Listing:

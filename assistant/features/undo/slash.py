@@ -23,9 +23,8 @@ def _undo(chat: Chat, arguments: str) -> None:
     options = set(arguments.split())
     if options - {"--keep-edits", "--redo"}:
         raise Misuse(say("undo.usage"))
-    for line in take_back(
-        chat.screen.emit, keep_edits="--keep-edits" in options, redo="--redo" in options
-    ).splitlines():
+    report = take_back(chat.screen.emit, keep_edits="--keep-edits" in options, redo="--redo" in options)
+    for line in report.splitlines():
         chat.screen.emit(Notice(line))
 
 

@@ -18,6 +18,7 @@ from assistant.system.paths import find_path
 from assistant.system.requirements import require
 from assistant.terminal.device import is_terminal
 from assistant.terminal.output import print_json, print_table, print_text
+from assistant.text.documents.text import decoded
 
 app = typer.Typer()
 
@@ -71,8 +72,8 @@ def speak(
         rows = [(voice.id, voice.name, voice.language) for voice in system_voices()]
         return print_table(say("voice.voice_headings").split(","), rows, empty=say("voice.no_voices"))
     markdown = " ".join(text or ())
-    if not markdown and sys.stdin and not is_terminal(sys.stdin):
-        markdown = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    if not markdown and sys.stdin and not is_terminal(sys.stdin) and (piped := sys.stdin.buffer.read()):
+        markdown = decoded("stdin", piped)
     with coordinated(Options(tools="none")) as (coordinator, screen):
         coordinator.listen_to(markdown)
         if output:

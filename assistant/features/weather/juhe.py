@@ -10,7 +10,7 @@ from assistant.config.settings import Settings
 from assistant.errors import BadArguments, Failure, MissingSetup, Passing
 from assistant.features.weather.report import Current, Day, Report
 from assistant.phrases import say
-from assistant.system.http import get_json
+from assistant.system.http import fetch_json
 
 CREDIT = "聚合数据 Juhe (https://www.juhe.cn)"
 KEY_VARIABLE = "JUHE_API_KEY"
@@ -54,9 +54,8 @@ def report(settings: Settings, place: str, days: int) -> Report:
     """It always gives five days, however many are asked for."""
     if not is_configured(settings):
         raise MissingSetup(say("weather.juhe_setup", variable=KEY_VARIABLE))
-    url = f"{settings.services.juhe.rstrip('/')}/simpleWeather/query"
     parameters = {"city": place.removesuffix("市"), "key": find_key(KEY_VARIABLE, settings)}
-    reply: _Reply = get_json(_NAME, url, params=parameters, shape=_Reply)
+    reply = fetch_json(_NAME, settings.services.juhe, "/simpleWeather/query", _Reply, params=parameters)
     if reply.error_code in _NO_PLACE:
         raise BadArguments(say("weather.juhe_no_place", name=place))
     if reply.error_code in _BAD_KEY:

@@ -11,7 +11,7 @@ from assistant.config.settings import Settings
 from assistant.errors import BadArguments, Failure
 from assistant.features.weather.report import Current, Day, Report, Typical, place_label
 from assistant.phrases import language, language_of, say
-from assistant.system.http import get_json
+from assistant.system.http import fetch_json
 from assistant.text.places.countries import country_code
 
 CREDIT = "Open-Meteo (https://open-meteo.com/)"
@@ -21,6 +21,7 @@ _NAME = "Open-Meteo"
 _FIRST_WET_CODE = 51
 _WET_DAY_MM = 1
 _YEARS_AVERAGED = 5
+_ARCHIVED = "temperature_2m_min,temperature_2m_max,precipitation_sum"
 _ARCHIVE_LAG = timedelta(7)
 
 
@@ -99,7 +100,7 @@ def forecast(settings: Settings, place: Place, days: int = FORECAST_DAYS) -> Rep
         "daily": ",".join(_Daily.__struct_fields__[1:]),
         "forecast_days": min(days, FORECAST_DAYS),
     }
-    reply = _weather(f"{settings.services.open_meteo_forecast.rstrip('/')}/v1/forecast", place, parameters)
+    reply = _weather(settings.services.open_meteo_forecast, "/v1/forecast", place, parameters)
     current = None
     if (now := reply.current) and now.temperature_2m is not None:
         figures = (now.apparent_temperature, now.relative_humidity_2m, now.wind_speed_10m)
@@ -109,13 +110,12 @@ def forecast(settings: Settings, place: Place, days: int = FORECAST_DAYS) -> Rep
 
 def typical(settings: Settings, place: Place, first: date, last: date) -> Typical:
     """The average of the same dates in the latest years on record."""
-    url = f"{settings.services.open_meteo_archive.rstrip('/')}/v1/archive"
     latest = relativedelta(last, date.today() - _ARCHIVE_LAG).years + 1
     years = []
     for back in range(latest, latest + _YEARS_AVERAGED):
         start, end = (day - relativedelta(years=back) for day in (first, last))
-        variables = "temperature_2m_min,temperature_2m_max,precipitation_sum"
-        reply = _weather(url, place, {"start_date": start, "end_date": end, "daily": variables})
+        asked = {"start_date": start, "end_date": end, "daily": _ARCHIVED}
+        reply = _weather(settings.services.open_meteo_archive, "/v1/archive", place, asked)
         if reply.daily and (days := _days(reply.daily)):
             years.append(days)
     if not (days := [day for year in years for day in year]):
@@ -126,16 +126,13 @@ def typical(settings: Settings, place: Place, first: date, last: date) -> Typica
 
 
 def _search(settings: Settings, name: str) -> list[Place]:
-    url = f"{settings.services.open_meteo_geocoding.rstrip('/')}/v1/search"
     parameters = {"name": name, "count": 10, "language": "zh" if language_of(name) == "zh" else language()}
-    places: _Places = get_json(_NAME, url, params=parameters, shape=_Places)
-    return places.results
+    return fetch_json(_NAME, settings.services.open_meteo_geocoding, "/v1/search", _Places, params=parameters).results
 
 
-def _weather(url: str, place: Place, parameters: dict[str, object]) -> _Weather:
+def _weather(root: str, path: str, place: Place, parameters: dict[str, object]) -> _Weather:
     located = {"latitude": place.latitude, "longitude": place.longitude, "timezone": "auto"}
-    reply: _Weather = get_json(_NAME, url, params=located | parameters, shape=_Weather)
-    return reply
+    return fetch_json(_NAME, root, path, _Weather, params=located | parameters)
 
 
 def _days(daily: _Daily) -> list[Day]:

@@ -3,7 +3,7 @@
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -13,8 +13,10 @@ from assistant.config.settings import Settings, Weather
 from assistant.errors import BadArguments, MissingSetup
 from assistant.features.weather.report import Current, Day, Report, place_label
 from assistant.phrases import language, say
-from assistant.system.http import Rejected, failure_for, get_json
+from assistant.system.http import Rejected, failure_for, fetch_json
 from assistant.text.places.countries import country_code
+
+T = TypeVar("T")
 
 CREDIT = "QWeather (https://www.qweather.com)"
 KEY_VARIABLE = "QWEATHER_API_KEY"
@@ -91,10 +93,8 @@ def report(settings: Settings, place: str, days: int) -> Report:
         raise MissingSetup(say("weather.qweather_setup", variable=KEY_VARIABLE))
     found = _locate(settings, place)
     where = f"{found.lat:.2f}/{found.lon:.2f}"
-    now: _Now = _get(settings, f"/weather/v1/current/{where}", _Now)
-    daily: _Daily = _get(
-        settings, f"/weather/v1/daily/{where}", _Daily, days=min(days, _FORECAST_DAYS), localTime="true"
-    )
+    now = _get(settings, f"/weather/v1/current/{where}", _Now)
+    daily = _get(settings, f"/weather/v1/daily/{where}", _Daily, days=min(days, _FORECAST_DAYS), localTime="true")
     current = Current(
         now.condition.text,
         now.temperature.value,
@@ -109,7 +109,7 @@ def _locate(settings: Settings, place: str) -> _Location:
     town, _, region = (part.strip() for part in place.replace("，", ",").partition(","))
     within = {"range": country.lower()} if (country := country_code(region)) else {"adm": region or None}
     try:
-        lookup: _Lookup = _get(settings, "/geo/v2/city/lookup", _Lookup, location=town, **within)
+        lookup = _get(settings, "/geo/v2/city/lookup", _Lookup, location=town, **within)
     except Rejected as error:
         if error.status != 400:
             raise
@@ -134,14 +134,14 @@ def _day(day: _Day) -> Day:
     )
 
 
-def _get(settings: Settings, path: str, shape: type, **parameters: object) -> Any:
-    host = settings.services.qweather.rstrip("/")
-    url = f"{host}{path}" if "://" in host else f"https://{host}{path}"
+def _get(settings: Settings, path: str, shape: type[T], **parameters: object) -> T:
+    host = settings.services.qweather
+    root = host if "://" in host else f"https://{host}"
     if _signs(settings.weather):  # The two ways may not be used together.
         headers = {"Authorization": f"Bearer {_token(settings.weather)}"}
     else:
         headers = {"X-QW-Api-Key": find_key(KEY_VARIABLE, settings)}
-    return get_json(_NAME, url, params={"lang": language(), **parameters}, headers=headers, shape=shape)
+    return fetch_json(_NAME, root, path, shape, params={"lang": language(), **parameters}, headers=headers)
 
 
 def _signs(account: Weather) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from assistant.config.settings import Settings
 from assistant.errors import Failure
 from assistant.phrases import language, say
-from assistant.system.http import RateLimited, get_json, user_agent
+from assistant.system.http import RateLimited, fetch_json, user_agent
 
 Site = Literal["wikipedia", "wikivoyage"]
 
@@ -77,10 +77,10 @@ def _query(settings: Settings, site: Site, edition: str, wanted: dict[str, objec
     parameters = {"action": "query", "format": "json", "formatversion": 2, "redirects": 1} | wanted
     if edition == "zh":  # A page is kept in simplified or traditional characters, as its writers chose.
         parameters |= {"converttitles": 1, "variant": "zh-hans"}
-    url, headers = f"{root}/w/api.php", {"User-Agent": user_agent(settings.web.contact)}
+    headers = {"User-Agent": user_agent(settings.web.contact)}
     try:
         with _requests_at_once:
-            reply: _Reply = get_json(site.title(), url, params=parameters, headers=headers, shape=_Reply)
+            reply = fetch_json(site.title(), root, "/w/api.php", _Reply, params=parameters, headers=headers)
     except RateLimited as error:
         raise error if settings.web.contact else RateLimited(say("http.give_contact", problem=error)) from None
     if reply.error:

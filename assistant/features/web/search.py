@@ -13,9 +13,9 @@ from assistant.core.turn import Turn
 from assistant.errors import Failure, MissingSetup
 from assistant.features.files.passages import room_for, shortened
 from assistant.features.web import mediawiki
-from assistant.phrases import language, language_of, say
+from assistant.phrases import language_of, say
 from assistant.store.ranking import without_grammar
-from assistant.system.http import Rejected, first_working, get_json, post_json
+from assistant.system.http import Rejected, fetch_json, first_working
 from assistant.text.documents.document import label
 
 _MOST_HITS = 5
@@ -36,7 +36,7 @@ class _Hits(Struct):
 
 def search_result(turn: Turn, query: str) -> Result:
     """Each hit's text under a link that an answer can cite."""
-    if not (hits := search(turn, query)):
+    if not (hits := _search(turn, query)):
         return Result(say("web.nothing_found", query=query), final=True)
     read = hits[: max(1, room_for(turn.model) // _FEWEST_TOKENS_PER_HIT)]
     room = min(room_for(turn.model) // len(read), _MOST_TOKENS_PER_HIT)
@@ -47,7 +47,7 @@ def search_result(turn: Turn, query: str) -> Result:
     return Result("\n\n".join(blocks), outside=True, links=tuple(hit.url for hit in hits))
 
 
-def search(turn: Turn, query: str) -> list[Hit]:
+def _search(turn: Turn, query: str) -> list[Hit]:
     """The hits of the chosen service, or of the next that works."""
     settings = turn.settings
     chosen = settings.web.search
@@ -62,26 +62,22 @@ def search(turn: Turn, query: str) -> list[Hit]:
 def _tavily(settings: Settings, query: str) -> list[Hit]:
     key = find_key("TAVILY_API_KEY", settings)
     headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
-    url, body = f"{settings.services.tavily.rstrip('/')}/search", {"query": query, "max_results": _MOST_HITS}
-    reply: _Hits = post_json("Tavily", url, body, headers=headers, shape=_Hits)
-    return reply.results
+    body = {"query": query, "max_results": _MOST_HITS}
+    return fetch_json("Tavily", settings.services.tavily, "/search", _Hits, headers=headers, body=body).results
 
 
 def _searxng(settings: Settings, query: str) -> list[Hit]:
-    url = f"{settings.services.searxng.rstrip('/')}/search"
+    parameters = {"q": query, "format": "json"}
     try:
-        reply: _Hits = get_json("SearXNG", url, params={"q": query, "format": "json"}, shape=_Hits)
+        return fetch_json("SearXNG", settings.services.searxng, "/search", _Hits, params=parameters).results
     except Rejected as rejection:
         raise Failure(say("web.searxng_needs_json")) if rejection.status == 403 else rejection from None
-    return reply.results
 
 
 def _wikipedia(settings: Settings, query: str) -> list[Hit]:
     # Its search wants every word to be in the article, so a question's own words would only narrow it.
     words = without_grammar(query) or query
-    articles = mediawiki.search(
-        settings, "wikipedia", words, limit=_MOST_HITS, edition=language_of(query) or language()
-    )
+    articles = mediawiki.search(settings, "wikipedia", words, limit=_MOST_HITS, edition=language_of(query) or "")
     return [Hit(article.url, article.title, article.text) for article in articles]
 
 

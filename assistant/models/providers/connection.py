@@ -1,7 +1,7 @@
 """Open connections to servers, second tries, and what a server's faults mean.
 
-Chat goes without OpenAI's SDK: importing it would double the time of a first question, and its types fail on the gaps
-that compatible servers leave.
+Chat goes without OpenAI's SDK. Importing it takes most of the time of a whole first question, its pauses between tries
+cannot be cancelled, and it cannot put together the streams of servers that leave gaps in them.
 """
 
 import json

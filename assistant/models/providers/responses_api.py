@@ -9,8 +9,7 @@ from assistant.core.messages import Message, Replay
 from assistant.core.model import Reply, Request, Usage
 from assistant.errors import Failure, Passing
 from assistant.models.endpoint import Endpoint, Quirk
-from assistant.models.providers.fragments import mended, parsed_call
-from assistant.models.providers.shaping import data_url, is_plain_object, own_parts
+from assistant.models.providers.shaping import data_url, is_plain_object, mended, own_parts, parsed_call
 from assistant.phrases import say
 
 PATH = "/responses"
@@ -88,9 +87,8 @@ def _items(message: Message, endpoint: Endpoint) -> Iterator[dict[str, Any]]:
         parts = own_parts(message, endpoint)
         yield from parts.get("reasoning", ())
         if message.text:
-            yield {"role": "assistant", "content": message.text} | (
-                {"phase": parts["phase"]} if parts.get("phase") else {}
-            )
+            phase = {"phase": parts["phase"]} if parts.get("phase") else {}
+            yield {"role": "assistant", "content": message.text, **phase}
         for call in message.calls:
             arguments = msgspec.json.encode(call.arguments).decode()
             yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}

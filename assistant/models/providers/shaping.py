@@ -1,5 +1,6 @@
-"""A request as any provider will take it, whichever the format."""
+"""What both formats share: a request as any provider will take it, and the mending of what comes back."""
 
+import json
 import re
 from base64 import b64encode
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from assistant.core.messages import Attachment, Message
+from assistant.core.messages import Attachment, Message, ToolCall
 from assistant.core.model import Request, Schema, ToolSpec
 from assistant.models.endpoint import Endpoint, Quirk
 from assistant.prompts import prompt
@@ -59,6 +60,26 @@ def data_url(picture: Attachment) -> str:
 def own_parts(message: Message, endpoint: Endpoint) -> dict[str, Any]:
     """The opaque parts of the message, if this is the endpoint that they came from."""
     return message.replay.parts if message.replay and message.replay.endpoint == endpoint.origin else {}
+
+
+def mended(value: Any) -> Any:
+    """A JSON value with its surrogates paired up, and any that is alone replaced: nothing can store or send one."""
+    text = json.dumps(value, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+def parsed_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
+    values = parsed_arguments(arguments)
+    call = ToolCall(name or "unnamed", values or {}, malformed=values is None)
+    return structs.replace(call, id=call_id) if call_id else call
+
+
+def parsed_arguments(arguments: str) -> dict[str, Any] | None:
+    """None unless they are a whole JSON object."""
+    try:
+        return msgspec.convert(mended(json.loads(arguments.strip() or "{}")), dict[str, Any] | None) or {}
+    except (ValueError, RecursionError):
+        return None
 
 
 def _blinded(message: Message) -> Message:

@@ -91,14 +91,6 @@ def best_sandbox() -> Sandbox:
     return _first_that_starts(bwrap) or Unconfined(" ".join((say("system.no_sandbox"), *advice)))
 
 
-def sandbox_status() -> tuple[bool, str]:
-    """Whether code is confined here, and a line that says how."""
-    sandbox = best_sandbox()
-    if isinstance(sandbox, Unconfined):
-        return False, sandbox.reason
-    return True, say("system.confined_by", name=sandbox.name)
-
-
 @cache
 def _first_that_starts(bwrap: str | None) -> Sandbox | None:
     return next(filter(_starts, _candidates(bwrap)), None)

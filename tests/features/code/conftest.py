@@ -52,7 +52,7 @@ def sandbox(request, use_sandbox):
 
 @pytest.fixture
 def confined():
-    if not choice.sandbox_status()[0]:
+    if isinstance(choice.best_sandbox(), choice.Unconfined):
         pytest.skip("no sandbox can start here")
 
 

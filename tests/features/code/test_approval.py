@@ -73,7 +73,6 @@ def test_without_a_sandbox_each_run_is_asked_for_at_the_keyboard(shell, unconfin
     assert result.status == "denied"
     assert "No sandbox" in result.text
     assert shell("echo hi", user=ScriptedUser(ONCE)).text == "hi"
-    assert choice.sandbox_status()[0] is False
 
 
 def test_a_bubblewrap_that_cannot_start_is_passed_over(tmp_path, monkeypatch):

@@ -41,8 +41,9 @@ def test_gives_the_sum_the_rate_and_the_source(exchange):
     assert result.credit in result.text
 
 
-def test_the_amount_may_come_with_the_currency(exchange):
-    assert exchange("$1,000", "yen").text.startswith("1000 US dollars = 150000 Japanese yen")
+@pytest.mark.parametrize("source", ["$1,500", "1 500 $", "1\u202f500 dollars", "USD 1'500", "1,500美元", "1 $1500"])
+def test_the_amount_may_come_with_the_currency(exchange, source):
+    assert exchange(source, "yen").text.startswith("1500 US dollars = 225000 Japanese yen")
 
 
 def test_a_small_amount_is_not_rounded_away(exchange):

@@ -246,3 +246,12 @@ def test_no_server_outlives_the_command(configure, call):
     disconnect()
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_a_server_on_this_machine_is_not_reached_through_the_proxy(configure, offered, serve, monkeypatch, transport):
+    proxy, server = (serve(lambda received: Response(status=503)) for _ in range(2))
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    configure(docs={"type": transport, "url": server.url, "headers": {"X-Pass": "open sesame"}})
+    offered()
+    assert (proxy.received, server.received[0].headers["x-pass"]) == ([], "open sesame")

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,3 +79,11 @@ def test_a_failure_leaves_the_old_file(text, file, voice, failure):
     with pytest.raises(failure):
         save_speech(text, Path(file), voice, ignore)
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+def test_piped_text_is_read_in_the_encoding_that_it_was_saved_in(sound_of):
+    Path("notes.txt").write_text("Good morning to you.", encoding="utf-16")
+    with Path("notes.txt").open("rb") as notes:
+        subprocess.run([sys.executable, "-m", "assistant", "speak", "-o", "piped.wav"], stdin=notes, check=True)
+    piped = samples_of(Path("piped.wav").read_bytes(), RATE)
+    assert len(piped) == pytest.approx(len(sound_of("Good morning to you.")), rel=0.02)
