@@ -19,7 +19,7 @@ from assistant.core.budget import clip, tokens
 from assistant.core.events import ignore
 from assistant.core.turn import Turn
 from assistant.features.files.passages import fitted
-from assistant.features.search import meaning
+from assistant.features.search.index import embed_some
 from assistant.features.search.searching import search_result
 from assistant.models.embedder import prepare_embedder
 from assistant.text.documents.document import Document, Part
@@ -63,7 +63,7 @@ def _folder(kind: str, cases: list[Case], every_case: list[Case], folder: Path) 
     save_settings({"memory.embeddings": False})
     by_words = sum(map(found, cases))
     save_settings({"memory.embeddings": True})
-    while meaning.embed_some():
+    while embed_some():
         pass
     result = f"{sum(map(found, cases))} of {len(cases)}"
     row(f"`{kind}`: the right note of {len(notes)} is among the first five", result, f"{by_words} by words alone")

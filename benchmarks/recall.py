@@ -29,7 +29,7 @@ from assistant.features.memory.search import best_matches, index_all
 from assistant.models.embedder import embed
 from assistant.store import conversations
 from assistant.store.database import transaction
-from assistant.store.ranking import word_matches
+from assistant.text.words import word_matches
 from benchmarks.scratch import row, scratch_home, seconds
 
 PROFILES = {"the embedded model": Profile("", 8192, small=True), "a hosted model": Profile("", 128_000)}

@@ -12,12 +12,14 @@ from assistant.config.keys import redact
 from assistant.core.messages import Message, Origin, Role
 from assistant.errors import Misuse
 from assistant.phrases import say
-from assistant.store.database import query, transaction
+from assistant.store.database import column, insert, query, transaction
 from assistant.text.words import all_of, indexed
 
 _TITLE_LENGTH = 80
 _PAGE = 200
 _COLUMNS = ("role", "origin", "text")
+_MESSAGES_SEARCHED = 4000
+_LONGEST_LINE = 10_000
 
 
 class Conversation(Struct, frozen=True):
@@ -44,14 +46,11 @@ def append(conversation: str, message: Message, created: float | None = None) ->
             " ON CONFLICT DO UPDATE SET updated = excluded.updated",
             (conversation, title_of(text), created),
         )
-        message.id = db.execute(
-            "INSERT INTO messages (conversation, role, origin, text, detail, created) VALUES (?, ?, ?, ?, ?, ?)"
-            " RETURNING id",
-            (conversation, message.role, message.origin, text, _detail(message), created),
-        ).fetchone()["id"]
+        fields = {"role": message.role, "origin": message.origin, "text": text, "detail": _detail(message)}
+        message.id = insert("messages", conversation=conversation, created=created, **fields)
         if message.role != "tool":
             db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message.id, indexed(text)))
-    return int(message.id)
+    return message.id
 
 
 def messages(conversation: str, after: int = 0) -> list[Message]:
@@ -65,7 +64,7 @@ def message(message_id: int) -> Message | None:
 
 def conversation_of(message_id: int) -> str:
     """The id of its conversation, or "" if the message is gone."""
-    return next((row[0] for row in query("SELECT conversation FROM messages WHERE id = ?", (message_id,))), "")
+    return "".join(column("SELECT conversation FROM messages WHERE id = ?", (message_id,)))
 
 
 def passing(test: Callable[[str], bool]) -> Iterator[Message]:
@@ -127,32 +126,11 @@ def delete(conversation: str, from_message: int = 0) -> None:
 
 def rewound(conversation: str) -> list[int]:
     """The ids that the user's messages had before they were taken back."""
-    return [row[0] for row in query("SELECT message FROM rewound WHERE conversation = ?", (conversation,))]
+    return column("SELECT message FROM rewound WHERE conversation = ?", (conversation,))
 
 
 def title_of(text: str) -> str:
     return " ".join(text[: _TITLE_LENGTH * 2].split())[:_TITLE_LENGTH]
-
-
-def _detail(message: Message) -> str:
-    result = message.result and structs.replace(message.result, text="")
-    fields = msgspec.to_builtins(structs.replace(message, briefing="", id=0, result=result))
-    return redact(msgspec.json.encode({name: fields[name] for name in fields if name not in _COLUMNS}).decode())
-
-
-def _message(row: sqlite3.Row) -> Message:
-    fields = msgspec.json.decode(row["detail"]) | {name: row[name] for name in ("id", *_COLUMNS)}
-    if "result" in fields:
-        fields["result"]["text"] = row["text"]
-    return msgspec.convert(fields, Message)
-
-
-def _conversation(row: sqlite3.Row) -> Conversation:
-    return Conversation(row["id"], row["title"], _time(row["updated"]))
-
-
-def _time(seconds: float) -> datetime:
-    return datetime.fromtimestamp(round(seconds), UTC).astimezone()
 
 
 def rewrite(message: Message) -> None:
@@ -176,3 +154,33 @@ def first_untrusted(conversation: str) -> int | None:
         (conversation,),
     )
     return rows[0][0] if rows else None
+
+
+def recent_lines() -> list[str]:
+    """What the user has typed, newest first. The prompt's history is read from here, so it has no copy to forget."""
+    return column(
+        "SELECT text FROM (SELECT id, role, origin, text FROM messages ORDER BY id DESC LIMIT ?)"
+        " WHERE role = 'user' AND origin = 'user' AND length(text) BETWEEN 1 AND ? ORDER BY id DESC",
+        (_MESSAGES_SEARCHED, _LONGEST_LINE),
+    )
+
+
+def _detail(message: Message) -> str:
+    result = message.result and structs.replace(message.result, text="")
+    fields = msgspec.to_builtins(structs.replace(message, briefing="", id=0, result=result))
+    return redact(msgspec.json.encode({name: fields[name] for name in fields if name not in _COLUMNS}).decode())
+
+
+def _message(row: sqlite3.Row) -> Message:
+    fields = msgspec.json.decode(row["detail"]) | {name: row[name] for name in ("id", *_COLUMNS)}
+    if "result" in fields:
+        fields["result"]["text"] = row["text"]
+    return msgspec.convert(fields, Message)
+
+
+def _conversation(row: sqlite3.Row) -> Conversation:
+    return Conversation(row["id"], row["title"], _time(row["updated"]))
+
+
+def _time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(round(seconds), UTC).astimezone()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from assistant.config.paths import data_folder, private
 from assistant.errors import Failure, Passing
@@ -28,6 +29,22 @@ def query(sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
         return _connection().execute(sql, parameters).fetchall()
 
 
+def column(sql: str, parameters: Parameters = ()) -> list[Any]:
+    """The first value of each row."""
+    return [row[0] for row in query(sql, parameters)]
+
+
+def execute(sql: str, parameters: Parameters = ()) -> None:
+    """One statement is all or nothing by itself, and joins a transaction that is open."""
+    query(sql, parameters)
+
+
+def insert(table: str, **values: object) -> int:
+    """The new row's id."""
+    sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) RETURNING id"
+    return int(column(sql, list(values.values()))[0])
+
+
 @contextmanager
 def transaction() -> Iterator[sqlite3.Connection]:
     """All or nothing; one inside another joins it. Never hold one across a model call or a question."""
@@ -48,7 +65,7 @@ def erase_deleted() -> None:
 
 
 def integrity_problems() -> list[str]:
-    return [row[0] for row in query("PRAGMA quick_check") if row[0] != "ok"]
+    return [each for each in column("PRAGMA quick_check") if each != "ok"]
 
 
 def _connection() -> sqlite3.Connection:

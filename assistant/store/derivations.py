@@ -8,8 +8,13 @@ from assistant.store.database import query, transaction
 
 class Record(NamedTuple):
     kind: str
-    """Such as "message", "fact", "summary" or "lesson"."""
+    """Such as "message", "memory", "plan" or "lesson"."""
     id: int
+
+
+def records(**ids: int | None) -> list[Record]:
+    """One for each kind that has an id, as in `records(message=turn.message_id)`."""
+    return [Record(kind, each) for kind, each in ids.items() if each]
 
 
 def link(record: Record, sources: Iterable[Record]) -> None:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from assistant.store.database import query, transaction
+from assistant.store.database import column, execute, query, transaction
 
 _MOST_ATTEMPTS = 3
 
@@ -32,17 +32,16 @@ def next_for(model: str, after: int = 0) -> Job | None:
 
 
 def pending() -> int:
-    return int(query("SELECT count(*) FROM jobs")[0][0])
+    return int(column("SELECT count(*) FROM jobs")[0])
 
 
 def awaiting(task: str) -> set[int]:
     """The messages for which the task has yet to finish."""
-    return {row[0] for row in query("SELECT message FROM jobs WHERE task = ?", (task,))}
+    return set(column("SELECT message FROM jobs WHERE task = ?", (task,)))
 
 
 def finish(job: Job) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM jobs WHERE id = ?", (job.id,))
+    execute("DELETE FROM jobs WHERE id = ?", (job.id,))
 
 
 def fail(job: Job) -> None:
@@ -59,13 +58,11 @@ def cancel(message: int) -> None:
 
 
 def post_notice(message: int, text: str) -> None:
-    with transaction() as db:
-        db.execute("INSERT INTO notices (message, text) SELECT id, ? FROM messages WHERE id = ?", (text, message))
+    execute("INSERT INTO notices (message, text) SELECT id, ? FROM messages WHERE id = ?", (text, message))
 
 
 def take_notices() -> list[str]:
     """Each notice is given out once."""
     if not query("SELECT 1 FROM notices LIMIT 1"):
         return []
-    with transaction() as db:
-        return [text for _, text in sorted(map(tuple, db.execute("DELETE FROM notices RETURNING id, text")))]
+    return [text for _, text in sorted(map(tuple, query("DELETE FROM notices RETURNING id, text")))]

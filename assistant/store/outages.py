@@ -5,7 +5,7 @@ import time
 from msgspec import Struct
 
 from assistant.errors import Kind
-from assistant.store.database import query, transaction
+from assistant.store.database import execute, query
 
 
 class Outage(Struct, frozen=True):
@@ -15,17 +15,15 @@ class Outage(Struct, frozen=True):
 
 
 def add(service: str, kind: Kind) -> None:
-    with transaction() as db:
-        db.execute(
-            "INSERT INTO outages VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE"
-            " SET kind = excluded.kind, failures = failures + 1, updated = excluded.updated",
-            (service, kind, time.time()),
-        )
+    execute(
+        "INSERT INTO outages VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE"
+        " SET kind = excluded.kind, failures = failures + 1, updated = excluded.updated",
+        (service, kind, time.time()),
+    )
 
 
 def end(service: str) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM outages WHERE service = ?", (service,))
+    execute("DELETE FROM outages WHERE service = ?", (service,))
 
 
 def since(moment: float) -> list[Outage]:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from assistant.store.database import query, transaction
+from assistant.store.database import execute, query
 
 
 class Summary(Struct, frozen=True):
@@ -18,17 +18,14 @@ def of(conversation: str) -> Summary:
 
 def save(conversation: str, summary: Summary) -> None:
     """Nothing is saved if the messages have been deleted meanwhile."""
-    with transaction() as db:
-        db.execute(
-            "INSERT OR REPLACE INTO summaries SELECT conversation, id, ? FROM messages"
-            " WHERE id = ? AND conversation = ?",
-            (summary.text, summary.through, conversation),
-        )
+    execute(
+        "INSERT OR REPLACE INTO summaries SELECT conversation, id, ? FROM messages WHERE id = ? AND conversation = ?",
+        (summary.text, summary.through, conversation),
+    )
 
 
 def drop_covering(conversation: str, message_id: int) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM summaries WHERE conversation = ? AND through >= ?", (conversation, message_id))
+    execute("DELETE FROM summaries WHERE conversation = ? AND through >= ?", (conversation, message_id))
 
 
 def before_latest_exchanges(conversation: str, count: int) -> int:

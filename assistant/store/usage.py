@@ -5,7 +5,7 @@ from datetime import date
 from msgspec import Struct
 
 from assistant.core.model import Usage
-from assistant.store.database import query, transaction
+from assistant.store.database import execute, query
 
 
 class Spending(Struct, frozen=True):
@@ -22,16 +22,15 @@ class Spending(Struct, frozen=True):
 
 def add(model: str, purpose: str, usage: Usage) -> None:
     counts = (usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.cost, usage.cost is not None)
-    with transaction() as db:
-        db.execute(
-            "INSERT INTO usage VALUES (?, ?, ?, 1, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET requests = requests + 1,"
-            " input_tokens = input_tokens + excluded.input_tokens,"
-            " output_tokens = output_tokens + excluded.output_tokens,"
-            " cached_tokens = cached_tokens + excluded.cached_tokens,"
-            " cost = coalesce(cost + excluded.cost, cost, excluded.cost),"
-            " priced_requests = priced_requests + excluded.priced_requests",
-            (date.today().isoformat(), model, purpose, *counts),
-        )
+    execute(
+        "INSERT INTO usage VALUES (?, ?, ?, 1, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET requests = requests + 1,"
+        " input_tokens = input_tokens + excluded.input_tokens,"
+        " output_tokens = output_tokens + excluded.output_tokens,"
+        " cached_tokens = cached_tokens + excluded.cached_tokens,"
+        " cost = coalesce(cost + excluded.cost, cost, excluded.cost),"
+        " priced_requests = priced_requests + excluded.priced_requests",
+        (date.today().isoformat(), model, purpose, *counts),
+    )
 
 
 def since(day: date) -> list[Spending]:

@@ -16,7 +16,7 @@ from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HS
 
 from assistant.errors import Failure
 from assistant.phrases import say
-from assistant.store.input_history import recent_lines
+from assistant.store.conversations import recent_lines
 from assistant.terminal.commands import command_table
 from assistant.terminal.device import as_text, new_session
 from assistant.terminal.output import print_quietly

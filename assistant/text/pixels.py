@@ -12,7 +12,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from assistant.errors import BadArguments
 from assistant.phrases import say
-from assistant.text.formats import is_picture
+from assistant.text.documents.reading import is_picture
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError)

@@ -78,7 +78,7 @@ def between(calendars: Iterable[Calendar], first: date, last: date, zone: tzinfo
 
 def about(calendars: Sequence[Calendar], words: str, first: date, last: date, zone: tzinfo | None) -> Found:
     """The events that have all of the words, or else those whose whole title is among the words."""
-    from assistant.text.terms import share_found, terms
+    from assistant.text.words import share_found, terms
 
     sought = terms(words)
     has_all = cache(lambda text: share_found(sought, text) == 1)

@@ -14,7 +14,7 @@ from assistant.config.keys import redact
 from assistant.core.messages import Origin
 from assistant.errors import Misuse
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.matching import fitting
+from assistant.features.lessons.guidance import fitting
 from assistant.features.lessons.store import Evidence, Lesson
 from assistant.phrases import say
 from assistant.store.database import query, transaction

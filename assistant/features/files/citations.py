@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from assistant.core.messages import Message
 from assistant.phrases import say
-from assistant.store.ranking import content_words
 from assistant.text.numerals import with_digits
 from assistant.text.sentences import sentences
+from assistant.text.words import content_words
 
 _MOST_CITED = 3
 _SHARE_TO_SUPPORT = 0.4

@@ -11,9 +11,9 @@ from assistant.core.model import Model
 from assistant.models.choice import profile_in_use
 from assistant.models.relevance import in_order, relevance
 from assistant.phrases import say
-from assistant.store.ranking import word_matches
 from assistant.text.documents.document import Document, Part
 from assistant.text.sentences import sentences
+from assistant.text.words import word_matches
 
 _ROOM_WITH_NO_MODEL = 100_000
 _MOST_FOR_A_QUESTION = 8000

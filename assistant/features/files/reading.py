@@ -13,15 +13,21 @@ from assistant.core.budget import clip, tokens
 from assistant.core.events import Notice, Progress
 from assistant.core.messages import Attachment, Result
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments
+from assistant.errors import BadArguments, MissingSetup
 from assistant.feature_table import parts
 from assistant.features.files.access import Target, listing, readable
 from assistant.features.files.passages import fitted, lines_place, room_for
 from assistant.phrases import say
 from assistant.text.documents.document import Document, Part, Scan, gathered
-from assistant.text.documents.reading import MAIL_SUFFIXES, parse_document, read_bytes
+from assistant.text.documents.reading import (
+    MAIL_SUFFIXES,
+    is_audio,
+    is_document,
+    is_picture,
+    parse_document,
+    read_bytes,
+)
 from assistant.text.documents.text import as_shown
-from assistant.text.formats import is_audio, is_document, is_picture
 
 Contents = Document | Attachment
 """A picture, or a file that another feature describes, comes as a finished attachment."""
@@ -108,6 +114,8 @@ def with_scans_read(turn: Turn, document: Document) -> Document:
             turn.emit(Progress(say("documents.reading_scan", name=document.name), done, len(scanned)))
             text = _text_of(read[at].scan)
             read[at] = structs.replace(read[at], text=text or read[at].text, scan=None, omission=not text)
+    except MissingSetup as no_ocr:  # The typed pages are still of use.
+        turn.emit(Notice(str(no_ocr), warning=True))
     finally:
         turn.emit(Progress(""))
     return gathered(document.name, read)
@@ -115,8 +123,8 @@ def with_scans_read(turn: Turn, document: Document) -> Document:
 
 def name_omissions(turn: Turn, document: Document) -> None:
     """The user is told too, since extracts may not hold these lines, nor an answer repeat them."""
-    if omissions := dict.fromkeys(part.text for part in document.parts if part.omission):
-        turn.emit(Notice(f"{document.name}: {' '.join(list(omissions)[:3])}"))
+    if document.omissions:
+        turn.emit(Notice(f"{document.name}: {' '.join(document.omissions)}"))
 
 
 @lru_cache(maxsize=_MOST_SCANS)  # Each follow-up question reads a long document again.

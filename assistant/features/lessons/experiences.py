@@ -1,6 +1,5 @@
 """What was asked, with which tools, how it went, and what the user said of it."""
 
-import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -10,8 +9,8 @@ from msgspec import Struct, structs
 from assistant.config.keys import redact
 from assistant.core.messages import Status
 from assistant.errors import Kind
-from assistant.store.database import query, transaction
-from assistant.store.derivations import Record, link
+from assistant.store.database import column, execute, insert, query, transaction
+from assistant.store.derivations import Record, link, records
 
 Outcome = Literal["unfinished", "answered", "failed", "interrupted", "rated", "retried", "undone", "corrected"]
 Sentiment = Literal["positive", "neutral", "negative"]
@@ -19,6 +18,7 @@ Topic = Literal["accuracy", "length", "clarity", "tone", "format", "units", "lan
 
 _JUST_NOW_SECONDS = 300
 _ANSWERED = "+message > 0 AND outcome != 'unfinished'"
+_IN_CONVERSATION = "experiences.conversation = ?"
 _SELECT = """
 SELECT experiences.id, experiences.conversation, message, substr(coalesce(messages.text, step), 1, 300) AS request,
     model, outcome, rating, experiences.created,
@@ -58,26 +58,18 @@ class Feedback(Struct, frozen=True):
     id: int = 0
 
 
-def begin(
-    conversation: str,
-    model: str,
-    *,
-    message: int | None = None,
-    plan: int | None = None,
-    step: str = "",
-    lessons: Sequence[int] = (),
-) -> int:
-    """A turn or a step, with the lessons that it follows."""
+def begin(conversation: str, model: str, following: Sequence[int], message: int) -> int:
+    """A turn, with the lessons that it follows."""
     with transaction() as db:
-        added: int = db.execute(
-            "INSERT INTO experiences (conversation, message, plan, step, model, seconds, outcome, created)"
-            " VALUES (?, ?, ?, ?, ?, 0, 'unfinished', ?) RETURNING id",
-            (conversation, message, plan, redact(step), model, time.time()),
-        ).fetchone()["id"]
-        uses = [(added, lesson) for lesson in lessons]
+        added = insert("experiences", **_begun(conversation), model=model, message=message, step="")
+        uses = [(added, lesson) for lesson in following]
         db.executemany("INSERT INTO lesson_uses SELECT ?, id FROM lessons WHERE id = ?", uses)
-        link(Record("experience", added), [Record("message", message)] if message else [])
+        link(Record("experience", added), records(message=message))
     return added
+
+
+def begin_step(conversation: str, plan: int, step: str) -> int:
+    return insert("experiences", **_begun(conversation), model="", plan=plan, step=redact(step))
 
 
 def finish(experience: int, outcome: Outcome, seconds: float, runs: Sequence[ToolRun]) -> None:
@@ -93,9 +85,7 @@ def by_id(experience: int | None) -> Experience | None:
 
 def latest(conversation: str = "") -> Experience | None:
     """The last answered turn in the conversation, or in any."""
-    return (
-        _newest(f"experiences.conversation = ? AND {_ANSWERED}", conversation) if conversation else _newest(_ANSWERED)
-    )
+    return _newest(f"{_IN_CONVERSATION} AND {_ANSWERED}", conversation) if conversation else _newest(_ANSWERED)
 
 
 def before(message: int) -> Experience | None:
@@ -103,7 +93,7 @@ def before(message: int) -> Experience | None:
     rows = query("SELECT conversation, created FROM messages WHERE id = ?", (message,))
     for conversation, created in rows:
         earlier = f"{_ANSWERED} AND +message < ?"
-        if found := _newest(f"experiences.conversation = ? AND {earlier}", conversation, message):
+        if found := _newest(f"{_IN_CONVERSATION} AND {earlier}", conversation, message):
             return found
         if (found := _newest(earlier, message)) and created - found.created < _JUST_NOW_SECONDS:
             return found
@@ -115,13 +105,9 @@ def of_message(message: int, *, finished: bool = False) -> Experience | None:
 
 
 def unspent(among_last: int) -> list[Experience]:
-    """Recent ones that went well or badly and have made no lesson, the newest first."""
-    rows = query(
-        f"{_SELECT} WHERE experiences.id > (SELECT max(id) FROM experiences) - ? AND NOT spent"
-        " AND outcome NOT IN ('unfinished', 'answered', 'interrupted') ORDER BY experiences.id DESC",
-        (among_last,),
-    )
-    return list(map(_experience, rows))
+    """Recent ones that went well or badly and have made no lesson."""
+    recent = "experiences.id > (SELECT max(id) FROM experiences) - ?"
+    return _where(f"{recent} AND NOT spent AND outcome NOT IN ('unfinished', 'answered', 'interrupted')", among_last)
 
 
 def spend(ids: Iterable[int]) -> None:
@@ -130,36 +116,28 @@ def spend(ids: Iterable[int]) -> None:
 
 
 def set_outcome(experience: int, outcome: Outcome, rating: int | None = None) -> None:
-    with transaction() as db:
-        db.execute(
-            "UPDATE experiences SET outcome = ?, rating = coalesce(?, rating) WHERE id = ?",
-            (outcome, rating, experience),
-        )
-
-
-def lessons_used(experience: int) -> list[int]:
-    return [row[0] for row in query("SELECT lesson FROM lesson_uses WHERE experience = ?", (experience,))]
+    sql = "UPDATE experiences SET outcome = ?, rating = coalesce(?, rating) WHERE id = ?"
+    execute(sql, (outcome, rating, experience))
 
 
 def ratings_with(lesson: int, limit: int) -> list[int]:
     """Of the latest answers that followed the lesson. A rating whose comment made a lesson has another cause."""
-    rows = query(
+    return column(
         "SELECT rating FROM experiences JOIN lesson_uses ON experience = id WHERE lesson = ? AND rating IS NOT NULL"
         " AND NOT EXISTS (SELECT 1 FROM feedback JOIN evidence ON evidence.feedback = feedback.id"
         " WHERE feedback.experience = experiences.id) ORDER BY id DESC LIMIT ?",
         (lesson, limit),
     )
-    return [row[0] for row in rows]
 
 
 def ratings(limit: int, before: float = float("inf")) -> list[int]:
     """The latest, the oldest first."""
     sql = "SELECT rating FROM experiences WHERE rating IS NOT NULL AND created < ? ORDER BY id DESC LIMIT ?"
-    return [row[0] for row in query(sql, (before, limit))][::-1]
+    return column(sql, (before, limit))[::-1]
 
 
 def outcomes(among_last: int) -> list[Outcome]:
-    return [row[0] for row in query("SELECT outcome FROM experiences ORDER BY id DESC LIMIT ?", (among_last,))]
+    return column("SELECT outcome FROM experiences ORDER BY id DESC LIMIT ?", (among_last,))
 
 
 def tool_runs(among_last: int, since: float = 0) -> list[ToolRun]:
@@ -174,15 +152,10 @@ def tool_runs(among_last: int, since: float = 0) -> list[ToolRun]:
 
 
 def add_feedback(feedback: Feedback) -> Feedback:
-    fields = structs.asdict(feedback) | {"text": redact(feedback.text), "created": time.time()}
-    with transaction() as db:
-        added = db.execute(
-            "INSERT INTO feedback (text, rating, sentiment, topic, experience, message, created)"
-            " VALUES (:text, :rating, :sentiment, :topic, :experience, :message, :created) RETURNING id",
-            fields,
-        ).fetchone()["id"]
-        sources = {"message": feedback.message, "experience": feedback.experience}
-        link(Record("feedback", added), [Record(kind, each) for kind, each in sources.items() if each])
+    fields = structs.asdict(feedback) | {"id": None, "text": redact(feedback.text), "created": time.time()}
+    with transaction():
+        added = insert("feedback", **fields)
+        link(Record("feedback", added), records(message=feedback.message, experience=feedback.experience))
     return structs.replace(feedback, id=added)
 
 
@@ -192,14 +165,18 @@ def recent_feedback(limit: int) -> list[Feedback]:
 
 
 def drop_feedback_in(message: int) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM feedback WHERE message = ?", (message,))
+    execute("DELETE FROM feedback WHERE message = ?", (message,))
+
+
+def _begun(conversation: str) -> dict[str, object]:
+    return {"conversation": conversation, "seconds": 0, "outcome": "unfinished", "created": time.time()}
+
+
+def _where(condition: str, *values: object, limit: int = -1) -> list[Experience]:
+    """The newest first."""
+    rows = query(f"{_SELECT} WHERE {condition} ORDER BY experiences.id DESC LIMIT {limit}", values)
+    return [Experience(**{**row, "tools": tuple((row["tools"] or "").split())}) for row in rows]
 
 
 def _newest(condition: str, *values: object) -> Experience | None:
-    rows = query(f"{_SELECT} WHERE {condition} ORDER BY experiences.id DESC LIMIT 1", values)
-    return next(map(_experience, rows), None)
-
-
-def _experience(row: sqlite3.Row) -> Experience:
-    return Experience(**{**row, "tools": tuple((row["tools"] or "").split())})
+    return next(iter(_where(condition, *values, limit=1)), None)

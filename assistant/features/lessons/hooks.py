@@ -8,9 +8,8 @@ from assistant.core.hooks import Context, Hooks
 from assistant.core.loop import Outcome
 from assistant.core.messages import Message
 from assistant.core.turn import Turn
-from assistant.features.lessons.experience import begin_turn, record_setback, record_turn
 from assistant.features.lessons.guidance import BUDGET_TOKENS, carried_settings, guidance_for
-from assistant.features.lessons.learning import unsay
+from assistant.features.lessons.learning import begin_turn, record_setback, record_turn, unsay
 
 
 class _Lessons(Hooks):

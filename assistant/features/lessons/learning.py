@@ -1,23 +1,31 @@
-"""A lesson's life: it is learnt, and may be replaced, retired or forgotten."""
+"""A lesson's life: learnt from a remark or from what keeps happening, then replaced, retired or forgotten."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
+from assistant.config.keys import redact
 from assistant.core.events import Emit, Notice
-from assistant.core.messages import exchanges
+from assistant.core.loop import Outcome
+from assistant.core.messages import Result, Status, exchanges
+from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.experiences import Experience
-from assistant.features.lessons.matching import alike
+from assistant.features.lessons.experiences import Experience, ToolRun
+from assistant.features.lessons.guidance import alike
 from assistant.features.lessons.store import Evidence, Lesson, Source
 from assistant.phrases import say
 from assistant.store import conversations, erasure
 from assistant.store.database import transaction
-from assistant.store.derivations import Record, sources_of
-from assistant.store.traces import Trace, redacted
-from assistant.text.terms import is_quoted, search_words
+from assistant.store.derivations import Record, records, sources_of
+from assistant.store.erasure import Trace, redacted
+from assistant.text.words import is_quoted, search_words
 
-NO_TOOL = "none"
+ENOUGH = 3
+"""So many alike make a pattern."""
+
+_NO_TOOL = "none"
 # A lesson sends requests that merely resemble an earlier one to its tool, so that tool may not send them off the
 # machine. The weather and exchange rates are asked for by place and currency alone.
 _TEACHABLE_TOOLS = frozenset(
@@ -29,6 +37,9 @@ _QUOTED_CHARACTERS = 100
 _RATINGS_TO_JUDGE = 3
 _RATINGS_COMPARED = 10
 _POOR_RATING = 2.5
+_ERROR_CHARACTERS = 300
+_RECENT_EXPERIENCES = 300
+_ENDINGS: dict[Status, experiences.Outcome] = {"cancelled": "interrupted", "error": "failed"}
 
 
 def learn(
@@ -59,19 +70,19 @@ def learn_route(
     asked: Experience, tool: str, source: Source, evidence: Sequence[Evidence], emit: Emit
 ) -> Lesson | None:
     """Make the request an example for requests like it."""
-    if tool != NO_TOOL and tool not in _TEACHABLE_TOOLS:
+    if tool != _NO_TOOL and tool not in _TEACHABLE_TOOLS:
         return None
-    request, value = asked.request[:_QUOTED_CHARACTERS], "" if tool == NO_TOOL else tool
+    request, value = asked.request[:_QUOTED_CHARACTERS], "" if tool == _NO_TOOL else tool
     text = say("lessons.tool" if value else "lessons.no_tool", request=request, tool=tool)
-    sources = [Record("message", asked.message)] if asked.message else []
+    sources = records(message=asked.message)
     return learn(Lesson(text, source, "tool", value, asked.request), evidence, emit, sources=sources)
 
 
 def retire_harmful(experience: int, emit: Emit) -> None:
     """Retire each lesson behind this answer whose answers are rated poorly, and worse than those before it."""
-    for lesson in lessons.with_ids(experiences.lessons_used(experience)):
+    for lesson in lessons.followed_by(experience):
         since = experiences.ratings_with(lesson.id, _RATINGS_COMPARED)
-        if lesson.status != "active" or len(since) < _RATINGS_TO_JUDGE:
+        if len(since) < _RATINGS_TO_JUDGE:
             continue
         before = experiences.ratings(_RATINGS_COMPARED, before=lesson.created)
         # One poor rating before it is most likely the complaint that it came from, and no measure of the usual.
@@ -92,9 +103,7 @@ def unsay(message_id: int) -> None:
 
 
 def find_lessons(id_or_words: str) -> list[Lesson]:
-    wanted = id_or_words.strip().removeprefix("#")
-    found = lessons.with_ids([wanted]) if wanted.isdecimal() else lessons.search(wanted)
-    if not found:
+    if not (found := lessons.search(id_or_words)):
         raise Failure(say("lessons.no_such_lesson", words=id_or_words))
     return found
 
@@ -136,3 +145,69 @@ def _with_its_scope(lesson: Lesson) -> list[Lesson]:
         for each in dict.fromkeys(near)
         if (each.scope == lesson.scope or alike(each.scope, lesson.scope)) and each.source != "decision"
     ]
+
+
+def begin_turn(turn: Turn, following: Sequence[Lesson]) -> None:
+    if turn.message_id and not turn.private:
+        experiences.begin(turn.conversation, turn.model.profile.name, [each.id for each in following], turn.message_id)
+
+
+def record_turn(turn: Turn, outcome: Outcome) -> None:
+    if experience := experiences.of_message(turn.message_id):
+        runs = [_run(call.name, result) for call, result in outcome.calls]
+        status: Status = "error" if runs and runs[-1].status == "error" else "ok"
+        _finish(experience.id, "cancelled" if outcome.interrupted else status, outcome.seconds, runs, turn.emit)
+
+
+def record_step(turn: Turn, plan: int, description: str, result: Result, *, tool: str = "") -> None:
+    if plan and not turn.private:
+        begun = experiences.begin_step(turn.conversation, plan, description)
+        _finish(begun, result.status, result.seconds, [_run(tool, result)] if tool else [], turn.emit)
+
+
+def record_setback(message: int, outcome: Literal["retried", "undone"], emit: Emit) -> None:
+    """The answer to that message was asked for again, or its changes were undone."""
+    if experience := experiences.of_message(message, finished=True):
+        experiences.set_outcome(experience.id, outcome)
+        learn_from_outcomes(experience.id, emit)
+
+
+def learn_from_outcomes(experience_id: int, emit: Emit) -> None:
+    """Look at how requests like this one have gone with the same tool."""
+    recent = experiences.unspent(_RECENT_EXPERIENCES)
+    newest = next((each for each in recent if each.id == experience_id), None)
+    if newest is None or not newest.tools:
+        return
+    tool = newest.tools[0]
+    similar = [each for each in recent if each.tools[:1] == (tool,) and alike(each.request, newest.request)]
+    well = [each for each in similar if (each.rating or 0) > 3]
+    badly = [each for each in similar if (each.rating or 0) < 3]
+    if len(well) >= ENOUGH and len(well) > 2 * len(badly) and newest.message:
+        learn_route(newest, tool, "experience", _evidence(well), emit)
+    elif len(badly) >= ENOUGH and len(badly) > 2 * len(well):
+        # Only the tool's name and the counts: a step's words and a tool's errors may come from a page.
+        lesson = Lesson(say("lessons.doubt", tool=tool), "experience", f"doubt {tool}", tool, newest.request)
+        learn(lesson, _evidence(badly), emit, sources=[Record("experience", newest.id)])
+    else:
+        return
+    experiences.spend(each.id for each in similar)
+
+
+def _finish(experience: int, status: Status, seconds: float, runs: Sequence[ToolRun], emit: Emit) -> None:
+    ended = _ENDINGS.get(status, "answered")
+    experiences.finish(experience, ended, seconds, runs)
+    # An outage or a missing key says nothing of whether the tool suits the request.
+    if ended == "failed" and runs and runs[-1].failure in ("permanent", "bad_arguments"):
+        learn_from_outcomes(experience, emit)
+    elif ended == "failed":
+        experiences.spend([experience])
+
+
+def _evidence(found: list[Experience]) -> list[Evidence]:
+    counts = Counter(each.outcome for each in found)
+    return [Evidence(say(f"lessons.times_{outcome}", count=count)) for outcome, count in counts.items()]
+
+
+def _run(tool: str, result: Result) -> ToolRun:
+    error = redact(result.text)[:_ERROR_CHARACTERS] if result.status == "error" else ""
+    return ToolRun(tool, result.status, result.failure, error, result.seconds)

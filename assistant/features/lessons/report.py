@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from assistant.errors import Kind
 from assistant.features.lessons import experiences
-from assistant.features.lessons.experience import ENOUGH
 from assistant.features.lessons.experiences import ToolRun, Topic
+from assistant.features.lessons.learning import ENOUGH
 from assistant.phrases import say
 from assistant.store import outages
 from assistant.text.markdown import escaped

@@ -18,16 +18,14 @@ from assistant.errors import BadArguments, Failure, Misuse
 from assistant.features.currency.exchange import currency_code
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.experience import learn_from_outcomes
 from assistant.features.lessons.experiences import Experience, Feedback, Sentiment, Topic
-from assistant.features.lessons.guidance import UNITS
-from assistant.features.lessons.learning import learn, learn_route, retire_harmful
-from assistant.features.lessons.matching import fitting
+from assistant.features.lessons.guidance import UNITS, fitting
+from assistant.features.lessons.learning import learn, learn_from_outcomes, learn_route, retire_harmful
 from assistant.features.lessons.store import Evidence, Lesson, Source
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.store import erasure
-from assistant.text.terms import is_quoted, share_found, terms
+from assistant.text.words import is_quoted, share_found, terms
 
 _MOST_RIVALS = 8
 _CLAUSE = re.compile(r".+?(?:[,;.!?]\s+|[，；。！？\n]\s*|$)", re.DOTALL)
@@ -106,10 +104,8 @@ _CLASHES = [
 def is_replaced(turn: Turn, note: str, message: str) -> bool:
     """A second look at one fact or lesson. Among several, a small model names one that is merely alike."""
     question = f"Note: {note}\nMessage: {message}"
-    return (
-        structured(turn, Clash, prompt("lessons.clash"), question, purpose="learning", examples=_CLASHES).effect
-        != "adds"
-    )
+    clash = structured(turn, Clash, prompt("lessons.clash"), question, purpose="learning", examples=_CLASHES)
+    return clash.effect != "adds"
 
 
 def learn_rules(turn: Turn, text: str, comment: Feedback | None = None) -> list[Lesson]:
@@ -137,18 +133,15 @@ def _learn(
         return None
     if rule.about == "tool":
         asked = experiences.by_id(comment.experience) if comment else experiences.before(turn.message_id)
-        return (
-            learn_route(asked, rule.value, source, evidence, turn.emit)
-            if asked and rule.value not in asked.tools
-            else None
-        )
+        if not asked or rule.value in asked.tools:
+            return None
+        return learn_route(asked, rule.value, source, evidence, turn.emit)
     scope = rule.topic if share_found(terms(rule.topic), text) == 1 else ""
     subject, value, words = _setting(rule, said) or ("", "", said)
     # A rule for one topic is an exception to a general one, and does not end it.
     replaced = [old for number, old in ended.items() if number in rule.replaces and (old.scope or not scope)]
-    return learn(
-        Lesson(said if scope else words, source, subject, value, scope), evidence, turn.emit, replaces=replaced
-    )
+    lesson = Lesson(said if scope else words, source, subject, value, scope)
+    return learn(lesson, evidence, turn.emit, replaces=replaced)
 
 
 def _rivals_of(text: str) -> list[Lesson]:

@@ -29,12 +29,11 @@ def bad(chat: Chat, why: str) -> None:
 
 
 def feedback(chat: Chat, text: str) -> None:
-    """A leading digit is the rating, unless it counts something, as in "2 sentences at most"."""
     user, about = chat.coordinator.user, experiences.latest(chat.coordinator.conversation)
     if not text:
         about = _last_answer(chat)
         text = f"{user.ask(say('lessons.ask_rating'))} {user.ask(say('lessons.ask_comment'))}"
-    rated = re.match(r"([1-5])(?:/5)?(?:[\s,:，]+|$)(?!sentence|line|word)", text)
+    rated = re.match(r"([1-5])(?:/5)?(?:[\s,:，]+|$)", text)
     take_feedback(chat.coordinator, about, text[rated.end() :] if rated else text, int(rated[1]) if rated else None)
 
 

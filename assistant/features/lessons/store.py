@@ -1,17 +1,15 @@
 """Lessons and the evidence for them."""
 
-import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-import msgspec
 from msgspec import Struct, field, structs
 
 from assistant.config.keys import redact
 from assistant.phrases import say
-from assistant.store.database import query, transaction
-from assistant.store.derivations import Record, link
+from assistant.store.database import execute, insert, query, transaction
+from assistant.store.derivations import Record, link, records
 from assistant.text.words import all_of, indexed
 
 Source = Literal["feedback", "correction", "experience", "decision"]
@@ -54,26 +52,20 @@ class Evidence(Struct, frozen=True):
 
 def add(lesson: Lesson, sources: Iterable[Record] = ()) -> Lesson:
     text, value, scope = map(redact, (lesson.text, lesson.value, lesson.scope))
-    with transaction() as db:
-        lesson_id = db.execute(
-            "INSERT INTO lessons (text, source, subject, value, scope, created) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-            (text, lesson.source, lesson.subject, value, scope, lesson.created),
-        ).fetchone()["id"]
-        db.execute(
-            "INSERT INTO lesson_words (rowid, scope, text) VALUES (?, ?, ?)", (lesson_id, indexed(scope), indexed(text))
-        )
-        link(Record("lesson", lesson_id), sources)
-    return structs.replace(lesson, id=lesson_id)
+    with transaction():
+        added = insert("lessons", **structs.asdict(lesson) | {"id": None, "text": text, "value": value, "scope": scope})
+        words = (added, indexed(scope), indexed(text))
+        execute("INSERT INTO lesson_words (rowid, scope, text) VALUES (?, ?, ?)", words)
+        link(Record("lesson", added), sources)
+    return structs.replace(lesson, id=added)
 
 
 def add_evidence(lesson_id: int, evidence: Sequence[Evidence]) -> None:
-    with transaction() as db:
+    with transaction():
         for each in evidence:
-            db.execute(
-                "INSERT INTO evidence VALUES (?, ?, ?, ?)", (lesson_id, redact(each.text), each.message, each.feedback)
-            )
-            sources = {"message": each.message, "feedback": each.feedback}
-            link(Record("lesson", lesson_id), [Record(kind, source) for kind, source in sources.items() if source])
+            row = (lesson_id, redact(each.text), each.message, each.feedback)
+            execute("INSERT INTO evidence VALUES (?, ?, ?, ?)", row)
+            link(Record("lesson", lesson_id), records(message=each.message, feedback=each.feedback))
 
 
 def evidence_for(lesson_id: int) -> list[Evidence]:
@@ -82,33 +74,29 @@ def evidence_for(lesson_id: int) -> list[Evidence]:
 
 
 def from_message(message_id: int) -> list[Lesson]:
-    sql = f"{_SELECT} WHERE status = 'active' AND id IN (SELECT lesson FROM evidence WHERE message = ?)"
-    return _lessons(query(sql, (message_id,)))
+    return _where("status = 'active' AND id IN (SELECT lesson FROM evidence WHERE message = ?)", message_id)
 
 
 def set_status(lesson_id: int, status: Status, *, by: int | None = None) -> None:
-    with transaction() as db:
-        db.execute("UPDATE lessons SET status = ?, replaced_by = ? WHERE id = ?", (status, by, lesson_id))
+    execute("UPDATE lessons SET status = ?, replaced_by = ? WHERE id = ?", (status, by, lesson_id))
 
 
 def restore_replaced_by(lesson_id: int) -> None:
-    with transaction() as db:
-        db.execute("UPDATE lessons SET status = 'active', replaced_by = NULL WHERE replaced_by = ?", (lesson_id,))
+    execute("UPDATE lessons SET status = 'active', replaced_by = NULL WHERE replaced_by = ?", (lesson_id,))
 
 
 def recent(limit: int, *, active_only: bool) -> list[Lesson]:
-    return _lessons(query(f"{_SELECT} WHERE status = 'active' OR NOT ? ORDER BY id DESC LIMIT ?", (active_only, limit)))
+    return _where("status = 'active' OR NOT ? ORDER BY id DESC LIMIT ?", active_only, limit)
 
 
-def with_ids(ids: Iterable[int | str]) -> list[Lesson]:
-    listed = msgspec.json.encode(list(ids)).decode()
-    return _lessons(query(f"{_SELECT} WHERE id IN (SELECT each.value FROM json_each(?) AS each)", (listed,)))
+def followed_by(experience: int) -> list[Lesson]:
+    """Those that are still active."""
+    return _where("status = 'active' AND id IN (SELECT lesson FROM lesson_uses WHERE experience = ?)", experience)
 
 
 def active_in(scope: str, limit: int) -> list[Lesson]:
     """The lessons for exactly this scope: those that settle something, then the rest, each newest first."""
-    sql = f"{_SELECT} WHERE status = 'active' AND scope = ? ORDER BY subject = '', id DESC"
-    return _lessons(query(f"{sql} LIMIT ?", (scope, limit)))
+    return _where("status = 'active' AND scope = ? ORDER BY subject = '', id DESC LIMIT ?", scope, limit)
 
 
 def sharing_words(terms: Iterable[str], limit: int) -> list[Lesson]:
@@ -120,36 +108,24 @@ def sharing_words(terms: Iterable[str], limit: int) -> list[Lesson]:
         " WHERE status = 'active' ORDER BY rank LIMIT ?",
         (expression, limit),
     )
-    return _lessons(rows)
-
-
-def search(text: str) -> list[Lesson]:
-    """Lessons of any status that hold every word, or whose evidence holds the text."""
-    if not (expression := all_of(text)):
-        return []
-    rows = query(
-        f"{_SELECT} WHERE id IN (SELECT rowid FROM lesson_words WHERE lesson_words MATCH ?"
-        " UNION SELECT lesson FROM evidence WHERE instr(' ' || lower(evidence.text), ?)) ORDER BY id",
-        (expression, (" " if text.isascii() else "") + text.strip().lower()),
-    )
-    return _lessons(rows)
-
-
-def scoped_state() -> tuple[int, int]:
-    """How many active lessons have a scope, and the newest of them: it changes whenever they do."""
-    count, newest = query("SELECT count(*), max(id) FROM lessons WHERE status = 'active' AND scope > ''")[0]
-    return count, newest or 0
-
-
-def scope_vectors() -> list[tuple[int, str, bytes | None]]:
-    rows = query("SELECT id, scope, vector FROM lessons WHERE status = 'active' AND scope > ''")
-    return [(row["id"], row["scope"], row["vector"]) for row in rows]
-
-
-def set_vector(lesson_id: int, vector: bytes) -> None:
-    with transaction() as db:
-        db.execute("UPDATE lessons SET vector = ? WHERE id = ?", (vector, lesson_id))
-
-
-def _lessons(rows: Iterable[sqlite3.Row]) -> list[Lesson]:
     return [Lesson(**row) for row in rows]
+
+
+def search(id_or_words: str) -> list[Lesson]:
+    """Of any status: the one with that id, or those that hold every word or whose evidence holds the text."""
+    text = id_or_words.strip().removeprefix("#")
+    if text.isdecimal():
+        return _where("id = ?", text)
+    holding = (
+        "id IN (SELECT rowid FROM lesson_words WHERE lesson_words MATCH ?"
+        " UNION SELECT lesson FROM evidence WHERE instr(' ' || lower(evidence.text), ?)) ORDER BY id"
+    )
+    return _where(holding, all_of(text), " " * text.isascii() + text.lower()) if all_of(text) else []
+
+
+def with_scopes(limit: int) -> list[Lesson]:
+    return _where("status = 'active' AND scope > '' ORDER BY id DESC LIMIT ?", limit)
+
+
+def _where(condition: str, *values: object) -> list[Lesson]:
+    return [Lesson(**row) for row in query(f"{_SELECT} WHERE {condition}", values)]

@@ -13,14 +13,14 @@ from assistant.cli.options import Json, Limit, Yes
 from assistant.config.file import load_settings
 from assistant.core.cancellation import Cancellation
 from assistant.core.events import Text
-from assistant.errors import Failure, Refused
+from assistant.errors import Refused
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import Saved, edit_fact, export_lines, import_file, restore_fact, save_fact
 from assistant.features.memory.forgetting import matching
 from assistant.features.memory.search import best_matches, index_all, index_some
 from assistant.features.memory.store import Kind, Memory, Passage
 from assistant.phrases import say
-from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text
+from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text, write_new_file
 from assistant.terminal.screen import open_screen
 
 _SHOWN_LENGTH = 300
@@ -122,16 +122,11 @@ def export(
     Example: assistant memory export -o memories.jsonl
     """
     background.catch_up()
-    if not output:
+    if output:
+        write_new_file(output, b"".join(export_lines()).decode())
+        print_notice(say("memory.exported", path=output))
+    else:
         sys.stdout.buffer.writelines(export_lines())
-        return
-    try:
-        output.touch(mode=0o600, exist_ok=False)
-        with output.open("wb") as file:
-            file.writelines(export_lines())
-    except OSError as error:
-        raise Failure(say("memory.cannot_write", path=output, reason=error.strerror)) from None
-    print_notice(say("memory.exported", path=output))
 
 
 def forget_matching(wanted: str, *, yes: bool) -> bool:
@@ -149,31 +144,23 @@ def print_memories(limit: int, *, superseded: bool = False, json: bool = False) 
     found: list[Memory] = []
     for kind in kinds:
         found += memories.newest(kind, limit - len(found))
-    print_found(found, json=json, empty=say("memory.nothing_yet"))
+    print_found(found, json=json, empty="memory.nothing_yet")
     if len(found) == limit and (total := sum(map(memories.count, kinds))) > limit:
         print_notice(say("memory.more", shown=limit, total=total))
 
 
-def print_found(found: Sequence[Memory | Passage], *, json: bool = False, empty: str = "") -> None:
+def print_found(found: Sequence[Memory | Passage], *, json: bool = False, empty: str = "memory.nothing_found") -> None:
     zone = load_settings().zone()
-    times = [datetime.fromtimestamp(each.created // 1, zone) for each in found]
+    dated = [(each, datetime.fromtimestamp(each.created // 1, zone)) for each in found]
     if json:
-        return print_json(
-            [
-                {
-                    "id": each.name,
-                    "text": each.text,
-                    "time": each.time or time,
-                    "speaker": each.speaker,
-                    "conversation": each.conversation,
-                    "kind": each.kind,
-                }
-                for each, time in zip(found, times, strict=True)
-            ]
-        )
-    rows = [(each.name, time.date(), _shown(each)) for each, time in zip(found, times, strict=True)]
-    headings = (say("memory.id"), say("memory.date"), say("memory.text"))
-    return print_table(headings, rows, empty=empty or say("memory.nothing_found"))
+        return print_json([_as_json(each, time) for each, time in dated])
+    rows = [(each.name, time.date(), _shown(each)) for each, time in dated]
+    return print_table((say("memory.id"), say("memory.date"), say("memory.text")), rows, empty=say(empty))
+
+
+def _as_json(memory: Memory | Passage, time: datetime) -> dict[str, object]:
+    source = {"speaker": memory.speaker, "conversation": memory.conversation}
+    return {"id": memory.name, "text": memory.text, "time": memory.time or time, **source, "kind": memory.kind}
 
 
 def _shown(memory: Memory | Passage) -> str:

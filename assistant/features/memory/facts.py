@@ -17,8 +17,7 @@ from assistant.phrases import say
 from assistant.store import derivations, erasure
 from assistant.store.database import transaction
 from assistant.store.derivations import Record
-from assistant.text.terms import keywords
-from assistant.text.words import words
+from assistant.text.words import folded, keywords
 
 _LONGEST_FACT = 2000
 _NAMED_SECRET = re.compile(
@@ -51,7 +50,7 @@ def save_fact(text: str, now: datetime, message_id: int = 0, replaces: Sequence[
     """`message_id` is where the user said it. Without one, a model reads the fact after the next answer."""
     text = checked(text)
     with transaction():
-        same = next((each for each in _current_with(text) if words(each.text) == words(text)), None)
+        same = _current_as(text)
         new = Memory(new_id(), "fact", text, now.isoformat(timespec="seconds"), now.timestamp())
         fact = same or memories.add([new])[0]
         replaced = [old for old in replaces if old.id != fact.id]
@@ -68,6 +67,8 @@ def edit_fact(name: str, text: str, now: datetime) -> Saved:
     """The old wording is kept as superseded, and forgetting the new one reaches the message that both came from."""
     old = _fact_named(name)
     with transaction():
+        if checked(text) != old.text:
+            memories.supersede(old, old)  # Or a change of case alone would pass for the same fact said again.
         saved = save_fact(text, now, replaces=[old])
         derivations.link(saved.fact.record, derivations.sources_of(old.record))
         memories.set_home(saved.fact, old.home if old.home in text else "")
@@ -110,9 +111,14 @@ def holds_secret(text: str) -> bool:
     return bool(_NAMED_SECRET.search(redact(text)) or _SHAPED_LIKE_A_SECRET.search(text))
 
 
-def _current_with(text: str) -> list[Memory]:
+def _current_as(text: str) -> Memory | None:
+    """Signs count, so that "A+" is not "A-". Case and a closing stop do not."""
+
+    def plain(fact: str) -> str:
+        return folded(fact).rstrip(".!。 ")
+
     found = memories.with_all(keywords(text) or [text])
-    return memories.among(each.record for each in found if each.kind == "fact")
+    return next((each for each in found if each.kind == "fact" and plain(each.text) == plain(text)), None)
 
 
 def _fact_named(name: str) -> Memory:

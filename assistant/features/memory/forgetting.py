@@ -13,10 +13,9 @@ from assistant.phrases import say
 from assistant.store import conversations, erasure, jobs, summaries
 from assistant.store.database import transaction
 from assistant.store.derivations import Record, derived_from, sources_of
-from assistant.store.erasure import Find, Forgotten
-from assistant.store.traces import REDACTED, Trace, is_bare, redacted
+from assistant.store.erasure import REDACTED, Find, Forgotten, Trace, is_bare, redacted
 from assistant.text.sentences import sentences
-from assistant.text.terms import keywords, terms
+from assistant.text.words import keywords, terms
 
 _MOST_SHOWN = 20
 _SHOWN_LENGTH = 200
@@ -51,8 +50,8 @@ class Erasure:
         trace = Trace(statements)
         found = list(dict.fromkeys([*found, *_copies(statements)]))
         self._records |= {each.record: say("memory.goes_memory", text=_shown(each.text)) for each in found}
-        for record, text in erasure.records():
-            if trace.may_be_in(text) and (line := next(filter(trace.is_stated_in, sentences(text)), "")):
+        for record, text in erasure.every_record():
+            if line := trace.sentence_in(text):
                 self._add_record(record, line)
         sources = (each for memory in found for each in sources_of(memory.record))
         stating = [
@@ -117,11 +116,7 @@ class Erasure:
 
     def _in_files(self) -> list[Find]:
         trace = Trace(self._statements)
-
-        def is_in(text: str) -> bool:
-            return trace.may_be_in(text) and any(map(trace.is_stated_in, sentences(text)))
-
-        return erasure.in_files(Forgotten(frozenset(self._exchanges), is_in))
+        return erasure.in_files(Forgotten(frozenset(self._exchanges), lambda text: bool(trace.sentence_in(text))))
 
     def _add_record(self, record: Record, text: str) -> None:
         """An experience only counts how a turn went, and would not be missed."""
@@ -138,10 +133,8 @@ class Erasure:
                 if record.kind == "message":
                     given.add(record.id)
                     starts.add(record.id)
-                elif record.kind != "memory":
-                    echo = next(filter(trace.is_echoed_in, sentences(erasure.text_of(record))), "")
-                    if echo:
-                        self._add_record(record, echo)
+                elif record.kind != "memory" and (echo := trace.echo_in(erasure.text_of(record))):
+                    self._add_record(record, echo)
             seen.update(derived)
             earliest = {conversations.conversation_of(each): each for each in sorted(starts, reverse=True)}
             derived, starts = [], set()
@@ -187,7 +180,7 @@ def matching(wanted: str, *, asked_in: int = 0) -> Erasure:
         going.add_message(message)
         going.add(memories.from_message(message.id), said_in=[asked_in])
     elif keywords(wanted):
-        found = memories.among(each.record for each in memories.with_all(keywords(wanted)))
+        found = memories.with_all(keywords(wanted))
         if not (found or is_bare(wanted)) and (near := facts_near(wanted)[:_MOST_SUGGESTED]):
             raise BadArguments(say("memory.which", facts="; ".join(f"{each.name} ({each.text})" for each in near)))
         if found and not is_bare(wanted):
@@ -220,10 +213,8 @@ def _copies(statements: Sequence[str]) -> Iterable[Memory]:
     """Facts that say just the same, and imported passages that say it among other things."""
     for text in statements:
         trace = Trace([text])
-        for each in memories.among(found.record for found in memories.with_all(keywords(text))):
-            if any(map(trace.is_stated_in, sentences(each.text))) and (
-                each.kind == "passage" or terms(each.text) == terms(text)
-            ):
+        for each in memories.with_all(keywords(text)):
+            if trace.sentence_in(each.text) and (each.kind == "passage" or terms(each.text) == terms(text)):
                 yield each
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from assistant.features.memory import store as memories
 from assistant.models.embedder import DIMENSIONS, embed
+from assistant.models.relevance import query_vector
 from assistant.store import erasure
 from assistant.store.database import database_file
 
@@ -44,7 +45,7 @@ class _Signs:
 
 def similarities(text: str, also: list[int]) -> dict[int, float]:
     """The cosine between the text and each of the passages closest to it, and each of those in `also`."""
-    vector = _vector(text)
+    vector = query_vector(text)
     with _refreshing:
         signs = _signs(database_file(), erasure.count())
         signs.catch_up()
@@ -53,20 +54,10 @@ def similarities(text: str, also: list[int]) -> dict[int, float]:
     return dict(zip(found, ((rows * vector).sum(axis=1) / np.linalg.norm(rows, axis=1)).tolist(), strict=True))
 
 
-def cosines(text: str, phrases: list[str]) -> list[float]:
-    return [float(_vector(phrase) @ _vector(text)) for phrase in phrases]
-
-
 def packed(texts: list[str]) -> list[bytes]:
     """Their vectors as they are stored, at a byte for each dimension."""
     rows = embed(texts)
     return [row.tobytes() for row in np.rint(rows * 127 / np.abs(rows).max(axis=1, keepdims=True)).astype(np.int8)]
-
-
-@lru_cache(maxsize=200)
-def _vector(text: str) -> NDArray[np.float32]:
-    vector: NDArray[np.float32] = embed([text])[0]
-    return vector
 
 
 @lru_cache(maxsize=1)

@@ -26,7 +26,7 @@ from assistant.prompts import prompt
 from assistant.store import conversations, erasure, summaries
 from assistant.store.derivations import sources_of
 from assistant.text.dates.reading import read_when
-from assistant.text.terms import is_quoted, names_in, share_found, terms
+from assistant.text.words import is_quoted, names_in, share_found, terms
 
 _MOST_TOKENS_READ = 1000  # A longer message is material to work on, and mostly someone else's words.
 _MOST_UNREAD = 5

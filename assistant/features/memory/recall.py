@@ -12,16 +12,17 @@ from assistant.core.cancellation import Cancellation
 from assistant.core.model import Profile
 from assistant.features.memory import store as memories
 from assistant.features.memory.facts import holds_secret
-from assistant.features.memory.search import LONGEST_QUERY, Match, best_matches, by_date, cosines, index_some, search
-from assistant.features.memory.store import Passage
+from assistant.features.memory.search import LONGEST_QUERY, Match, best_matches, by_date, index_some, search
+from assistant.features.memory.store import Memory, Passage
 from assistant.models.embedder import embedder_ready
+from assistant.models.relevance import cosines
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.store import conversations, derivations, jobs
 from assistant.store.derivations import Record
-from assistant.store.traces import REDACTED
+from assistant.store.erasure import REDACTED
 from assistant.text.sentences import sentences
-from assistant.text.terms import keywords, share_found, speaks_of_self, terms
+from assistant.text.words import keywords, share_found, speaks_of_self, terms
 
 _MOST_TOKENS = 1500
 _LONGEST_READ = 10_000
@@ -87,7 +88,7 @@ def facts_near(text: str) -> list[Passage]:
     return _facts_among(search(text), text[:LONGEST_QUERY]) if memories.count("fact") else []
 
 
-def facts_with(words: str) -> list[Passage]:
+def facts_with(words: str) -> list[Memory]:
     """The current facts that hold every keyword, newest first."""
     found = (each for each in memories.with_all(keywords(words)) if each.kind == "fact")
     return sorted(found, key=lambda each: each.created, reverse=True)

@@ -25,7 +25,7 @@ from assistant.models.embedder import embedder_ready, prepare_embedder
 from assistant.models.host.control import busy
 from assistant.models.host.resident import resident
 from assistant.phrases import Language, language, say, use_language
-from assistant.text.terms import keywords, search_words
+from assistant.text.words import keywords, search_words
 
 LONGEST_QUERY = 1000
 
@@ -118,21 +118,6 @@ def period_in(query: str, now: datetime) -> tuple[float, float] | None:
                         end = datetime.combine(when.last_day + timedelta(1), time(), now.tzinfo)
                         return when.start.timestamp(), end.timestamp()
     return None
-
-
-def cosines(query: str, phrases: list[str]) -> list[float]:
-    """With phrases that are not stored as passages; 0 without the embedder."""
-    with suppress(Failure):
-        if phrases and embedder_ready():
-            return _cosines(query, phrases)
-    return [0] * len(phrases)
-
-
-@resident
-def _cosines(query: str, phrases: list[str]) -> list[float]:
-    from assistant.features.memory import nearest
-
-    return nearest.cosines(query, phrases)
 
 
 def _by_meaning(query: str, also: list[int]) -> dict[int, float]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct, json, structs
 
-from assistant.store.database import query, transaction
+from assistant.store.database import column, execute, insert, query, transaction
 from assistant.store.derivations import Record, derived_from
 from assistant.text.words import all_of, indexed
 
@@ -44,14 +44,9 @@ class Memory(Struct, frozen=True):
 
 def add(memories: Sequence[Memory]) -> list[Memory]:
     """Save them, and give them back with their ids."""
-    saved = []
     with transaction() as db:
-        for each in memories:
-            row = db.execute(
-                f"INSERT INTO memories ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                structs.astuple(each)[:-1],
-            ).fetchone()
-            saved.append(structs.replace(each, id=row["id"]))
+        ids = [insert("memories", **structs.asdict(each) | {"id": None}) for each in memories]
+        saved = [structs.replace(each, id=added) for each, added in zip(memories, ids, strict=True)]
         # The word index writes to disk whenever a key is lower than the last.
         db.executemany(
             "INSERT INTO message_words (rowid, words) VALUES (?, ?)",
@@ -61,8 +56,7 @@ def add(memories: Sequence[Memory]) -> list[Memory]:
 
 
 def supersede(old: Memory, new: Memory) -> None:
-    with transaction() as db:
-        db.execute("UPDATE memories SET kind = 'superseded', replaced_by = ? WHERE id = ?", (new.id, old.id))
+    execute("UPDATE memories SET kind = 'superseded', replaced_by = ? WHERE id = ?", (new.id, old.id))
 
 
 def restore(fact: Memory) -> None:
@@ -81,8 +75,7 @@ def set_home(fact: Memory, city: str) -> None:
 
 def set_occasions(fact: Memory, matters_for: str) -> None:
     if matters_for:
-        with transaction() as db:
-            db.execute("UPDATE memories SET matters_for = ? WHERE id = ?", (matters_for, fact.id))
+        execute("UPDATE memories SET matters_for = ? WHERE id = ?", (matters_for, fact.id))
 
 
 def with_occasions(limit: int) -> list[Memory]:
@@ -94,13 +87,11 @@ def home_city() -> str:
 
 
 def mark_unread(fact: Memory) -> None:
-    with transaction() as db:
-        db.execute("INSERT OR IGNORE INTO unread_facts VALUES (?)", (fact.id,))
+    execute("INSERT OR IGNORE INTO unread_facts VALUES (?)", (fact.id,))
 
 
 def mark_read(fact: Memory) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM unread_facts WHERE fact = ?", (fact.id,))
+    execute("DELETE FROM unread_facts WHERE fact = ?", (fact.id,))
 
 
 def unread(limit: int) -> list[Memory]:
@@ -115,13 +106,14 @@ def from_message(message_id: int) -> list[Memory]:
     return among(derived_from(Record("message", message_id)))
 
 
-def by_id(memory_id: int) -> Memory | None:
-    return next(iter(_where("id = ?", memory_id)), None)
-
-
 def among(records: Iterable[Record]) -> list[Memory]:
     """Those of the records that are memories, and still exist."""
-    return [found for each in records if each.kind == "memory" and (found := by_id(each.id))]
+    return [found for each in records if each.kind == "memory" for found in _where("id = ?", each.id)]
+
+
+def with_all(words: Sequence[str]) -> list[Memory]:
+    holding = "id IN (SELECT -rowid FROM message_words WHERE message_words MATCH ? AND rowid < 0)"
+    return _where(holding, expression) if (expression := all_of(" ".join(words))) else []
 
 
 def named(name: str | int) -> list[Memory]:
@@ -134,7 +126,7 @@ def newest(kind: Kind, limit: int) -> list[Memory]:
 
 
 def count(kind: Kind) -> int:
-    return int(query("SELECT count(*) FROM memories WHERE kind = ?", (kind,))[0][0])
+    return int(column("SELECT count(*) FROM memories WHERE kind = ?", (kind,))[0])
 
 
 def everything() -> Iterator[Memory]:
@@ -180,7 +172,7 @@ def with_any(words: Sequence[str], limit: int, *, facts_only: bool = False) -> d
     """The best keys, with their BM25 scores."""
     bound = " AND message_words.rowid < 0" if facts_only else ""
     counting = f"SELECT count(*) FROM message_words WHERE message_words MATCH ?{bound}"
-    counts = {term: query(counting, (term,))[0][0] for term in map(all_of, words) if term}
+    counts = {term: column(counting, (term,))[0] for term in map(all_of, words) if term}
     chosen: list[str] = []
     matches = 0
     for term in sorted(filter(counts.get, counts), key=counts.__getitem__):
@@ -198,24 +190,11 @@ def with_any(words: Sequence[str], limit: int, *, facts_only: bool = False) -> d
     return dict(map(tuple, rows))
 
 
-def with_all(words: Sequence[str]) -> list[Passage]:
-    if not (expression := all_of(" ".join(words))):
-        return []
-    rows = query("SELECT rowid FROM message_words WHERE message_words MATCH ?", (expression,))
-    return list(fetch(row[0] for row in rows).values())
-
-
 def between(start: float, end: float, limit: int) -> list[int]:
-    """The keys of the newest messages and the newest memories of that time."""
-    messages = query(
-        f"SELECT id FROM messages WHERE created BETWEEN ? AND ? AND {_SPOKEN} ORDER BY created DESC LIMIT ?",
-        (start, end, limit),
-    )
-    memories = query(
-        "SELECT -id FROM memories WHERE kind IN ('fact', 'passage') AND created BETWEEN ? AND ? LIMIT ?",
-        (start, end, limit),
-    )
-    return [row[0] for row in (*messages, *memories)]
+    """The keys of the messages and the memories of that time, up to `limit` of each."""
+    messages = f"SELECT id FROM messages WHERE created BETWEEN ? AND ? AND {_SPOKEN} ORDER BY created DESC LIMIT ?"
+    memories = "SELECT -id FROM memories WHERE kind IN ('fact', 'passage') AND created BETWEEN ? AND ? LIMIT ?"
+    return [key for sql in (messages, memories) for key in column(sql, (start, end, limit))]
 
 
 def neighbours(passage: Passage, reach: int) -> dict[int, int]:
@@ -225,11 +204,9 @@ def neighbours(passage: Passage, reach: int) -> dict[int, int]:
     sign, source = (1, f"messages WHERE {_SPOKEN} AND") if passage.key > 0 else (-1, "memories WHERE")
     found: dict[int, int] = {}
     for step, side in ((-1, "id < ? ORDER BY id DESC"), (1, "id > ? ORDER BY id")):
-        rows = query(
-            f"SELECT id FROM {source} conversation = ? AND {side} LIMIT ?",
-            (passage.conversation, abs(passage.key), reach),
-        )
-        found |= {step * distance: sign * row[0] for distance, row in enumerate(rows, 1)}
+        sql = f"SELECT id FROM {source} conversation = ? AND {side} LIMIT ?"
+        ids = column(sql, (passage.conversation, abs(passage.key), reach))
+        found |= {step * distance: sign * each for distance, each in enumerate(ids, 1)}
     return found
 
 
@@ -238,8 +215,7 @@ def is_speaker(word: str) -> bool:
 
 
 def mark_request(message_id: int) -> None:
-    with transaction() as db:
-        db.execute("INSERT OR IGNORE INTO requests SELECT id FROM messages WHERE id = ?", (message_id,))
+    execute("INSERT OR IGNORE INTO requests SELECT id FROM messages WHERE id = ?", (message_id,))
 
 
 def is_statement(key: int) -> bool:
@@ -249,23 +225,19 @@ def is_statement(key: int) -> bool:
 
 def any_told(conversation: str, before: int) -> bool:
     """Whether there is any memory, or any statement but those of that conversation from that message on."""
-    rows = query(
-        f"SELECT 1 FROM memories UNION ALL SELECT 1 FROM messages WHERE {_STATEMENT}"
-        " AND (conversation != ? OR id < ?) LIMIT 1",
-        (conversation, before),
-    )
-    return bool(rows)
+    elsewhere = f"SELECT 1 FROM messages WHERE {_STATEMENT} AND (conversation != ? OR id < ?)"
+    return bool(query(f"SELECT 1 FROM memories UNION ALL {elsewhere} LIMIT 1", (conversation, before)))
 
 
 def awaiting_vectors(limit: int) -> list[Passage]:
     """Memories first, then the newest messages."""
-    rows = query("SELECT key FROM awaiting_vectors WHERE key < 0 ORDER BY key LIMIT ?", (limit,))
-    rows += query("SELECT key FROM awaiting_vectors WHERE key > 0 ORDER BY key DESC LIMIT ?", (limit - len(rows),))
-    return list(fetch(row[0] for row in rows).values())
+    keys = column("SELECT key FROM awaiting_vectors WHERE key < 0 ORDER BY key LIMIT ?", (limit,))
+    keys += column("SELECT key FROM awaiting_vectors WHERE key > 0 ORDER BY key DESC LIMIT ?", (limit - len(keys),))
+    return list(fetch(keys).values())
 
 
 def count_awaiting_vectors() -> int:
-    return int(query("SELECT count(*) FROM awaiting_vectors")[0][0])
+    return int(column("SELECT count(*) FROM awaiting_vectors")[0])
 
 
 def save_vectors(embedded: Sequence[Passage], vectors: Sequence[bytes]) -> None:
@@ -288,8 +260,5 @@ def vectors_after(vector_id: int, limit: int) -> list[tuple[int, int, bool, byte
 
 
 def vectors_of(keys: Iterable[int]) -> dict[int, bytes]:
-    rows = query(
-        "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))",
-        (json.encode(list(keys)).decode(),),
-    )
-    return dict(map(tuple, rows))
+    sql = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
+    return dict(map(tuple, query(sql, (json.encode(list(keys)).decode(),))))

@@ -17,7 +17,7 @@ _OWN_WORDS_SHARE = 0.6
 def remember(turn: Turn, fact: Annotated[str, "the fact, in the user's words"]) -> Result:
     """Save a lasting fact when the user asks you to."""
     from assistant.features.memory.facts import checked, save_fact
-    from assistant.text.terms import share_found, terms
+    from assistant.text.words import share_found, terms
 
     turn.require_storage()
     fact = checked(fact)

@@ -18,7 +18,7 @@ from assistant.core.recovery import execute, recovery_for
 from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import Cancelled, Failure
-from assistant.features.lessons.experience import record_step
+from assistant.features.lessons.learning import record_step
 from assistant.features.plans import store as plans
 from assistant.features.plans.document import announce
 from assistant.features.plans.drafts import brief, results_of

@@ -15,7 +15,7 @@ from assistant.phrases import say
 from assistant.store.database import transaction
 from assistant.text.dates.parts import Period
 from assistant.text.dates.written_out import spell_moment
-from assistant.text.terms import folded, share_found, terms
+from assistant.text.words import folded, share_found, terms
 
 _USUAL_SNOOZE = "10 minutes"
 _LONGEST_TEXT = 2000

@@ -16,8 +16,7 @@ from assistant.features.files.reading import with_scans_read
 from assistant.phrases import say
 from assistant.system.paths import SECRET_NAME, is_secret
 from assistant.text.documents.document import Document, NotADocument
-from assistant.text.documents.reading import read_bytes, read_document
-from assistant.text.formats import is_document
+from assistant.text.documents.reading import is_document, read_bytes, read_document
 
 _Rules = tuple[int, Any]
 """A `.gitignore`, after the length of its folder's path."""

@@ -1,24 +1,29 @@
-"""The index: the passages of every file that has been searched, by their words. One SQLite file serves all folders."""
+"""The passages of every file that has been searched, by words and by meaning. One SQLite file serves all folders."""
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from assistant.config.paths import private
-from assistant.core.events import Progress
+from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
-from assistant.errors import BadArguments, Failure
+from assistant.errors import BadArguments, Failure, MissingSetup
 from assistant.features.search.gathering import passages_of, searchable
-from assistant.features.search.places import index_folder
+from assistant.models.embedder import DIMENSIONS, embed
+from assistant.models.host import control
+from assistant.models.host.resident import resident
+from assistant.models.relevance import query_vector
 from assistant.phrases import say
-from assistant.store.ranking import content_words
-from assistant.text.words import MOST_TERMS, indexed
+from assistant.store.erasure import copies_folder
+from assistant.system.requirements import require
+from assistant.text.words import MOST_TERMS, content_words, indexed
 
 MOST_FILES = 50_000
 
@@ -37,7 +42,12 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(body, content='', tokenize='
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = NORMAL;
 """
-UNDER = "files.path > :low AND files.path < :high"
+_UNDER = "files.path > :low AND files.path < :high"
+_BATCH = 16
+_SCALE = 127 * 3  # A vector has unit length, and its numbers hardly ever pass a third, so a byte holds each.
+_QUIET_SECONDS = 3
+
+_working = threading.Lock()
 
 
 class Hit(Struct, frozen=True):
@@ -47,15 +57,19 @@ class Hit(Struct, frozen=True):
     text: str
     title: str
 
+    @property
+    def embedded(self) -> str:
+        return _as_embedded(self.title, self.text)
+
 
 def index_file() -> Path:
-    return index_folder() / "index.db"
+    return copies_folder() / "search.db"
 
 
 @contextmanager
 def connected(*, stored: bool) -> Iterator[sqlite3.Connection]:
     if stored:
-        private(index_folder())
+        private(copies_folder())
     try:
         with closing(sqlite3.connect(index_file() if stored else ":memory:", timeout=60)) as db:
             db.executescript(_SCHEMA)
@@ -66,8 +80,8 @@ def connected(*, stored: bool) -> Iterator[sqlite3.Connection]:
         raise Failure(say("search.index_failed", reason=error)) from None
 
 
-def bounds(root: Path) -> dict[str, bytes]:
-    """For `UNDER`."""
+def _bounds(root: Path) -> dict[str, bytes]:
+    """For `_UNDER`."""
     inside = os.fsencode(root).rstrip(os.sep.encode())
     return {"low": inside + os.sep.encode(), "high": inside + bytes([ord(os.sep) + 1])}
 
@@ -78,14 +92,14 @@ class Index:
     def __init__(self, db: sqlite3.Connection, root: Path) -> None:
         self._db = db
         self._root = root
-        self._bounds = bounds(root)
+        self._bounds = _bounds(root)
 
     def refresh(self, turn: Turn) -> None:
         """Read what has changed, and drop what has gone. An interruption keeps what was read."""
         now = {os.fsencode(path): stamp for path, stamp in islice(searchable(self._root), MOST_FILES + 1)}
         if len(now) > MOST_FILES:
             raise BadArguments(say("search.too_many_files", folder=self._root, count=MOST_FILES))
-        known = dict(self._db.execute(f"SELECT path, stamp FROM files WHERE {UNDER}", self._bounds))
+        known = dict(self._db.execute(f"SELECT path, stamp FROM files WHERE {_UNDER}", self._bounds))
         self._remove([*(path for path, stamp in known.items() if now.get(path) != stamp), *self._gone_elsewhere()])
         try:
             self._read(turn, sorted((path, stamp) for path, stamp in now.items() if known.get(path) != stamp))
@@ -98,14 +112,14 @@ class Index:
         terms = [*content_words(query)[:MOST_TERMS], " ".join(indexed(query).split()[:MOST_TERMS])]
         rows = self._db.execute(
             "SELECT passages.id, -rank FROM words CROSS JOIN passages ON passages.id = words.rowid"
-            f" CROSS JOIN files ON files.id = file WHERE words MATCH :terms AND {UNDER} ORDER BY rank LIMIT :limit",
+            f" CROSS JOIN files ON files.id = file WHERE words MATCH :terms AND {_UNDER} ORDER BY rank LIMIT :limit",
             self._bounds | {"terms": " OR ".join(f'"{term}"' for term in terms), "limit": limit},
         )
         return dict(rows)
 
     def passages(self, limit: int, *, waiting: bool = False) -> list[int]:
         """In order. With `waiting`, only those that have no vector yet."""
-        condition = f"{UNDER} AND embedded = 0" if waiting else UNDER
+        condition = f"{_UNDER} AND embedded = 0" if waiting else _UNDER
         rows = self._db.execute(
             f"SELECT passages.id FROM files CROSS JOIN passages ON file = files.id WHERE {condition} LIMIT {limit}",
             self._bounds,
@@ -114,7 +128,7 @@ class Index:
 
     def openings(self, limit: int) -> list[int]:
         """The first passage of each file."""
-        select = f"SELECT (SELECT min(id) FROM passages WHERE file = files.id) FROM files WHERE {UNDER} LIMIT {limit}"
+        select = f"SELECT (SELECT min(id) FROM passages WHERE file = files.id) FROM files WHERE {_UNDER} LIMIT {limit}"
         return [row[0] for row in self._db.execute(select, self._bounds)]
 
     def fetch(self, ids: Iterable[int]) -> list[Hit]:
@@ -124,7 +138,7 @@ class Index:
 
     def unread(self, why: str) -> list[tuple[bytes, str]]:
         """The paths and stamps of files that "failed", or whose "scans" wait."""
-        select = f"SELECT path, stamp FROM files WHERE {UNDER} AND unread = :why"
+        select = f"SELECT path, stamp FROM files WHERE {_UNDER} AND unread = :why"
         return self._db.execute(select, self._bounds | {"why": why}).fetchall()
 
     def _read(self, turn: Turn, files: Sequence[tuple[bytes, str]]) -> None:
@@ -139,8 +153,14 @@ class Index:
 
     def _read_scans(self, turn: Turn) -> None:
         """OCR is slow, so each search does a share of it, after everything else can be found."""
-        deadline = time.monotonic() + _SECONDS_FOR_SCANS
-        for path, stamp in self.unread("scans"):
+        deadline, waiting = time.monotonic() + _SECONDS_FOR_SCANS, self.unread("scans")
+        try:
+            if waiting:
+                require("ocr")
+        except MissingSetup as no_ocr:  # They go on waiting, and are read once it is installed.
+            turn.emit(Notice(str(no_ocr), warning=True))
+            return
+        for path, stamp in waiting:
             if time.monotonic() > deadline:
                 break
             read = passages_of(Path(os.fsdecode(path)), with_ocr=turn)
@@ -178,9 +198,71 @@ class Index:
         if (period := int(time.time() // _SECONDS_BETWEEN_SWEEPS)) == swept:
             return []
         self._db.execute(f"PRAGMA user_version = {period}")
-        paths = self._db.execute(f"SELECT path FROM files WHERE NOT ({UNDER})", self._bounds).fetchall()
+        paths = self._db.execute(f"SELECT path FROM files WHERE NOT ({_UNDER})", self._bounds).fetchall()
         return [path for (path,) in paths if not os.path.lexists(path)]
 
 
 def _body(title: str, text: str) -> str:
     return indexed(f"{title} {text}")
+
+
+@resident
+def nearest(query: str, folder: str, limit: int, also: list[int]) -> dict[int, float]:
+    """The cosines of the closest passages, and of those in `also`, among the ones that have vectors."""
+    import numpy as np
+
+    with closing(_existing()) as db:
+        rows = db.execute(
+            "SELECT passage, vector FROM files CROSS JOIN passages ON file = files.id"
+            f" CROSS JOIN vectors ON passage = passages.id WHERE {_UNDER}",
+            _bounds(Path(folder)),
+        ).fetchall()
+    if not rows:
+        return {}
+    ids = np.array([row[0] for row in rows])
+    vectors = np.frombuffer(b"".join(row[1] for row in rows), np.int8).reshape(-1, DIMENSIONS)
+    cosines = np.einsum("ij,j->i", vectors, query_vector(query) / _SCALE)
+    wanted = (*np.argsort(-cosines)[:limit], *np.flatnonzero(np.isin(ids, also)))
+    return {int(ids[at]): float(cosines[at]) for at in wanted}
+
+
+@resident
+def embed_while_idle() -> None:
+    """Start on the passages that have no vector, and return at once, so that no search waits for them."""
+    if _working.acquire(blocking=False):
+        threading.Thread(target=_work_while_idle, daemon=True).start()
+
+
+def embed_some() -> bool:
+    """Whether there were any to embed."""
+    import numpy as np
+
+    with closing(_existing()) as db, db:
+        rows = db.execute("SELECT id, title, text FROM passages WHERE NOT embedded LIMIT ?", [_BATCH]).fetchall()
+        vectors = (embed([_as_embedded(title, text) for _, title, text in rows]) * _SCALE).round().clip(-127, 127)
+        for (each, _, _), vector in zip(rows, vectors.astype(np.int8), strict=True):
+            if db.execute("UPDATE passages SET embedded = 1 WHERE id = ?", [each]).rowcount:
+                db.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", (each, vector.tobytes()))
+    return bool(rows)
+
+
+def _as_embedded(title: str, text: str) -> str:
+    return f"{title}: {text}"
+
+
+def _work_while_idle() -> None:
+    try:
+        with suppress(sqlite3.Error, OSError):  # The index has been erased.
+            more = True
+            while more:
+                while control.idle_seconds() < _QUIET_SECONDS:
+                    time.sleep(1)
+                more = embed_some()
+    finally:
+        _working.release()
+
+
+def _existing() -> sqlite3.Connection:
+    db = sqlite3.connect(f"{index_file().as_uri()}?mode=rw", uri=True, timeout=60)
+    db.execute("PRAGMA secure_delete = ON")
+    return db

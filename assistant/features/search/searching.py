@@ -15,11 +15,10 @@ from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.files.access import Target, printable, readable, target_of
 from assistant.features.files.passages import room_for, shortened
-from assistant.features.search import meaning
-from assistant.features.search.index import Hit, Index, connected
+from assistant.features.search.index import Hit, Index, connected, embed_some, embed_while_idle, nearest
 from assistant.models.embedder import embedder_ready
 from assistant.models.host.resident import uses_host
-from assistant.models.relevance import blended, closeness, in_order, relevance
+from assistant.models.relevance import blended, cosines, in_order, relevance
 from assistant.phrases import say
 from assistant.system.paths import real_path, short_path
 
@@ -72,7 +71,7 @@ def _drawn_from(turn: Turn, target: Target, question: str, room: int, *, is_new:
         if is_new and (whole := _whole(turn, index, room)):
             return whole, notes
         hits = _best(turn, target, index, question)
-        if not relevance(question, [meaning.as_embedded(hit.title, hit.text) for hit in hits]).close:
+        if not relevance(question, [hit.embedded for hit in hits]).close:
             # It may be about the whole folder, so the likeliest passages are followed by how each file begins.
             hits = list(dict.fromkeys((*hits[:2], *index.fetch(index.openings(_MOST_OPENINGS))))) if is_new else []
     return f"{say('documents.extracts')}\n\n{_labelled(turn, hits, question, room)}" if hits else "", notes
@@ -92,29 +91,29 @@ def _is_stored(turn: Turn, target: Target) -> bool:
 
 def _best(turn: Turn, target: Target, index: Index, query: str) -> list[Hit]:
     words = index.by_words(query, _CANDIDATES)
-    cosines: dict[int, float] = {}
+    close: dict[int, float] = {}
     if embedder_ready():
         waiting = index.passages(_EMBEDDED_AT_ONCE + 1, waiting=True)
         if _is_stored(turn, target):
             if waiting:
                 _start_embedding()
-            cosines = meaning.nearest(query, str(target.real), _CANDIDATES, list(words))
-        if 0 < len(waiting) <= _EMBEDDED_AT_ONCE:
+            close = nearest(query, str(target.real), _CANDIDATES, list(words))
+        if len(waiting) <= _EMBEDDED_AT_ONCE:
             late = index.fetch(sorted(waiting, key=lambda each: -words.get(each, 0)))
-            found = closeness(query, [meaning.as_embedded(hit.title, hit.text) for hit in late])
-            cosines |= dict(zip((hit.id for hit in late), found, strict=False))
+            found = cosines(query, [hit.embedded for hit in late])
+            close |= {hit.id: cosine for hit, cosine in zip(late, found, strict=True) if cosine}
     # A passage whose vector is still to come is taken to be as close as the other matches.
-    usual = max((cosines[each] for each in words if each in cosines), default=max(cosines.values(), default=0))
-    related = {each: cosine for each, cosine in cosines.items() if each in words or cosine >= _LEAST_COSINE}
+    usual = max((close[each] for each in words if each in close), default=max(close.values(), default=0))
+    related = {each: cosine for each, cosine in close.items() if each in words or cosine >= _LEAST_COSINE}
     return index.fetch(in_order(blended(words, dict.fromkeys(words, usual) | related))[:_MOST_HITS])
 
 
 def _start_embedding() -> None:
     if uses_host():
-        meaning.catch_up()
+        embed_while_idle()
         return
     deadline = time.monotonic() + _SECONDS_WITH_NO_HOST
-    while meaning.embed_some() and time.monotonic() < deadline:
+    while embed_some() and time.monotonic() < deadline:
         pass
 
 

@@ -49,7 +49,7 @@ def describe_piped(turn: Turn, name: str, text: str) -> Attachment | None:
         database = load_piped(turn, text)
     except csv.Error:
         return None
-    return Attachment(database.contents.source, description(turn, database, database.contents.source), kind=KIND)
+    return Attachment(database.source, description(turn, database, database.source), kind=KIND)
 
 
 def description(turn: Turn, database: "Database", name: str) -> str:

@@ -24,13 +24,8 @@ _TOKEN = re.compile(
 _DATE_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "dayofmonth": "%d", "hour": "%H", "dow": "%w"}
 _SYNONYMS = {"ilike": "LIKE", "/": "* 1.0 /"}
 _FUNCTIONS = {"len": "length", "char_length": "length", "if": "iif", "greatest": "max", "least": "min"}
-_FUNCTIONS |= {
-    "nvl": "ifnull",
-    "isnull": "ifnull",
-    "string_agg": "group_concat",
-    "left": "leftstr",
-    "right": "rightstr",
-}
+_FUNCTIONS |= {"nvl": "ifnull", "isnull": "ifnull", "string_agg": "group_concat"}
+_FUNCTIONS |= {"left": "leftstr", "right": "rightstr"}  # SQLite keeps these two words for joins.
 _DEEPEST = 50
 
 

@@ -18,11 +18,10 @@ from msgspec import Struct
 
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.files.reading import file_contents
+from assistant.features.files.reading import with_scans_read
 from assistant.features.tables.cells import BLANKS, figures_of, is_date, is_figure
 from assistant.phrases import say
-from assistant.text.documents.document import Document
-from assistant.text.documents.reading import read_bytes
+from assistant.text.documents.reading import read_bytes, read_document
 from assistant.text.documents.text import csv_rows, decoded
 
 _SEPARATED = (".csv", ".tsv", ".tab", ".txt", "")
@@ -65,14 +64,15 @@ def sheets_in(turn: Turn, path: Path) -> Iterable[Sheet]:
         return workbook
     if path.suffix.lower() in _SEPARATED:
         return [Sheet("", _separated(path))]
-    document = file_contents(turn, path, path.name)
+    document = with_scans_read(turn, read_document(path))
+    notes = tuple(Note("tables.omission", {"text": each}) for each in document.omissions)
     sheets: list[Sheet] = []
-    for header, alike in groupby(document.tables if isinstance(document, Document) else (), lambda each: each.rows[0]):
+    for header, alike in groupby(document.tables, lambda each: each.rows[0]):
         tables = list(alike)
         if path.suffix.lower() == ".pdf":  # One table that runs over several pages.
-            sheets.append(Sheet(tables[0].place, [header, *(row for each in tables for row in each.rows[1:])]))
+            sheets.append(Sheet(tables[0].place, [header, *(row for each in tables for row in each.rows[1:])], notes))
         else:
-            sheets += (Sheet(each.title or each.place, each.rows) for each in tables)
+            sheets += (Sheet(each.title or each.place, each.rows, notes) for each in tables)
     return sheets
 
 
@@ -237,7 +237,7 @@ def grids_in(rows: Iterable[Row], title: str = "") -> list[Grid]:
             if headed and len(head) > 1 and _is_units(*head[:2]):
                 grids[-1].left_out.append(_line(head.pop(0)))
         else:
-            head = [*loose, *head]  # type: ignore[list-item]
+            head = [*map(list, loose), *head]
         loose = []
         grids[-1].extend(chain(head, block))
     if loose and not grids:
@@ -362,9 +362,8 @@ def _totals(grid: Grid) -> list[int]:
 
 def _total_labels(cells: Collection[str]) -> set[str]:
     text = "\n".join(cells).encode(errors="replace").lower()
-    if not any(
-        word.encode() in text for word in ("tota", "sum", "gesamt", "计", "計")
-    ):  # Far quicker than the pattern.
+    # This is far quicker than the pattern.
+    if not any(word.encode() in text for word in ("tota", "sum", "gesamt", "计", "計")):
         return set()
     return {cell for cell in set(cells) if len(cell) < 40 and _TOTAL.search(cell.lower())}
 

@@ -5,7 +5,6 @@ import os
 import re
 import sqlite3
 import time
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from assistant.config.keys import redact
 from assistant.config.paths import data_folder, private
@@ -26,23 +25,25 @@ from assistant.features.files.access import readable
 from assistant.features.tables.cells import BLANKS, Dates, Figures, read_columns, serial_dates
 from assistant.features.tables.layout import Grid, Note, Sheet, grids_in, sheets_in
 from assistant.phrases import say
+from assistant.store.erasure import copies_folder
 from assistant.system.paths import is_secret, write_atomically
 from assistant.text.documents.text import csv_rows
+from assistant.text.words import folded
+
+WORTH_KEEPING = 0.25
+"""Seconds that loading took."""
 
 _MOST_VALUES, _SAMPLES = 24, 3
 _LONGEST_LIST, _LONGEST_SAMPLE = 300, 60
 _FEW_ROWS = 20_000
 _DATE_HEADING = re.compile(r"(^|_)(date|datum)(_|$)|日期")
-
-Cells = Sequence[str | float | None]
-WORTH_KEEPING = 0.25
-"""Seconds that loading took."""
-
 _FORMAT = 1
 _MOST_KEPT = 8
 _MOST_COLUMNS = 1000
 _VALUES_AT_ONCE = 2000
 _PIPED = "piped-"
+
+Cells = Sequence[str | float | None]
 
 
 class Column(Struct, frozen=True):
@@ -87,7 +88,7 @@ class Table(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
 
 
-def typed_columns(grid: Grid, *, exact: bool = False) -> list[tuple[Column, Cells]]:
+def _typed_columns(grid: Grid, *, exact: bool = False) -> list[tuple[Column, Cells]]:
     read = read_columns(grid.columns, exact=exact)
     taken: set[str] = set()
     names = [_unused(plain_name(each) or f"column_{at}", taken) for at, each in enumerate(grid.header, 1)]
@@ -111,11 +112,6 @@ def plain_name(heading: str) -> str:
     if name[:1].isdigit():
         return f"c_{name}"
     return f"{name}_" if name and _is_reserved(name) else name
-
-
-def folded(text: str) -> str:
-    """What texts have in common that differ only in case, width or the kind of space."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _is_reserved(name: str) -> bool:
@@ -197,24 +193,16 @@ def _doubt(column: str, cell: str, value: str) -> Note:
     return Note("tables.read_as", {"column": column, "cell": cell, "value": value})
 
 
-class Contents(msgspec.Struct, frozen=True):
+class Database(Struct, frozen=True):
     source: str
     """The file's real path, or the name given to piped text."""
     stamp: list[int]
     tables: list[Table]
-
-
-class Database(msgspec.Struct, frozen=True):
-    contents: Contents
     image: bytes
 
     @property
-    def tables(self) -> list[Table]:
-        return self.contents.tables
-
-    @property
     def piped(self) -> bool:
-        return self.contents.source.startswith(_PIPED)
+        return self.source.startswith(_PIPED)
 
     def connect(self) -> sqlite3.Connection:
         """To a copy in memory, so that no query can reach a file."""
@@ -225,10 +213,6 @@ class Database(msgspec.Struct, frozen=True):
 
 _unstored: dict[str, Database] = {}
 """What a private conversation, or a file of secrets, may not leave on disk."""
-
-
-def kept_folder() -> Path:
-    return data_folder() / "tables"
 
 
 def open_tables(turn: Turn, tool: str, typed: str) -> tuple[Database, str]:
@@ -287,12 +271,12 @@ def _built(turn: Turn, source: str, stamp: list[int], sheets: Iterable[Sheet]) -
             if len(grid.columns) > _MOST_COLUMNS:
                 raise Failure(say("tables.too_wide", name=Path(source).name, most=_MOST_COLUMNS))
             name = f"t{len(tables) + 1}" if tables else "t"
-            typed = typed_columns(grid, exact=sheet.exact)
+            typed = _typed_columns(grid, exact=sheet.exact)
             _store(connection, name, typed)
             title = ": ".join(dict.fromkeys(filter(None, (sheet.title, grid.title))))
             tables.append(Table(name, title, len(grid), [each for each, _ in typed], grid.left_out, sheet.notes))
         connection.commit()
-        return Database(Contents(source, stamp, tables), connection.serialize() if tables else b"")
+        return Database(source, stamp, tables, connection.serialize() if tables else b"")
 
 
 def _store(connection: sqlite3.Connection, table: str, typed: list[tuple[Column, Cells]]) -> None:
@@ -323,30 +307,30 @@ def _digest(text: str) -> str:
 def _kept(source: str) -> Database | None:
     """Looking also clears away the copies of files that have since changed or gone."""
     found = _unstored.get(source)
-    for path in kept_folder().glob("*.table"):
+    for path in copies_folder().glob("*.table"):
         with suppress(OSError), path.open("rb") as file:
             try:
-                contents = msgspec.json.decode(file.readline(), type=Contents)
+                head = msgspec.json.decode(file.readline(), type=Database)
             except msgspec.DecodeError:
-                contents = None
-            if not contents or contents.stamp != _stamp(contents.source):
+                head = None
+            if not head or head.stamp != _stamp(head.source):
                 path.unlink()
-            elif contents.source == source:
-                found = Database(contents, file.read())
+            elif head.source == source:
+                found = structs.replace(head, image=file.read())
                 path.touch()
-    return found if found and found.contents.stamp == _stamp(source) else None
+    return found if found and found.stamp == _stamp(source) else None
 
 
 def _keep(database: Database, *, on_disk: bool) -> None:
-    source = database.contents.source
+    """A line of JSON comes before the image, so that a stale copy can be told without reading it all."""
     if on_disk:
         with suppress(OSError, UnicodeError):  # A full disk costs only time.
             private(data_folder())
-            path = private(kept_folder()) / f"{_digest(source)}.table"
-            write_atomically(path, msgspec.json.encode(database.contents) + b"\n" + database.image)
-            for old in sorted(kept_folder().glob("*.table"), key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
+            path = private(copies_folder()) / f"{_digest(database.source)}.table"
+            write_atomically(path, msgspec.json.encode(structs.replace(database, image=b"")) + b"\n" + database.image)
+            for old in sorted(copies_folder().glob("*.table"), key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
                 old.unlink()
             return
-    _unstored[source] = database
+    _unstored[database.source] = database
     for oldest in list(_unstored)[:-_MOST_KEPT]:
         del _unstored[oldest]

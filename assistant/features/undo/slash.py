@@ -10,7 +10,7 @@ from assistant.terminal.commands import Chat, Command
 
 def take_back(emit: Emit, *, keep_edits: bool, redo: bool) -> str:
     """Undo the last action, which also counts against the answer that led to it, and say what was done."""
-    from assistant.features.lessons.experience import record_setback
+    from assistant.features.lessons.learning import record_setback
     from assistant.system.undo.restoring import undo_last
 
     undone = undo_last(Path.cwd(), keep_edits=keep_edits, redo=redo)

@@ -14,9 +14,9 @@ from assistant.errors import Failure, MissingSetup
 from assistant.features.files.passages import room_for, shortened
 from assistant.features.web import mediawiki
 from assistant.phrases import language_of, say
-from assistant.store.ranking import without_grammar
 from assistant.system.http import Rejected, fetch_json, first_working
 from assistant.text.documents.document import label
+from assistant.text.words import without_grammar
 
 _MOST_HITS = 5
 _LONGEST_QUERY = 300

@@ -1,1 +1,1 @@
-"""Documents: reading each kind, and choosing the passages that fit a model."""
+"""Reading each kind of document as its own program shows it."""

@@ -69,6 +69,11 @@ class Document(Struct, frozen=True):
         return "\n\n".join(part.labelled for part in self.places)
 
     @property
+    def omissions(self) -> list[str]:
+        """A sentence for each kind of thing that was left out, up to three."""
+        return list(dict.fromkeys(part.text for part in self.parts if part.omission))[:3]
+
+    @property
     def tables(self) -> tuple[Table, ...]:
         return tuple(Table(part.place, list(csv.reader(io.StringIO(part.text)))) for part in self.parts if part.header)
 

@@ -1,4 +1,4 @@
-"""Telling what a file is, and handing it to the reader for its kind."""
+"""Telling what a file is by its first bytes, since names mislead, and handing it to the reader for its kind."""
 
 import os
 import re
@@ -26,6 +26,17 @@ _OFFICE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 _HTML = re.compile(r"\s*(<!doctype html|<html|<table)", re.IGNORECASE)
 _BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".odt", ".odp", ".ods")
 _DEEPEST_ATTACHMENT = 5
+_PICTURE_HEAD = re.compile(
+    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0\0\0\0"
+    rb"|....ftyp(?:hei[cxms]|hev[cx]|m[is]f1|avi[fs])",
+    re.DOTALL,
+)
+_AUDIO_HEAD = re.compile(
+    rb"(?:RIF[FX]|RF64)....WAVE|fLaC[\0\x80]|OggS\0|ID3[\2-\4]|FORM....AIF[FC]|caff\0|#!AMR|\x1a\x45\xdf\xa3"
+    rb"|\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]"  # A bare MP3 or AAC frame. FF FE opens UTF-16 text.
+    rb"|\0\0..ftyp",
+    re.DOTALL,
+)
 
 
 def read_document(path: Path) -> Document:
@@ -95,3 +106,18 @@ def _mail_parts(mail: "Mail", depth: int) -> Iterator[Part]:
             parts = [Part(f"{say('documents.attachment_not_read')} {failure}", omission=True)]
         for part in parts:
             yield structs.replace(part, place=", ".join(filter(None, (place, part.place))), number=0)
+
+
+def is_picture(head: bytes) -> bool:
+    """`head` is at least the first 16 bytes."""
+    return bool(_PICTURE_HEAD.match(head))
+
+
+def is_audio(head: bytes) -> bool:
+    """Videos count too, for their sound."""
+    return bool(_AUDIO_HEAD.match(head)) and not is_picture(head)
+
+
+def is_document(head: bytes) -> bool:
+    """It is neither, so it is for the readers of documents to try."""
+    return not (is_picture(head) or is_audio(head))

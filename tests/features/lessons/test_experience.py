@@ -5,9 +5,15 @@ from assistant.core.loop import Outcome
 from assistant.core.messages import Result, ToolCall, from_user
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as lessons
-from assistant.features.lessons.experience import begin_turn, record_setback, record_step, record_turn
 from assistant.features.lessons.guidance import guidance_for
-from assistant.features.lessons.learning import find_lessons, forget_lessons
+from assistant.features.lessons.learning import (
+    begin_turn,
+    find_lessons,
+    forget_lessons,
+    record_setback,
+    record_step,
+    record_turn,
+)
 from assistant.features.lessons.report import build_report, recurring_errors
 from assistant.features.lessons.rules import give_feedback
 from assistant.store import conversations, outages

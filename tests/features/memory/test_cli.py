@@ -37,7 +37,7 @@ def test_export_and_import_round_trip_and_importing_twice_adds_nothing():
 
 def test_export_does_not_overwrite():
     Path("out.jsonl").write_text("mine")
-    with pytest.raises(Failure, match="new file"):
+    with pytest.raises(Failure, match="exists already"):
         memory("export", "-o", "out.jsonl")
     assert Path("out.jsonl").read_text() == "mine"
 
@@ -121,3 +121,19 @@ def test_a_bad_edit_or_restore_changes_nothing(arguments):
     with pytest.raises(BadArguments):
         memory(*arguments)
     assert listed("list", "--all") == before
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("My blood type is A+", "My blood type is A-"), ("I write C#", "I write C++"), ("I owe $50", "I owe €50")],
+)
+def test_facts_that_differ_in_a_sign_are_not_the_same(first, second):
+    for text in (first, second, f"{second.upper()}."):
+        memory("add", text)
+    assert [each["text"] for each in listed("list")] == [second, first]
+
+
+@pytest.mark.parametrize("text", ["I live in Oslo", "i live in oslo.", "i live in oslo"])
+def test_an_edit_may_change_as_little_as_the_case(text):
+    memory("edit", listed("add", "i live in oslo")["id"], text)
+    assert [each["text"] for each in listed("list")] == [text]

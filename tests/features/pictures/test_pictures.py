@@ -14,7 +14,7 @@ from assistant.features.pictures import attaching, vision
 from assistant.features.pictures.attaching import attach_picture, put_in_words
 from assistant.features.pictures.hooks import HOOKS
 from assistant.store import conversations
-from assistant.text.formats import is_audio, is_picture
+from assistant.text.documents.reading import is_audio, is_picture
 from tests.fakes.model import ScriptedModel
 from tests.fakes.pictures import RECEIPT, opened, receipt, saved, two_colours
 

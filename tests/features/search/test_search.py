@@ -11,9 +11,9 @@ from assistant.errors import Failure
 from assistant.features.files.attachments import attach
 from assistant.features.search import index
 from assistant.features.search.hooks import HOOKS
-from assistant.features.search.places import holding, index_folder
 from assistant.features.search.tools import search_files
 from assistant.models.embedder import prepare_embedder
+from assistant.store.erasure import Forgotten, copies_folder, in_files
 from tests.fakes.documents import long_pages, pdf, scanned_pdf, workbook
 
 
@@ -24,7 +24,7 @@ def put(path, text):
 
 
 def stored():
-    return b"".join(file.read_bytes() for file in index_folder().glob("*"))
+    return b"".join(file.read_bytes() for file in copies_folder().glob("*"))
 
 
 @pytest.fixture
@@ -122,11 +122,11 @@ def test_a_folder_outside_needs_approval(search):
 def test_a_private_search_stores_nothing_and_erasure_removes_the_index(search):
     put("a.txt", "marker")
     assert "a.txt" in search("marker", private=True).text
-    assert not index_folder().exists()
+    assert not copies_folder().exists()
     search("marker")
-    for find in holding(None):
+    for find in in_files(Forgotten(frozenset(), bool)):
         find.erase()
-    assert not index_folder().exists()
+    assert not copies_folder().exists()
 
 
 def test_a_file_that_cannot_be_read_is_named(search):
@@ -186,3 +186,12 @@ def test_a_folder_that_is_too_large_is_still_listed_and_blocks_no_later_message(
     assert first.attachments[0].text == "notes/a.md"
     assert "smaller folder" in events[-1].text
     assert HOOKS.prepare(turn, from_user("Thanks"), []).attachments == ()
+
+
+def test_scans_wait_until_ocr_is_installed(search, monkeypatch, events):
+    scanned_pdf("pack.pdf", "Terms.", "Signature of the tenant")
+    with monkeypatch.context() as patch:
+        patch.setattr("assistant.system.requirements.find_spec", lambda _: None)
+        assert search("terms").text.startswith("[pack.pdf › page 1]")
+    assert "pip install" in str(events)
+    assert search("signature").text.startswith("[pack.pdf › page 2]")

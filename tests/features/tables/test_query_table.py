@@ -15,9 +15,9 @@ from assistant.features.files.tools import read_file
 from assistant.features.tables import loading, querying
 from assistant.features.tables.cells import figures_of
 from assistant.features.tables.describing import describe, describe_piped
-from assistant.features.tables.places import holding
 from assistant.features.tables.tools import query_table
 from assistant.phrases import use_language
+from assistant.store.erasure import Forgotten, copies_folder, in_files
 
 LEDGER = """Date,Vendor,Category,Amount
 2026-02-27,Bean House,Food,0.10
@@ -294,16 +294,16 @@ def test_a_slow_file_is_loaded_once_and_its_copy_does_not_outlive_it(ask, tmp_pa
     assert figure(ask(LEDGER.replace("7.00", "8.00"))) == "1,208.65"
     (tmp_path / "a.csv").unlink()
     ask("Item,Amount\nx,1\n", name="b.csv")
-    assert not any(b"Citycab" in each.read_bytes() for each in loading.kept_folder().iterdir())
-    for find in holding(None):
+    assert not any(b"Citycab" in each.read_bytes() for each in copies_folder().iterdir())
+    for find in in_files(Forgotten(frozenset(), bool)):
         find.erase()
-    assert not loading.kept_folder().exists()
+    assert not copies_folder().exists()
 
 
 def test_a_private_conversation_leaves_no_copy(ask, monkeypatch):
     monkeypatch.setattr(loading, "WORTH_KEEPING", 0)
     ask(LEDGER, private=True)
-    assert not loading.kept_folder().exists()
+    assert not copies_folder().exists()
 
 
 def test_a_table_is_described_by_its_columns(make_turn, tmp_path):
@@ -323,7 +323,7 @@ def test_a_table_is_described_by_its_columns(make_turn, tmp_path):
 def test_a_piped_table_can_be_queried(make_turn, ask, private):
     name = describe_piped(make_turn(private=private), "stdin", LEDGER).name
     assert figure(ask(None, name=name, private=private)) == "1,207.65"
-    assert loading.kept_folder().exists() != private
+    assert copies_folder().exists() != private
 
 
 @pytest.mark.parametrize(
@@ -374,3 +374,16 @@ def test_a_merged_label_belongs_to_each_of_its_rows(ask):
     for cells in ("A2:A3", "A4:A5", "C4:C5"):
         book.active.merge_cells(cells)
     assert ask(saved(book), "SELECT kind, SUM(amount) FROM t GROUP BY 1", "a.xlsx").text.endswith("Food,3\nRent,40")
+
+
+def test_what_the_reader_left_out_of_a_document_is_said(ask):
+    document = docx.Document()
+    for row, texts in zip(document.add_table(3, 2).rows, [("Item", "Amount"), ("a", "1"), ("b", "")], strict=True):
+        row.cells[0].text, row.cells[1].text = texts
+    row.cells[1].paragraphs[0].add_run("2").font.hidden = True
+    result = ask(saved(document), name="a.docx")
+    assert (figure(result), "hidden or deleted are left out" in result.text) == ("1", True)
+
+
+def test_either_apostrophe_matches(ask):
+    assert figure(ask("Shop,Amount\nRosa’s,1\nRosa's,2\nBo,4\n", SUM + " WHERE shop = 'rosa''s'")) == "3"

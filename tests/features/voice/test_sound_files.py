@@ -8,7 +8,7 @@ import pytest
 
 from assistant.errors import BadArguments
 from assistant.features.voice.sound import CODECS, Recording, as_wav, samples_of, write_sound
-from assistant.text.formats import is_audio
+from assistant.text.documents.reading import is_audio
 from tests.fakes.sound import RATE, noise, silence
 
 
