@@ -2,14 +2,15 @@
 
 import argparse
 import csv
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import chdir
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
+
+from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
 
 PLAIN = "import csv, sys\nfor row in csv.reader(open(sys.argv[1], newline='')): pass"
 QUERY = "SELECT category, SUM(amount) FROM t WHERE MONTH(date) = 3 GROUP BY category"
@@ -28,26 +29,18 @@ def write_ledger(path: Path, rows: int, *, european: bool) -> None:
             writer.writerow([chance.choice(days), f"Shop {chance.randrange(500)}", category, written])
 
 
-def seconds(folder: str, *arguments: str) -> float:
-    started = time.perf_counter()
-    environment = os.environ | {"ASSISTANT_HOME": f"{folder}/home"}
-    subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
-    for name in ("plain", "european"):
-        with tempfile.TemporaryDirectory() as folder:
-            write_ledger(Path(folder, "a.csv"), rows, european=name == "european")
-            plain = min(seconds(folder, "-c", PLAIN, "a.csv") for _ in range(3))
-            command = ("-m", "assistant", "tools", "run", "query_table", "path=a.csv", f"sql={QUERY}")
-            first, later = seconds(folder, *command), seconds(folder, *command)
-            print(
-                f"{name}: csv {plain:.2f} s, first question {first:.2f} s ({first / plain:.1f}x), later {later:.2f} s"
-            )
+    rows = parser.parse_known_args()[0].rows
+    plain_read = partial(run, sys.executable, "-c", PLAIN, "a.csv")
+    question = partial(run, ASSISTANT, "tools", "run", "query_table", "path=a.csv", f"sql={QUERY}")
+    for style in ("plain", "European"):
+        with scratch_home(), tempfile.TemporaryDirectory() as folder, chdir(folder):
+            write_ledger(Path("a.csv"), rows, european=style == "European")
+            plain, first, later = min(seconds(plain_read) for _ in range(3)), seconds(question), seconds(question)
+        result = f"{first:.2f} s, {first / plain:.1f} times; later ones {later:.2f} s"
+        row(f"The first question on {rows:,} rows, {style} figures", result, f"a `csv` read: {plain:.2f} s")
 
 
 if __name__ == "__main__":

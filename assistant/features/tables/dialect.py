@@ -1,4 +1,4 @@
-"""SQL as models write it, in the form that SQLite takes. Nothing here changes what a query means."""
+"""SQL as models write it, in a form that SQLite takes and reads the same way."""
 
 import math
 import re
@@ -18,7 +18,7 @@ COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=", "in", "between", "li
 
 _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?\*/|('(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]"""
-    r"|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|\w+|[<>!=]=|<>|\|\||\S)",
+    r"|\d{4}-\d\d-\d\d|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|\w+|[<>!=]=|<>|\|\||\S)",
     re.DOTALL,
 )
 _DATE_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "dayofmonth": "%d", "hour": "%H", "dow": "%w"}
@@ -38,6 +38,10 @@ def parsed(sql: str, columns: Collection[str]) -> Tokens:
             stack.append(inner)
         elif token == ")":
             stack.pop()
+        elif re.fullmatch(r"\d{4}-\d\d-\d\d", token):  # Unquoted, it would be a subtraction.
+            stack[-1].append(f"'{token}'")
+        elif len(token) == 4 and f"c_{token}" in columns and _opens_a_summary(stack):  # SUM(2025)
+            stack[-1].append(f"c_{token}")
         elif token[0] in '"`[' and len(token) > 1:
             name = token[1:-1].replace('""', '"')
             stack[-1].append(plain if (plain := plain_name(name)) in columns else f"`{name.replace('`', '``')}`")
@@ -48,6 +52,10 @@ def parsed(sql: str, columns: Collection[str]) -> Tokens:
     if len(stack) != 1:
         raise BadArguments(say("tables.brackets"))
     return stack[0]
+
+
+def _opens_a_summary(stack: list[Tokens]) -> bool:
+    return len(stack) > 1 and not stack[-1] and bool({"sum", "avg", "min", "max"} & {*map(word, stack[-2][-2:])})
 
 
 def word(token: "str | Tokens") -> str:
@@ -74,7 +82,20 @@ def written(tokens: Tokens) -> str:
         elif not (word(token) == "date" and word(following).startswith("'")):
             pieces.append(_SYNONYMS.get(word(token), token))
         at += 1
+        if _holds_for_blanks(tokens, at):
+            pieces.append("IS NOT 0")
     return " ".join(pieces)
+
+
+def _holds_for_blanks(tokens: Tokens, end: int) -> bool:
+    """Whether a test ends here that an empty cell should pass. To SQL, it is neither 'Food' nor other than 'Food'."""
+    negation, operator, operand = ["", "", *tokens[max(end - 3, 0) : end]][-3:]
+    text = word(operand[0] if isinstance(operand, list) and operand else operand)
+    if not text.startswith("'") or any(word(each) in ("||", "escape", "collate") for each in tokens[end : end + 1]):
+        return False
+    if text == "''":
+        return operator in ("=", "==")
+    return operator in ("!=", "<>") or (word(negation) == "not" and word(operator) in ("in", "like", "ilike"))
 
 
 def _call(name: str, arguments: Tokens, *, compared: bool) -> str:
@@ -87,6 +108,8 @@ def _call(name: str, arguments: Tokens, *, compared: bool) -> str:
         return f"CAST(strftime('{_DATE_PARTS[function]}', {inner}) AS INTEGER)"
     if function == "quarter":
         return f"CAST((strftime('%m', {inner}) + 2) / 3 AS INTEGER)"
+    if function == "strftime" and re.search("%[ab]", first):  # SQLite knows no names of months and days.
+        return f"spelled({inner})"
     if function == "strftime" and compared and re.fullmatch("%[ymdhw]", first):
         return f"CAST(strftime({inner}) AS INTEGER)"
     if function == "cast" and arguments and word(arguments[-1]) in ("date", "datetime", "timestamp"):
@@ -146,6 +169,7 @@ def add_functions(connection: sqlite3.Connection) -> None:
     functions: dict[str, Callable[..., str | int]] = {
         "monthname": lambda text: f"{day(text):%B}",
         "dayname": lambda text: f"{day(text):%A}",
+        "spelled": lambda style, text: day(text).strftime(style),
         "datediff": lambda end, start: (day(end) - day(start)).days,
         "date_format": lambda text, style: day(text).strftime(style.replace("%M", "%B").replace("%W", "%A")),
         "date_trunc": lambda part, text: {"year": text[:4] + "-01-01", "month": text[:7] + "-01"}[part.lower()],

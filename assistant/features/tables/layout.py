@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import statistics
 import warnings
 import zipfile
 from collections import defaultdict
@@ -33,8 +34,16 @@ _FORMAT_UNIT = re.compile(r'\[\$([^\]-]+)|"\s*([^"\s]+)\s*"|\\?([$€£¥￥₹�
 _ROWS_TO_JUDGE_BY = 30
 _ROWS_AT_ONCE, _MOST_POOLED = 200, 20_000
 _TOTAL = re.compile(
-    r"\b(?:(?:sub-?)?totals?|totale|totaal|sum|summe|gesamt|zwischensumme|summa)\b|合计|总计|小计|共计|合計|總計"
+    r"\b(?:(?:sub-?)?totals?|totale|totaal|^sum|summe|gesamt|zwischensumme|summa)\b|合计|总计|小计|共计|合計|總計"
 )
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    "average|avg|mean|durchschnitt|mittelwert|平均[值分数]?": statistics.fmean,
+    "median|中位数": statistics.median,
+    "min|minimum|lowest|最[小低][值分]?": min,
+    "max|maximum|highest|最[大高][值分]?": max,
+    "count|计数": len,
+}
+_FOOT_ROWS = 7
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -320,12 +329,38 @@ def _tidied(grid: Grid) -> Grid:
         grid.remove({at for at, cell in enumerate(grid.columns[0]) if cell == name and grid.row(at) == grid.header})
     while len(grid) > 1 and _is_footnote(grid.row(-1), grid.row(0)):
         grid.left_out.insert(0, _line([column.pop() for column in grid.columns]))
-    totals = _totals(grid)
-    grid.left_out[:0] = (_line(grid.row(at)) for at in totals)
-    grid.remove(set(totals))
+    for find in (_statistics, _totals):
+        summaries = find(grid)
+        grid.left_out[:0] = (_line(grid.row(at)) for at in summaries)
+        grid.remove(set(summaries))
     used = [bool(name) or any(column) for name, column in zip(grid.header, grid.columns, strict=True)]
     grid.header, grid.columns = list(compress(grid.header, used)), list(compress(grid.columns, used))
     return grid
+
+
+def _statistics(grid: Grid) -> list[int]:
+    """Rows at the foot such as "Average", if one gives what it says of the rows above: "Average" is also a grade."""
+    foot = {}
+    for at in reversed(range(2, len(grid))[-_FOOT_ROWS:]):
+        label = " ".join(cell for cell in grid.row(at) if cell and not is_figure(cell)).lower().rstrip(":：. ")
+        measure = next((each for name, each in _STATISTICS.items() if re.fullmatch(name, label)), None)
+        if not (measure or _is_just_total(label)):
+            break
+        foot[at] = measure
+    measures = {at: measure for at, measure in foot.items() if measure}
+    for figures in filter(None, map(figures_of, grid.columns if measures else ())):
+        above = [value for value in figures.values[: min(foot)] if value is not None]
+        for at, measure in measures.items() if len(above) > 1 else ():
+            # Max is also a name, and may well tie for the highest score.
+            is_telling = len(foot) > 1 or measure not in (min, max, len)
+            if is_telling and (value := figures.values[at]) is not None and _rounds_to(measure(above), value):
+                return sorted(measures)
+    return []
+
+
+def _rounds_to(exact: float, shown: float) -> bool:
+    decimals = len(f"{shown:.6f}".rstrip("0").partition(".")[2])
+    return abs(exact - shown) <= 0.5001 / 10.0**decimals
 
 
 def _totals(grid: Grid) -> list[int]:

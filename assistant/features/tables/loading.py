@@ -37,7 +37,7 @@ _MOST_VALUES, _SAMPLES = 24, 3
 _LONGEST_LIST, _LONGEST_SAMPLE = 300, 60
 _FEW_ROWS = 20_000
 _DATE_HEADING = re.compile(r"(^|_)(date|datum)(_|$)|日期")
-_FORMAT = 1
+_FORMAT = 2
 _MOST_KEPT = 8
 _MOST_COLUMNS = 1000
 _VALUES_AT_ONCE = 2000
@@ -62,8 +62,8 @@ class Column(Struct, frozen=True):
     """The column that has each row's unit, where they differ."""
     derived: bool = False
     """It is not in the file, but holds what would not fit the type of the column before it."""
-    accented: bool = False
-    """Comparing it without regard to case takes more than SQLite's own rule, which knows only ASCII."""
+    collated: bool = False
+    """Comparing it takes more than SQLite's own rule, which knows only the case of ASCII and puts 10:05 before 2:45."""
     notes: tuple[Note, ...] = ()
     """What whoever uses the column must be told."""
 
@@ -166,14 +166,19 @@ def _dates(name: str, heading: str, cells: list[str], dates: Dates, taken: set[s
 def _text(name: str, heading: str, cells: Sequence[str | None], *, derived: bool = False) -> tuple[Column, Cells]:
     counts = Counter(cells)
     empty = counts.pop("", 0) + counts.pop(None, 0)
-    accented = False
-    if not all(map(str.isascii, distinct := [str(each) for each in counts])):
-        # Our own rule is slow, so a long column gets it only where it makes a difference.
-        by_ascii = {each.encode(errors="replace").lower() for each in distinct}
-        accented = len(cells) <= _FEW_ROWS or len(set(map(folded, distinct))) < len(by_ascii)
+    collated = _needs_collation(list(map(str, counts)), len(cells))
     values = [str(value) for value, _ in counts.most_common(_MOST_VALUES)]
-    column = Column(name, heading, "text", values, len(counts), empty, derived=derived, accented=accented)
+    column = Column(name, heading, "text", values, len(counts), empty, derived=derived, collated=collated)
     return column, [cell or None for cell in cells] if empty else cells
+
+
+def _needs_collation(distinct: list[str], rows: int) -> bool:
+    """Our own rule is slow, so a long column gets it only where it makes more texts equal."""
+    if rows <= _FEW_ROWS:
+        return any(re.search(r"[^\0-\x7f]|\d", each) for each in distinct)
+    if all(map(str.isascii, distinct)):
+        return False
+    return len(set(map(folded, distinct))) < len({each.encode(errors="replace").lower() for each in distinct})
 
 
 def _misfits(
@@ -256,9 +261,14 @@ def load_piped(turn: Turn, text: str) -> Database:
 
 def _connection() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:")
-    fold = lru_cache(maxsize=100_000)(folded)
-    connection.create_collation("FOLDED", lambda a, b: (fold(a) > fold(b)) - (fold(a) < fold(b)))
+    key = lru_cache(maxsize=100_000)(_sort_key)
+    connection.create_collation("FOLDED", lambda a, b: (key(a) > key(b)) - (key(a) < key(b)))
     return connection
+
+
+def _sort_key(text: str) -> tuple[str, str]:
+    """Whole numbers within it go by their values. 007 and 7 are still two texts."""
+    return re.sub(r"(?<![\d.])\d+", lambda number: number[0].zfill(20), folded(text)), folded(text)
 
 
 def _built(turn: Turn, source: str, stamp: list[int], sheets: Iterable[Sheet]) -> Database:
@@ -274,14 +284,22 @@ def _built(turn: Turn, source: str, stamp: list[int], sheets: Iterable[Sheet]) -
             typed = _typed_columns(grid, exact=sheet.exact)
             _store(connection, name, typed)
             title = ": ".join(dict.fromkeys(filter(None, (sheet.title, grid.title))))
-            tables.append(Table(name, title, len(grid), [each for each, _ in typed], grid.left_out, sheet.notes))
+            notes = sheet.notes if sheet.exact else (*sheet.notes, *_overlong(grid))
+            tables.append(Table(name, title, len(grid), [each for each, _ in typed], grid.left_out, notes))
         connection.commit()
         return Database(source, stamp, tables, connection.serialize() if tables else b"")
 
 
+def _overlong(grid: Grid) -> Iterator[Note]:
+    """An unquoted 1,200 is two cells, and would pass for 1."""
+    if any(grid.header) and not grid.header[-1] and "" in (last := grid.columns[-1]):
+        row = grid.row(next(at for at, cell in enumerate(last) if cell))
+        yield Note("tables.overlong", {"count": len(last) - last.count(""), "row": " | ".join(row)[:80]})
+
+
 def _store(connection: sqlite3.Connection, table: str, typed: list[tuple[Column, Cells]]) -> None:
     text = {False: "TEXT COLLATE NOCASE", True: "TEXT COLLATE FOLDED"}
-    declared = (f"{each.name} {'NUMERIC' if each.kind == 'number' else text[each.accented]}" for each, _ in typed)
+    declared = (f"{each.name} {'NUMERIC' if each.kind == 'number' else text[each.collated]}" for each, _ in typed)
     connection.execute(f"CREATE TABLE {table} ({', '.join(declared)})")
     values = chain.from_iterable(zip(*(cells for _, cells in typed), strict=True))
     width, row = len(typed), f"({','.join('?' * len(typed))})"

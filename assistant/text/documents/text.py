@@ -10,6 +10,7 @@ from itertools import islice
 from assistant.text.documents.document import ROWS_TO_JUDGE_BY, NotADocument, Part, table
 
 _SEPARATORS = ",;\t|"
+_ONE_COLUMN_WITH_COMMAS = re.compile(r"[^,;\t|\n]+(?:\n-?[\d. ]+(?:,\d*)?(?: ?€)?)+")  # A name above 1,50 and 2,25.
 # Like the code pages of DOS, these would find other scripts in ordinary ASCII, or in a column of € and £.
 _FAR_FETCHED = ("hz", "utf-7", "mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
@@ -45,6 +46,8 @@ def csv_rows(text: str) -> Iterator[list[str]]:
     """The rows, whatever separator they were saved with. Raises `csv.Error` on reaching one that is invalid."""
     if declared := re.match(r"sep=(.)\n", text):
         separator, text = declared[1], text[declared.end() :]
+    elif _ONE_COLUMN_WITH_COMMAS.fullmatch(text[:100_000].rstrip()):
+        separator = ";"
     else:
         separator = max(_SEPARATORS, key=lambda each: _regularity(text, each))
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)

@@ -134,6 +134,12 @@ def test_what_is_ambiguous_is_said_unless_another_column_settles_it(ask):
         "Item,Note,Amount\na,x,10\n\nItem,Note,Amount\nb,y,20\n\nc,z,5\n",
         "Account,123\nCurrency,EUR\n\nDate,Item,Note,Amount\n2026-01-01,a,x,10\n2026-01-01,b,y,20\n2026-01-01,c,z,5\n",
         "Day,Amount\n,(EUR)\n2026-01-01,10\n2026-01-02,20\n2026-01-03,5\nExported by the bank\n",
+        "Item,Amount\na,10\nb,20\nc,5\nAverage,11.67\nTotal,35\n",
+        "Item,Amount\na,10\nb,20\nc,5\nTotal,35\nMax,20\nMin,5\nCount,3\n",
+        "Item,Note,Amount\na,x,10\nb,y,20\nc,z,5\n\n平均,,12\n",
+        "Grade,Amount\nGood,10\nPoor,20\nAverage,5\n",
+        "Name,Amount\nAda,5\nBo,15\nMax,15\n",
+        "Item,Amount\nRice,10\nDim sum,10\nTea,15\n",
         "sep=;\r\nItem;Amount\r\na;10\r\nb;20\r\nc;5\r\n",
     ],
 )
@@ -144,6 +150,7 @@ def test_only_rows_of_data_are_counted(ask, table):
 def test_a_first_row_of_data_is_not_taken_for_names(ask):
     assert figure(ask("2026-01-01,a,10.5\n2026-01-02,b,2\n", "SELECT SUM(column_3) FROM t")) == "12.5"
     assert figure(ask("Region,2025,2026\nNorth,1,2\nSouth,3,4\n", 'SELECT SUM("2026") FROM t')) == "6"
+    assert figure(ask(None, "SELECT SUM(2025) FROM t")) == "4"
 
 
 def test_a_second_table_below_the_first_is_its_own(ask):
@@ -177,6 +184,8 @@ def test_currencies_are_not_added_to_each_other(ask):
         (SUM + " WHERE EXTRACT(MONTH FROM date) = '04' AND YEAR(date) = 2026", "7.00"),
         (SUM + " WHERE date >= DATE '2026-04-01' AND QUARTER(date) = 2 AND MONTHNAME(date) = 'April'", "7.00"),
         ('SELECT TOP 1 "Vendor" FROM t ORDER BY [Amount] DESC', "Café Été"),
+        (SUM + " WHERE date >= 2026-03-31", "1,207.35"),
+        (SUM + " WHERE strftime('%B', date) = 'April'", "7.00"),
         ("SELECT AVG(amount) FROM t", "301.9125"),
         ("SELECT COUNT(*) / 8 FROM t", "0.5"),
         ("SELECT MEDIAN(amount) FROM t", "3.60"),
@@ -387,3 +396,30 @@ def test_what_the_reader_left_out_of_a_document_is_said(ask):
 
 def test_either_apostrophe_matches(ask):
     assert figure(ask("Shop,Amount\nRosa’s,1\nRosa's,2\nBo,4\n", SUM + " WHERE shop = 'rosa''s'")) == "3"
+
+
+@pytest.mark.parametrize(
+    ("test", "total"),
+    [
+        ("kind != 'food'", "6"),
+        ("lower(t.kind) <> 'food' AND amount > 0", "6"),
+        ("kind NOT IN ('Food', 'Rent')", "2"),
+        ("kind NOT LIKE 'f%'", "6"),
+        ("kind NOT LIKE 'f' || '%'", "4"),
+        ("kind = ''", "2"),
+        ("ifnull(kind, '') = ''", "2"),
+        ("kind != ''", "5"),
+    ],
+)
+def test_an_empty_cell_is_other_than_any_text(ask, test, total):
+    assert figure(ask("Item,Kind,Amount\na,Food,1\nb,,2\nc,Rent,4\n", f"{SUM} WHERE {test}")) == total
+
+
+def test_numbers_within_text_sort_by_their_values(ask):
+    assert figure(ask("Name,Time\na,1:30\nb,10:05\nc,2:45\n", "SELECT MAX(time) FROM t")) == "10:05"
+    assert figure(ask("Code,Amount\n007,1\n7,2\n", SUM + " WHERE code = '7'")) == "2"
+
+
+def test_a_comma_that_may_not_part_two_cells(ask):
+    assert figure(ask("Amount\n1,50\n2,25\n3\n")) == "6.75"
+    assert "a | 1 | 200" in ask("Day,Item,Amount\n2026-01-01,a,1,200\n2026-01-02,b,20\n2026-01-03,c,5\n").text
