@@ -189,27 +189,27 @@ def compare(
 
 def described(changes: Sequence[Change], folder: Path, *, undoing: bool = False) -> Iterator[str]:
     """A line for each kind of change. What happened within a repository's `.git` counts as one change to it."""
-    names: dict[str, dict[str, None]] = defaultdict(dict)
+    names: dict[str, set[tuple[bytes, ...]]] = defaultdict(set)
     for change in changes:
         place = change.new or change.old
         assert place
         path = _WITHIN_GIT.sub(b"", place.path)
         if path != place.path or (change.old and change.new and not change.moved) or (change.new and change.twin):
-            names["restored" if undoing else "changed"][_shown(path, folder)] = None
+            names["restored" if undoing else "changed"].add((path,))
         elif change.old and change.new:
-            names["moved"][f"{_shown(change.old.path, folder)} → {_shown(path, folder)}"] = None
+            names["moved"].add((change.old.path, path))
         elif change.new:
-            names["restored" if undoing else "made"][_shown(path, folder)] = None
+            names["restored" if undoing else "made"].add((path,))
         elif not change.twin:
-            names["removed" if undoing else "deleted"][_shown(path, folder)] = None
+            names["removed" if undoing else "deleted"].add((path,))
     for kind in ("made", "changed", "restored", "moved", "deleted", "removed"):
         if names[kind]:
-            yield say(f"journal.{kind}", names=_first_few(sorted(names[kind])))
+            yield say(f"journal.{kind}", names=_first_few(sorted(names[kind]), folder))
 
 
 def listed(paths: Iterable[bytes], folder: Path) -> str:
     """The first few paths as the user would write them from the folder."""
-    return _first_few([_shown(path, folder) for path in paths])
+    return _first_few([(path,) for path in paths], folder)
 
 
 def _moved_folders(before: Mapping[bytes, Entry], after: Mapping[bytes, Entry]) -> dict[bytes, bytes]:
@@ -227,10 +227,10 @@ def _moved_folders(before: Mapping[bytes, Entry], after: Mapping[bytes, Entry]) 
     return found
 
 
-def _shown(path: bytes, folder: Path) -> str:
-    return short_path(Path(path.decode(errors="replace")), folder)
-
-
-def _first_few(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:_MOST_NAMED])
+def _first_few(names: Sequence[tuple[bytes, ...]], folder: Path) -> str:
+    """Each name is one path, or the two of a move."""
+    shown = ", ".join(
+        " → ".join(short_path(Path(path.decode(errors="replace")), folder) for path in paths)
+        for paths in names[:_MOST_NAMED]
+    )
     return say("journal.and_more", names=shown, count=len(names) - _MOST_NAMED) if len(names) > _MOST_NAMED else shown

@@ -7,7 +7,7 @@ import struct
 import sys
 from collections.abc import Set
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -199,7 +199,11 @@ class Log:
         return digest_of(self._own_file(kept.entry.node))
 
     def _own_file(self, name: str) -> bytes:
-        return os.fsencode(private(self._folder / "kept") / name)
+        return os.path.join(self._kept_folder, name.encode())
+
+    @cached_property
+    def _kept_folder(self) -> bytes:
+        return os.fsencode(private(self._folder / "kept"))
 
 
 _DECODER: msgpack.Decoder[Note] = msgpack.Decoder(Note)
