@@ -11,9 +11,8 @@ from msgspec import Struct, structs
 from assistant import background
 from assistant.config.file import load_settings
 from assistant.config.settings import Approvals, Settings
-from assistant.conversation import context
 from assistant.conversation.current import Conversation, Retry
-from assistant.conversation.toolbox import load_tools
+from assistant.conversation.toolbox import load_tools, specs_for
 from assistant.conversation.unattended import Unattended
 from assistant.core.approval import Gate, User
 from assistant.core.events import Emit, Notice
@@ -169,13 +168,13 @@ class Coordinator:
 
     def request(self, turn: Turn, gathered: Sequence[Context] = (), *, leaving_out: int = 0) -> Request:
         """What the model would be sent now, but for the last `leaving_out` messages."""
-        further = filter(None, (*(hooks.instructions(turn) for hooks in every_hook()), self.options.system))
+        instructions = (prompt("system"), *(hooks.instructions(turn) for hooks in every_hook()), self.options.system)
         messages = self._conversation.briefed()
         del messages[len(messages) - leaving_out :]
         return Request(
-            context.instructions("\n\n".join(further)),
+            "\n\n".join(filter(None, instructions)).strip(),
             messages,
-            context.offered(self.offered(turn), messages, self.model.profile),
+            specs_for(self.offered(turn), messages, self.model.profile),
             schema=self.options.schema,
             examples=tuple(example for each in gathered for example in each.examples),
         )
@@ -272,7 +271,8 @@ class Coordinator:
         gathered = [hooks.context(turn, messages) for hooks in every_hook()]
         if comment:
             gathered.append(Context(prompt("retry", comment=comment)))
-        self._conversation.brief(context.briefing(turn, gathered))
+        now = prompt("now", now=f"{turn.now():%a %Y-%m-%d %H:%M %z}")
+        self._conversation.brief("\n".join(filter(None, (now, *(each.briefing for each in gathered)))))
         return gathered
 
     def _converse(

@@ -9,9 +9,8 @@ import statistics
 import time
 from pathlib import Path
 
-from assistant.conversation.shortlist import shortlist
-
 from assistant.config.file import save_settings
+from assistant.conversation.toolbox import shortlist
 from assistant.core.events import ignore
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import prepare_embedder

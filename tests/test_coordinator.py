@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from assistant.config.file import save_settings
-from assistant.conversation import context
+from assistant.conversation.toolbox import specs_for
 from assistant.conversation.unattended import Unattended
 from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Action, Nobody
@@ -149,7 +149,7 @@ def test_the_prompt_with_every_tool_is_under_12000_characters(start):
     coordinator, _ = start(tools="", functions=())
     with coordinator.turn() as turn:
         system = coordinator.request(turn).system
-        specs = context.offered(turn.tools, [], turn.model.profile)
+        specs = specs_for(turn.tools, [], turn.model.profile)
     sent = [{"name": each.name, "description": each.description, "parameters": each.parameters} for each in specs]
     sizes = {each["name"]: len(msgspec.json.encode({"type": "function", "function": each})) for each in sent}
     assert len(system) + sum(sizes.values()) < 12_000, (len(system), sizes)

@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
@@ -18,7 +18,7 @@ from assistant.feature_table import FEATURES
 
 # Command: (its module, which holds a Typer `app`; its line in --help).
 COMMANDS = {
-    "chat": ("cli.chat", "Talk with the assistant. This is the default."),
+    "chat": ("cli.ask", "Talk with the assistant. This is the default."),
     "ask": ("cli.ask", "Ask one question; takes piped input and files."),
     **{
         command: (f"features.{feature}.cli", summary)
@@ -28,7 +28,7 @@ COMMANDS = {
     "tools": ("cli.tools", "List the tools, or run one directly."),
     "models": ("cli.models", "List, download and choose models."),
     "config": ("cli.config", "Read and change settings."),
-    "host": ("cli.host", "The background process that keeps models warm."),
+    "host": ("cli.models", "The background process that keeps models warm."),
 }
 _UNFINISHED, _INTERRUPTED = 3, 130
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
@@ -109,3 +109,8 @@ def _assistant(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """A personal assistant for the terminal. It needs no account."""
+    from assistant.config.file import load_settings
+    from assistant.phrases import follow_language
+
+    with suppress(Failure):  # `doctor` and `config edit` must run with broken settings, and the others will say so.
+        follow_language("", load_settings().language)

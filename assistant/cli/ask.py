@@ -1,4 +1,4 @@
-"""`assistant ask`."""
+"""`assistant ask` and `assistant chat`."""
 
 import os
 import select
@@ -10,7 +10,6 @@ import msgspec
 import typer
 
 from assistant.cli.options import Continue, DryRun, Json, ModelName, Private, Resume, System, Tools, Yes
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Answer, Options
 from assistant.core.approval import User
 from assistant.core.events import Notice, Text
@@ -19,7 +18,9 @@ from assistant.core.model import Schema
 from assistant.errors import Cancelled, Misuse, Unfinished
 from assistant.phrases import say
 from assistant.scripting import Response
+from assistant.terminal.device import has_keyboard
 from assistant.terminal.output import print_json, print_notice
+from assistant.terminal.screen import coordinated, open_screen
 
 _FIRST_BYTE_SECONDS = 3
 _MOST_PIPED_BYTES = 20_000_000
@@ -64,7 +65,7 @@ def ask(
     piped = "" if stdin is False else _piped_input(patient=stdin or not (text or files))
     attached: list[str | Attachment] = list(files or ())
     if "@" in text or "/" in text:
-        from assistant.terminal.mentions import mentioned_files
+        from assistant.terminal.commands import mentioned_files
 
         attached += mentioned_files(text)
     if text and piped:
@@ -142,3 +143,36 @@ def _piped_input(*, patient: bool) -> str:
     from assistant.text.documents.text import decoded
 
     return decoded("stdin", data).strip()
+
+
+@app.command()
+def chat(
+    latest: Continue = False,
+    resume: Resume = "",
+    model: ModelName = "",
+    tools: Tools = "",
+    system: System = "",
+    private: Private = False,
+) -> None:
+    """Talk with the assistant. Piped input is taken as one question.
+
+    \b
+    Examples:
+      assistant
+      assistant -c
+      assistant -m ollama:qwen3 --tools clock,calculate
+    """
+    if not has_keyboard():
+        ask(latest=latest, resume=resume, model=model, tools=tools, system=system, private=private)
+        return
+    from assistant.terminal.chat import TerminalChat
+    from assistant.terminal.slash import recap
+
+    with open_screen() as (screen, user):
+        talk = TerminalChat(Options(model=model, tools=tools, system=system, private=private), screen, user)
+        if tools:
+            _ = talk.coordinator.tools  # A pattern that matches nothing would otherwise fail every turn.
+        if latest or resume:
+            talk.coordinator.resume(resume)
+            recap(talk)
+        talk.run()

@@ -1,10 +1,11 @@
-"""`assistant models`."""
+"""`assistant models` and `assistant host`."""
 
 import os
 import shlex
 from getpass import getpass
 from typing import Annotated
 
+import msgspec
 import typer
 
 from assistant.cli.options import Json
@@ -18,6 +19,7 @@ from assistant.errors import Misuse
 from assistant.models.choice import find_endpoint
 from assistant.models.embedded.catalogue import CATALOGUE
 from assistant.models.endpoint import PROVIDERS, is_embedded, provider_of
+from assistant.models.host import control
 from assistant.models.hub import prepared_folder
 from assistant.phrases import say
 from assistant.terminal.output import print_json, print_table, print_text
@@ -26,6 +28,8 @@ from assistant.terminal.screen import open_screen
 app = typer.Typer()
 models = typer.Typer(no_args_is_help=True, help="List, download and choose models.")
 app.add_typer(models, name="models")
+host = typer.Typer(no_args_is_help=True, help="The background process that keeps models warm.")
+app.add_typer(host, name="host")
 
 
 @models.command("list")
@@ -110,3 +114,26 @@ def _with_key(variable: str, user: User) -> Settings:
     if command:
         save_settings({f"key_commands.{variable}": command})
     return load_settings()
+
+
+@host.command()
+def status(json: Json = False) -> None:
+    """Say whether the host runs, and what it holds."""
+    found = control.status.if_host_runs()
+    if json:
+        print_json({"running": found is not None} | (msgspec.to_builtins(found) or {}))
+    else:
+        print_text(describe(found))
+
+
+@host.command()
+def stop() -> None:
+    """Stop the host and free its memory. It starts again when needed."""
+    print_text(say("host.stopped" if control.stop() else "host.not_running"))
+
+
+def describe(found: control.Status | None) -> str:
+    if found is None:
+        return say("host.not_running")
+    loaded = ", ".join(found.loaded) or "-"
+    return say("host.running", pid=found.pid, minutes=found.uptime_seconds // 60, memory=found.memory_mb, loaded=loaded)

@@ -8,7 +8,6 @@ import msgspec
 import typer
 
 from assistant.cli.options import Json, Yes
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Notice, Text
 from assistant.core.messages import ToolCall
@@ -18,6 +17,7 @@ from assistant.errors import Cancelled, Failure, MissingSetup, Misuse
 from assistant.phrases import say
 from assistant.scripting import Call
 from assistant.terminal.output import print_json, print_table
+from assistant.terminal.screen import coordinated
 
 app = typer.Typer()
 tools = typer.Typer(no_args_is_help=True, help="List the tools, or run one directly.")

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from rich.text import Text
 
 from assistant.terminal.layout import Alignment, Columns, Row, beside, wrap
-from assistant.terminal.safety import printable
+from assistant.terminal.output import printable
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -15,7 +15,7 @@ from assistant.phrases import say
 from assistant.terminal.device import as_text, new_session
 from assistant.terminal.layout import beside, fold, hanging, paint, wrap
 from assistant.terminal.markdown import highlight
-from assistant.terminal.safety import printable, revealed
+from assistant.terminal.output import printable, revealed
 
 _PAUSE_IN_TYPING_SECONDS = 0.6
 

@@ -11,12 +11,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from assistant.coordinator import Coordinator, Options
 from assistant.core.approval import Nobody, User
 from assistant.core.events import Checklist, Event, Notice, Output, Picture, Progress, Text, ToolFinished
 from assistant.terminal.device import echoing, has_keyboard, is_capable
 from assistant.terminal.keyboard import Keyboard
-from assistant.terminal.output import ITEM_MARKS, ToolLines, print_notice
-from assistant.terminal.safety import one_line, printable, split_lines, split_unsettled
+from assistant.terminal.output import (
+    ITEM_MARKS,
+    ToolLines,
+    one_line,
+    print_notice,
+    printable,
+    split_lines,
+    split_unsettled,
+)
 
 if TYPE_CHECKING:
     from assistant.terminal.view import View
@@ -246,3 +254,11 @@ class PlainScreen:
         if self._progress_shown:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
         self._progress_shown = False
+
+
+@contextmanager
+def coordinated(options: Options, *, json: bool = False) -> Iterator[tuple[Coordinator, Screen]]:
+    with open_screen(json=json) as (screen, user):
+        coordinator = Coordinator(options, user, screen.emit)
+        yield coordinator, screen
+    coordinator.finish_jobs()

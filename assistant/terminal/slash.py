@@ -15,8 +15,16 @@ from assistant.store import conversations
 from assistant.terminal import transcript
 from assistant.terminal.commands import Chat, Command, Leaving, command_table
 from assistant.terminal.device import is_capable
-from assistant.terminal.output import mark_of, outcome_of, print_markdown, print_quietly, print_table, print_text
-from assistant.terminal.safety import one_line, printable
+from assistant.terminal.output import (
+    mark_of,
+    one_line,
+    outcome_of,
+    print_markdown,
+    print_quietly,
+    print_table,
+    print_text,
+    printable,
+)
 from assistant.text.markdown import escaped
 
 _OFFERED = 9

@@ -9,8 +9,7 @@ import msgspec
 from assistant.core.messages import Message
 from assistant.phrases import say
 from assistant.store.conversations import title_of
-from assistant.terminal.output import outcome_of, write_new_file
-from assistant.terminal.safety import inert_json, printable
+from assistant.terminal.output import inert_json, outcome_of, printable, write_new_file
 from assistant.text.markdown import escaped
 
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)", re.MULTILINE)

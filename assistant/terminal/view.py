@@ -17,8 +17,16 @@ from assistant.core.messages import ToolCall
 from assistant.errors import Failure
 from assistant.terminal.layout import fold, hanging, paint, wrap
 from assistant.terminal.markdown import MarkdownStream
-from assistant.terminal.output import ITEM_MARKS, ToolLine, ToolLines, arguments_of
-from assistant.terminal.safety import one_line, printable, split_lines, split_unsettled
+from assistant.terminal.output import (
+    ITEM_MARKS,
+    ToolLine,
+    ToolLines,
+    arguments_of,
+    one_line,
+    printable,
+    split_lines,
+    split_unsettled,
+)
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _WIDEST_BAR = 24

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from assistant.system.paths import find_path
-from assistant.terminal.mentions import mentioned_files
+from assistant.terminal.commands import mentioned_files
 
 
 def made(name):

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from assistant.errors import Misuse
-from assistant.terminal.output import confirm
-from assistant.terminal.safety import revealed
+from assistant.terminal.output import confirm, revealed
 from tests.fakes.terminal import Terminal
 
 PREAMBLE = """

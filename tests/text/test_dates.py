@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from assistant.errors import BadArguments
 from assistant.phrases import use_language
-from assistant.text.dates.periods import read_period
-from assistant.text.dates.reading import find_when, read_when
+from assistant.text.dates.reading import find_when, read_period, read_when
 from assistant.text.dates.repeats import next_occurrence
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
 

@@ -38,7 +38,7 @@ def today(
     now = local_now(settings)
     period = Period(now.date(), now.date())
     if on.strip():
-        from assistant.text.dates.periods import read_period
+        from assistant.text.dates.reading import read_period
 
         period = read_period(on, now)
     days, warnings = days_of(period, reading.added(now), now)

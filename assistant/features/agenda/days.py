@@ -15,7 +15,7 @@ from assistant.features.reminders import actions
 from assistant.features.reminders.store import Reminder, local_now
 from assistant.phrases import say
 from assistant.text.dates.parts import Period
-from assistant.text.dates.periods import read_period
+from assistant.text.dates.reading import read_period
 from assistant.text.dates.repeats import elapsed_seconds
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_period, spell_rule
 from assistant.text.markdown import escaped

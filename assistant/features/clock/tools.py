@@ -15,8 +15,7 @@ from assistant.text.markdown import escaped
 @tool
 def clock(turn: Turn, place: Annotated[str, Stated("the city, country or time zone")] = "") -> Result:
     """The time and date now, here or anywhere."""
-    from assistant.text.places.countries import means_here
-    from assistant.text.places.zones import zones_of
+    from assistant.text.places import means_here, zones_of
 
     now, place, credit = turn.now(), place.strip(), ""
     if means_here(place):

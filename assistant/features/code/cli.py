@@ -11,7 +11,6 @@ import typer
 from msgspec import Meta, Struct
 
 from assistant.cli.options import ModelName
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Progress, Text
 from assistant.core.messages import from_user
@@ -22,8 +21,8 @@ from assistant.errors import Misuse
 from assistant.features.code.hooks import SYSTEM
 from assistant.phrases import say
 from assistant.prompts import prompt
-from assistant.terminal.output import print_text
-from assistant.terminal.safety import revealed
+from assistant.terminal.output import print_text, revealed
+from assistant.terminal.screen import coordinated
 
 app = typer.Typer()
 

@@ -18,7 +18,7 @@ from assistant.errors import BadArguments
 from assistant.phrases import language, say
 from assistant.text.dates.written_out import spell_day
 from assistant.text.numerals import with_digits
-from assistant.text.places.countries import country_code, country_of_zone, folded
+from assistant.text.places import country_code, country_of_zone, folded
 
 CREDIT = "Frankfurter (https://frankfurter.dev)"
 _LARGEST = 1e18

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from assistant.cli.options import Json, Limit, ModelName, Private
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Text
 from assistant.features.decisions import store as stored
@@ -13,6 +12,7 @@ from assistant.features.decisions.store import record_outcome
 from assistant.features.decisions.weighing import Dilemma, as_markdown, weigh
 from assistant.phrases import say
 from assistant.terminal.output import print_json, print_table, print_text
+from assistant.terminal.screen import coordinated
 
 app = typer.Typer()
 decisions = typer.Typer(no_args_is_help=True, help="Past decisions and how they went.")

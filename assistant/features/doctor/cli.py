@@ -10,7 +10,7 @@ import typer
 from msgspec import Struct
 
 from assistant import __version__
-from assistant.cli.host import describe
+from assistant.cli.models import describe
 from assistant.cli.options import Json
 from assistant.config.file import load_settings
 from assistant.config.paths import config_file

@@ -9,7 +9,6 @@ from msgspec import structs
 
 from assistant import background
 from assistant.cli.options import Json, Limit, Yes
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Coordinator, Options
 from assistant.features.lessons import experiences
 from assistant.features.lessons import store as stored
@@ -20,6 +19,7 @@ from assistant.features.lessons.rules import Heard, give_feedback
 from assistant.features.lessons.store import Lesson
 from assistant.phrases import say
 from assistant.terminal.output import confirm, print_json, print_markdown, print_notice, print_table, print_text
+from assistant.terminal.screen import coordinated
 
 app = typer.Typer()
 lessons = typer.Typer(no_args_is_help=True, help="See and remove what has been learnt.")

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.core.events import Picture
 from assistant.features.pictures.drawing import draw_picture
 from assistant.terminal.device import is_capable
 from assistant.terminal.output import print_text
+from assistant.terminal.screen import coordinated
 
 app = typer.Typer()
 

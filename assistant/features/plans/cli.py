@@ -8,7 +8,6 @@ import msgspec
 import typer
 
 from assistant.cli.options import DryRun, Json, Limit, ModelName, Private, Tools, Yes
-from assistant.cli.wiring import coordinated
 from assistant.config.file import load_settings
 from assistant.coordinator import Options
 from assistant.core.events import Notice
@@ -19,9 +18,16 @@ from assistant.features.plans.document import present, showing_tree
 from assistant.features.plans.plan import Plan
 from assistant.phrases import say, use_language
 from assistant.store import erasure
-from assistant.terminal.output import confirm, print_json, print_notice, print_table, print_text, write_new_file
-from assistant.terminal.safety import printable
-from assistant.terminal.screen import Screen, open_screen
+from assistant.terminal.output import (
+    confirm,
+    print_json,
+    print_notice,
+    print_table,
+    print_text,
+    printable,
+    write_new_file,
+)
+from assistant.terminal.screen import Screen, coordinated, open_screen
 
 PlanId = Annotated[int, typer.Argument(metavar="ID", min=1, max=10**18, help="From `assistant plans list`.")]
 

@@ -10,7 +10,7 @@ from assistant.core.messages import ToolCall
 from assistant.core.turn import Turn
 from assistant.features.plans.plan import Plan, Step, StepStatus, Trip, ready, stages
 from assistant.phrases import say
-from assistant.terminal.safety import printable
+from assistant.terminal.output import printable
 from assistant.terminal.screen import Screen
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped

@@ -48,7 +48,7 @@ def add_reminder(
 def list_reminders(turn: Turn, when: Annotated[str, "a day or period, in the user's words"] = "") -> Result:
     """List the open reminders and to-dos, or those of a period."""
     from assistant.features.reminders import actions
-    from assistant.text.dates.periods import read_period
+    from assistant.text.dates.reading import read_period
 
     now = store.local_now(turn.settings)
     if when.strip():

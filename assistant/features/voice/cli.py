@@ -8,7 +8,6 @@ import typer
 from msgspec import structs
 
 from assistant.cli.options import Json
-from assistant.cli.wiring import coordinated
 from assistant.coordinator import Options
 from assistant.errors import Misuse
 from assistant.features.voice.listening import passages
@@ -18,6 +17,7 @@ from assistant.system.paths import find_path
 from assistant.system.requirements import require
 from assistant.terminal.device import is_terminal
 from assistant.terminal.output import print_json, print_table, print_text
+from assistant.terminal.screen import coordinated
 from assistant.text.documents.text import decoded
 
 app = typer.Typer()

@@ -12,7 +12,7 @@ from assistant.errors import BadArguments, Failure
 from assistant.features.weather.report import Current, Day, Report, Typical, place_label
 from assistant.phrases import language, language_of, say
 from assistant.system.http import fetch_json
-from assistant.text.places.countries import country_code
+from assistant.text.places import country_code
 
 CREDIT = "Open-Meteo (https://open-meteo.com/)"
 FORECAST_DAYS = 16

@@ -13,7 +13,7 @@ from assistant.features.weather import juhe, open_meteo, qweather
 from assistant.features.weather.report import Report, describe_day, describe_forecast, describe_typical
 from assistant.phrases import say
 from assistant.system.http import first_working
-from assistant.text.dates.periods import read_period
+from assistant.text.dates.reading import read_period
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped
 

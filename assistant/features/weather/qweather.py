@@ -14,7 +14,7 @@ from assistant.errors import BadArguments, MissingSetup
 from assistant.features.weather.report import Current, Day, Report, place_label
 from assistant.phrases import language, say
 from assistant.system.http import Rejected, failure_for, fetch_json
-from assistant.text.places.countries import country_code
+from assistant.text.places import country_code
 
 T = TypeVar("T")
 

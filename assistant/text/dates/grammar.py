@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from assistant.text.dates import spelling
-from assistant.text.dates.holidays import HOLIDAYS
+from assistant.text.dates.names import HOLIDAYS, SHORT_NAMES
 from assistant.text.dates.parts import Parts, Shift, Unreadable
 from assistant.text.dates.spelling import MONTHS, WEEKDAYS
-from assistant.text.dates.zones import SHORT_NAMES
 
 Fields = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Named days. Where countries differ, the date is that of the United States or of mainland China."""
+"""Named days and time zones. Where countries differ, a day's date is that of the United States or of mainland China."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -110,3 +110,25 @@ HOLIDAYS: dict[str, DayInYear] = {
     "christmas|xmas|圣诞节?": _fixed(12, 25),
     "boxing day": _fixed(12, 26),
 }
+
+# People say PST all year round, so each short name stands for a place's clock, not an offset.
+_ZONES = {
+    "UTC": "utc gmt zulu",
+    "America/New_York": "et est edt eastern",
+    "America/Chicago": "ct cst cdt central",
+    "America/Denver": "mt mst mdt mountain",
+    "America/Los_Angeles": "pt pst pdt pacific",
+    "Europe/London": "bst",
+    "Europe/Paris": "cet cest",
+    "Europe/Athens": "eet eest",
+    "Europe/Moscow": "msk",
+    "Asia/Kolkata": "ist",
+    "Asia/Shanghai": "beijing",
+    "Asia/Hong_Kong": "hkt",
+    "Asia/Singapore": "sgt",
+    "Asia/Tokyo": "jst",
+    "Asia/Seoul": "kst",
+    "Australia/Sydney": "aest aedt",
+    "Pacific/Auckland": "nzst nzdt",
+}
+SHORT_NAMES = {name: zone for zone, names in _ZONES.items() for name in names.split()}

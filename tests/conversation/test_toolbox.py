@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.config.file import save_settings
-from assistant.conversation.context import shortlist
+from assistant.conversation.toolbox import shortlist
 from assistant.core.model import ToolSpec
 from assistant.models.embedder import embedder_ready
 

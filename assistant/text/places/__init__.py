@@ -1,1 +1,0 @@
-"""Countries and time zones by name, with no network."""
