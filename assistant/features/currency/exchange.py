@@ -46,6 +46,10 @@ _USUAL = {
 _FILLER = re.compile(r"\b(?:the|money|currency|cash|in|of)\b|的?(?:货币|钱)$(?<!块钱)")
 
 
+class UnknownCurrency(BadArguments):
+    pass
+
+
 class Rate(Struct, frozen=True):
     date: datetime.date
     rate: Annotated[float, Meta(gt=0)]
@@ -79,7 +83,7 @@ def exchanged(settings: Settings, source: str, target: str, amount: float) -> tu
     if (quote == base and not target.strip()) or not quote:
         raise BadArguments(say("currency.to_what", source=base))
     if quote == base:  # A Canadian's "dollars to CAD" can only mean the other dollar.
-        base, quote = currency_code(source), currency_code(target)
+        base, quote = currency_code(source, other_than=base), currency_code(target, other_than=base)
     found = exchange_rate(settings, base, quote)
     given, rate = Decimal(str(amount)), Decimal(str(found.rate))
     got = _rounded(given * rate, quote)
@@ -99,28 +103,13 @@ def own_currency(settings: Settings) -> str:
     return currency_code(settings.currency) if settings.currency else currency_of(country_of_zone(str(settings.zone())))
 
 
-def _rounded(amount: Decimal, code: str) -> str:
-    """To the currency's smallest coin, unless that would hide most of a small amount."""
-    if 0 < abs(amount) < 1:
-        return f"{Context(prec=4).normalize(amount):f}"
-    places = get_currency_precision(code) if abs(amount) >= 1000 else 2
-    return f"{amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP):f}"
-
-
-def _money(figure: str, code: str) -> str:
-    name = get_currency_name(code, Decimal(figure), language())
-    return say("currency.money", figure=figure, name=name)
-
-
-class UnknownCurrency(BadArguments):
-    pass
-
-
-def currency_code(words: str, *, own: str = "") -> str:
+def currency_code(words: str, *, own: str = "", other_than: str = "") -> str:
     """`own` is the user's currency, which is what they mean by a name that it shares, such as "dollars"."""
     if words.strip().upper() in _in_use():
         return words.strip().upper()
     name = " ".join(_FILLER.sub("", folded(words)).split())
+    if name == "¥" and other_than != "CNY" and (own == "CNY" or (language() == "zh" and own != "JPY")):
+        return "CNY"  # The yuan shares the yen's sign.
     spellings = (name, name.removesuffix("s"))
     sharing = sorted({code for each in spellings for code in _by_name().get("dollar" if each == "$" else each, ())})
     if own in sharing:
@@ -140,6 +129,19 @@ def currency_of(country: str) -> str:
     """The currency of the country with that ISO 3166 code, or ""."""
     entries = get_global("territory_currencies").get(country, ())
     return next((code for code, _, end, tender in entries if tender and end is None), "")
+
+
+def _rounded(amount: Decimal, code: str) -> str:
+    """To the currency's smallest coin, unless that would hide most of a small amount."""
+    if 0 < abs(amount) < 1:
+        return f"{Context(prec=4).normalize(amount):f}"
+    places = get_currency_precision(code) if abs(amount) >= 1000 else 2
+    return f"{amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP):f}"
+
+
+def _money(figure: str, code: str) -> str:
+    name = get_currency_name(code, Decimal(figure), language())
+    return say("currency.money", figure=figure, name=name)
 
 
 def _by_country(name: str) -> str:

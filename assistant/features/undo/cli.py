@@ -7,7 +7,7 @@ import typer
 from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.features.undo.slash import take_back
-from assistant.phrases import use_language
+from assistant.phrases import follow_language
 from assistant.terminal.output import print_text
 
 app = typer.Typer()
@@ -24,6 +24,5 @@ def undo(
 
     Example: assistant undo
     """
-    if (language := load_settings().language) != "auto":
-        use_language(language)
+    follow_language("", load_settings().language)
     print_text(take_back(ignore, keep_edits=keep_edits, redo=redo))

@@ -117,18 +117,6 @@ def write_sound(pieces: Iterable[bytes], rate: int, path: Path) -> None:
         container.mux(stream.encode(None))
 
 
-def _as_bytes(frames: list[av.AudioFrame]) -> Iterator[bytes]:
-    return (frame.to_ndarray().tobytes() for frame in frames)
-
-
-def _late_pause(samples: bytes, rate: int) -> int:
-    """The offset in bytes of the quietest moment in the last third."""
-    moments = np.frombuffer(samples, np.int16).reshape(-1, rate // _PAUSES_A_SECOND)
-    skipped = len(moments) * 2 // 3
-    quietest = skipped + int(np.abs(moments[skipped:].astype(np.float32)).sum(axis=1).argmin())
-    return int((quietest + 0.5) * moments.shape[1]) * SAMPLE_BYTES
-
-
 def default_device(direction: Direction) -> tuple[str, int]:
     """Its name and its own sample rate, which is the only one that every device takes."""
     sounddevice = _sounddevice()
@@ -155,39 +143,6 @@ def open_stream(direction: Direction, **options: Any) -> Iterator[Any]:
     finally:
         if stream:
             stream.close()
-
-
-def _sounddevice() -> Any:
-    try:
-        with _without_chatter():
-            import sounddevice
-    except OSError:
-        raise missing_from_system("portaudio") from None
-    return sounddevice
-
-
-def _no_device(direction: Direction) -> MissingSetup:
-    problem = say("voice.no_microphone") if direction == "input" else say("voice.no_loudspeaker")
-    if sys.platform == "linux":
-        return MissingSetup(f"{problem} {say('voice.no_bridge', line=install_line('alsa-plugins'))}")
-    return MissingSetup(problem)
-
-
-@contextmanager
-def _without_chatter() -> Iterator[None]:
-    """ALSA and JACK write about every device that they try, straight to the descriptor."""
-    if threading.current_thread() is not threading.main_thread():
-        yield  # The main thread may be asking the user something there.
-        return
-    sys.stderr.flush()
-    original = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
 
 
 class Microphone(AudioSource):  # type: ignore[misc]
@@ -240,3 +195,48 @@ def open_microphone(on_level: Callable[[float], None]) -> Iterator[Microphone]:
     rate = default_device("input")[1]
     with open_stream("input", blocksize=rate // _CHUNKS_A_SECOND, callback=lambda data, *_: chunks.put(bytes(data))):
         yield Microphone(rate, next_chunk, on_level)
+
+
+def _as_bytes(frames: list[av.AudioFrame]) -> Iterator[bytes]:
+    return (frame.to_ndarray().tobytes() for frame in frames)
+
+
+def _late_pause(samples: bytes, rate: int) -> int:
+    """The offset in bytes of the quietest moment in the last third."""
+    moments = np.frombuffer(samples, np.int16).reshape(-1, rate // _PAUSES_A_SECOND)
+    skipped = len(moments) * 2 // 3
+    quietest = skipped + int(np.abs(moments[skipped:].astype(np.float32)).sum(axis=1).argmin())
+    return int((quietest + 0.5) * moments.shape[1]) * SAMPLE_BYTES
+
+
+def _sounddevice() -> Any:
+    try:
+        with _without_chatter():
+            import sounddevice
+    except OSError:
+        raise missing_from_system("portaudio") from None
+    return sounddevice
+
+
+def _no_device(direction: Direction) -> MissingSetup:
+    problem = say("voice.no_microphone") if direction == "input" else say("voice.no_loudspeaker")
+    if sys.platform == "linux":
+        return MissingSetup(f"{problem} {say('voice.no_bridge', line=install_line('alsa-plugins'))}")
+    return MissingSetup(problem)
+
+
+@contextmanager
+def _without_chatter() -> Iterator[None]:
+    """ALSA and JACK write about every device that they try, straight to the descriptor."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # The main thread may be asking the user something there.
+        return
+    sys.stderr.flush()
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -28,8 +28,8 @@ from assistant.system.requirements import missing_from_system, require
 _LONGEST_WAIT_SECONDS = 30
 # eSpeak's plain Mandarin voice reads each syllable's pinyin and tone number out in English.
 _PREFERRED = ("gmw/en-us", "sit/cmn-latn-pinyin")
-PIPER_VOICES = {"en": "en_US-ljspeech-medium", "zh": "zh_CN-huayan-medium"}
 
+PIPER_VOICES = {"en": "en_US-ljspeech-medium", "zh": "zh_CN-huayan-medium"}
 _PIPER_REPOSITORY = "rhasspy/piper-voices"
 _PIPER_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
 _NATURAL_WORDS_A_MINUTE = 180
@@ -80,36 +80,6 @@ def fitting_voice(voices: Sequence[SystemVoice], code: str, name: str) -> System
     raise MissingSetup(say("voice.no_voice_for", language=code))
 
 
-def _language_for(sentence: str, expected: str) -> str:
-    """The script tells Chinese from the rest, but not English from French."""
-    written = language_of(sentence)
-    if written == "zh" and expected not in ("ja", "yue"):
-        return "zh"
-    return written if written and expected in ("", "zh") else expected or language()
-
-
-def _run_engine(arguments: list[str], text: str, cancel: Cancellation) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "output.wav")
-        command = [sys.executable, "-P", speech_engine.__file__, str(file), *arguments]
-        environment = child_environment(("ESPEAK_*", "*LD_LIBRARY_PATH", "PYTHONPATH"))
-        nowhere = subprocess.DEVNULL
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, env=environment) as child:
-            try:
-                with cancel.calling(child.kill):
-                    child.communicate(text.encode(errors="replace"), _LONGEST_WAIT_SECONDS)
-            except subprocess.TimeoutExpired:
-                raise Failure(say("voice.engine_failed")) from None
-            finally:
-                child.kill()
-        cancel.check()
-        if child.returncode == speech_engine.NO_ENGINE and sys.platform == "linux":
-            raise missing_from_system("espeak-ng")
-        if not file.exists():
-            raise Failure(say("voice.engine_failed"))
-        return file.read_bytes()
-
-
 def prepare_piper(name: str, emit: Emit) -> str:
     """The file of the voice, whose name is such as en_GB-cori-high."""
 
@@ -149,3 +119,33 @@ def _piper_parts(name: str) -> re.Match[str]:
     if parts := _PIPER_NAME.fullmatch(name):
         return parts
     raise MissingSetup(say("voice.no_piper_voice", name=name))
+
+
+def _language_for(sentence: str, expected: str) -> str:
+    """The script tells Chinese from the rest, but not English from French."""
+    written = language_of(sentence)
+    if written == "zh" and expected not in ("ja", "yue"):
+        return "zh"
+    return written if written and expected in ("", "zh") else expected or language()
+
+
+def _run_engine(arguments: list[str], text: str, cancel: Cancellation) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "output.wav")
+        command = [sys.executable, "-P", speech_engine.__file__, str(file), *arguments]
+        environment = child_environment(("ESPEAK_*", "*LD_LIBRARY_PATH", "PYTHONPATH"))
+        nowhere = subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, env=environment) as child:
+            try:
+                with cancel.calling(child.kill):
+                    child.communicate(text.encode(errors="replace"), _LONGEST_WAIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                raise Failure(say("voice.engine_failed")) from None
+            finally:
+                child.kill()
+        cancel.check()
+        if child.returncode == speech_engine.NO_ENGINE and sys.platform == "linux":
+            raise missing_from_system("espeak-ng")
+        if not file.exists():
+            raise Failure(say("voice.engine_failed"))
+        return file.read_bytes()

@@ -28,15 +28,17 @@ from assistant.config.paths import cache_folder, data_folder, private
 from assistant.core.cancellation import Cancellation
 from assistant.phrases import Language, language, say
 
-_LONGEST_SOCKET_PATH = 100
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _INHERITED = (*NETWORK_VARIABLES, "HF_*", "XDG_*", "PYTHONPATH", "*_NUM_THREADS", "OPENBLAS_*", "*LD_LIBRARY_PATH")
 _ACCEPT_SECONDS = 30
+_LONGEST_SOCKET_PATH = 100
 
 
 class Call(Struct):
+    """The first line of JSON on a connection. Each line that comes back is an `Answer`."""
+
     module: str
     function: str
     arguments: dict[str, Raw]
@@ -62,6 +64,70 @@ class Finished(Struct, tag=True):
 
 
 Answer = Accepted | Item | Failed | Finished
+
+
+class _Unreachable(Exception):
+    """No host took the call, so nothing has run."""
+
+
+class Resident(Generic[P, R]):
+    here = False
+    """This process is the host, or has found that none can start."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.function = function
+        self._streams = inspect.isgeneratorfunction(function)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if not uses_host():
+            return self.function(*args, **kwargs)
+        values = self._hosted_or_here(inspect.signature(self.function).bind(*args, **kwargs).arguments)
+        return cast(R, values if self._streams else list(values).pop())
+
+    def if_host_runs(self, *args: P.args, **kwargs: P.kwargs) -> R | None:
+        """The value from a host that is already running, else None."""
+        try:
+            arguments = inspect.signature(self.function).bind(*args, **kwargs).arguments
+            return cast(R, list(self._in_host(arguments, start=False)).pop())
+        except _Unreachable:
+            return None
+
+    def serve(self, encoded: dict[str, Raw], cancel: Cancellation) -> Iterator[object]:
+        """The host's side of a call."""
+        arguments = {name: msgspec.json.decode(value, type=self._hints[name]) for name, value in encoded.items()}
+        return self._run(arguments | {"cancel": cancel} if "cancel" in self._hints else arguments)
+
+    def _hosted_or_here(self, arguments: dict[str, Any]) -> Iterator[object]:
+        try:
+            yield from self._in_host(arguments, start=True)
+        except _Unreachable:
+            Resident.here = True
+            yield from self._run(arguments)
+
+    def _in_host(self, arguments: dict[str, Any], *, start: bool) -> Iterator[object]:
+        encoded = {name: Raw(msgspec.json.encode(arguments[name])) for name in arguments if name != "cancel"}
+        call = Call(self.function.__module__, self.function.__name__, encoded, language(), running_version())
+        returned = self._hints["return"]
+        decoder = msgspec.json.Decoder(get_args(returned)[0] if self._streams else returned)
+        for value in _call_host(call, arguments.get("cancel") or Cancellation(), start=start):
+            yield decoder.decode(value)
+
+    def _run(self, arguments: dict[str, Any]) -> Iterator[object]:
+        outcome = cast(Any, self.function)(**arguments)
+        yield from outcome if self._streams else [outcome]
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function)
+
+
+def resident(function: Callable[P, R]) -> Resident[P, R]:
+    return Resident(function)
+
+
+def uses_host() -> bool:
+    """Whether resident functions run in another process."""
+    return not Resident.here and load_settings().host
 
 
 def send(connection: socket.socket, line: Call | Answer) -> None:
@@ -108,71 +174,7 @@ def _stamps(folder: str) -> Iterator[tuple[str, int]]:
             yield from _stamps(entry.path)
 
 
-class _Unreachable(Exception):
-    """No host took the call, so nothing has run."""
-
-
-class Resident(Generic[P, R]):
-    here = False
-    """This process is the host, or has found that none can start."""
-
-    def __init__(self, function: Callable[P, R]) -> None:
-        self.function = function
-        self._streams = inspect.isgeneratorfunction(function)
-
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not uses_host():
-            return self.function(*args, **kwargs)
-        values = self._hosted_or_here(inspect.signature(self.function).bind(*args, **kwargs).arguments)
-        return cast(R, values if self._streams else list(values).pop())
-
-    def if_host_runs(self, *args: P.args, **kwargs: P.kwargs) -> R | None:
-        """The value from a host that is already running, else None."""
-        try:
-            arguments = inspect.signature(self.function).bind(*args, **kwargs).arguments
-            return cast(R, list(self._in_host(arguments, start=False)).pop())
-        except _Unreachable:
-            return None
-
-    def serve(self, encoded: dict[str, msgspec.Raw], cancel: Cancellation) -> Iterator[object]:
-        """The host's side of a call."""
-        arguments = {name: msgspec.json.decode(value, type=self._hints[name]) for name, value in encoded.items()}
-        return self._run(arguments | {"cancel": cancel} if "cancel" in self._hints else arguments)
-
-    def _hosted_or_here(self, arguments: dict[str, Any]) -> Iterator[object]:
-        try:
-            yield from self._in_host(arguments, start=True)
-        except _Unreachable:
-            Resident.here = True
-            yield from self._run(arguments)
-
-    def _in_host(self, arguments: dict[str, Any], *, start: bool) -> Iterator[object]:
-        encoded = {name: msgspec.Raw(msgspec.json.encode(arguments[name])) for name in arguments if name != "cancel"}
-        call = Call(self.function.__module__, self.function.__name__, encoded, language(), running_version())
-        returned = self._hints["return"]
-        decoder = msgspec.json.Decoder(get_args(returned)[0] if self._streams else returned)
-        for value in _call_host(call, arguments.get("cancel") or Cancellation(), start=start):
-            yield decoder.decode(value)
-
-    def _run(self, arguments: dict[str, Any]) -> Iterator[object]:
-        outcome = cast(Any, self.function)(**arguments)
-        yield from outcome if self._streams else [outcome]
-
-    @cached_property
-    def _hints(self) -> dict[str, Any]:
-        return get_type_hints(self.function)
-
-
-def resident(function: Callable[P, R]) -> Resident[P, R]:
-    return Resident(function)
-
-
-def uses_host() -> bool:
-    """Whether resident functions run in another process."""
-    return not Resident.here and load_settings().host
-
-
-def _call_host(call: Call, cancel: Cancellation, *, start: bool = True) -> Iterator[msgspec.Raw]:
+def _call_host(call: Call, cancel: Cancellation, *, start: bool = True) -> Iterator[Raw]:
     """The values that the call yields. Closing the connection stops the work."""
     # A host that is exiting, or that runs other code, hangs up without accepting.
     for _ in range(3):

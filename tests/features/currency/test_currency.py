@@ -85,3 +85,19 @@ def test_a_bad_reply_gives_no_figure(exchange, serve, reply, kind):
     save_settings({"services.frankfurter": serve(lambda received: reply).url})
     with pytest.raises(kind, match="Frankfurter"):
         exchange("USD", "EUR")
+
+
+@pytest.mark.parametrize(
+    ("spoken", "own", "source", "target", "rate"),
+    [
+        ("zh", "", "￥5000", "美元", "1 CNY"),
+        ("en", "CNY", "¥", "USD", "1 CNY"),
+        ("zh", "JPY", "¥", "美元", "1 JPY"),
+        ("en", "", "¥", "USD", "1 JPY"),
+        ("zh", "CNY", "¥", "人民币", "1 JPY"),
+    ],
+)
+def test_the_yuan_shares_the_yens_sign(exchange, spoken, own, source, target, rate):
+    use_language(spoken)
+    save_settings({"currency": own})
+    assert rate in exchange(source, target).text

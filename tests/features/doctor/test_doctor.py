@@ -31,3 +31,8 @@ def test_a_missing_extra_is_optional_and_comes_with_its_install_line():
     for check, package in (("listening", "'av<19'"), ("seeing", "rapidocr"), ("charts", "matplotlib")):
         assert found[check]["state"] == "optional"
         assert package in found[check]["detail"].partition("pip install")[2]
+
+
+def test_it_speaks_the_language_that_is_set():
+    save_settings({"language": "zh"})
+    assert "内置模型" in findings()["model"]["detail"]
