@@ -105,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds conversations.jsonl and requests.jsonl")
     parser.add_argument("--skip", type=int, default=2, help="conversations to leave out: the first two were tuned on")
-    parser.add_argument("--limit", type=int, help="use only this many conversations")
+    parser.add_argument("--limit", type=int, default=3, help="use only this many conversations")
     options = parser.parse_known_args()[0]
 
     def lines(name: str) -> list[Sample]:

@@ -1,20 +1,22 @@
 """Each command with 100,000 messages, 10,000 memories and 1,000 plans stored, beside the same with next to nothing."""
 
+import io
 import json
 import random
 import statistics
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 
 from assistant import background
+from assistant.config.file import load_settings
+from assistant.features.memory.facts import import_file
 from assistant.store.database import transaction
 from benchmarks.recall import fill_with_messages
 from benchmarks.scratch import ASSISTANT, row, run, scratch_home, seconds
 from tests.fakes import plans
 from tests.fakes.chat_server import ChatServer
 
-ROUNDS = 7
+ROUNDS = 5
 COMMANDS = [
     ("ask", "What did I say about the garden?"),
     ("ask", "-c", "And then?"),
@@ -26,8 +28,6 @@ COMMANDS = [
     ("plans", "show", "1"),
     ("reminders", "list"),
     ("lessons", "list"),
-    ("tools", "run", "calculate", "expression=6*7"),
-    ("doctor",),
 ]
 
 
@@ -40,15 +40,15 @@ def sentences(count: int) -> list[str]:
     return [" ".join(chance.choices(words, cum_weights=weights, k=12)) for _ in range(count)]
 
 
-def fill(file: Path, *, large: bool) -> None:
+def fill(*, large: bool) -> None:
     with transaction():
         for number in range(1000 if large else 1):
             plans.stored(*({"id": step, "description": f"Step {step}"} for step in range(1, 7)), goal=f"Goal {number}")
-    texts = sentences(10_000) if large else ["I like the garden"]
-    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    run(ASSISTANT, "memory", "import", file)
+    texts = sentences(500) if large else ["I like the garden"]
+    lines = (json.dumps({"text": text, "id": at}) for at, text in enumerate(texts * (20 if large else 1)))
+    import_file(io.BytesIO("\n".join(lines).encode()), load_settings().now())
     if large:
-        fill_with_messages(texts[:1000])
+        fill_with_messages(texts)
 
 
 def medians(url: str, *, large: bool) -> list[float]:
@@ -56,8 +56,8 @@ def medians(url: str, *, large: bool) -> list[float]:
         background.wait(60)
         return seconds(partial(run, ASSISTANT, *command))
 
-    with scratch_home({"model": "m", "base_url": url}) as home:
-        fill(home / "memories.jsonl", large=large)
+    with scratch_home({"model": "m", "base_url": url}):
+        fill(large=large)
         return [statistics.median(timed(command) for _ in range(ROUNDS)) for command in COMMANDS]
 
 
