@@ -29,7 +29,7 @@ from assistant.models.embedded.catalogue import ready_models
 from assistant.models.embedder import embedder_ready
 from assistant.models.endpoint import hosted_endpoint, is_embedded
 from assistant.models.host import control
-from assistant.phrases import follow_language, say
+from assistant.phrases import say
 from assistant.store.database import database_file, integrity_problems
 from assistant.system import scheduler
 from assistant.system.requirements import require
@@ -98,7 +98,7 @@ def _version() -> str:
 
 
 def _config() -> str:
-    follow_language("", load_settings().language)
+    load_settings()
     return str(config_file())
 
 

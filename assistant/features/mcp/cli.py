@@ -13,11 +13,10 @@ import typer
 from msgspec import Struct
 
 from assistant.cli.options import Json
-from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.errors import Misuse
 from assistant.features.mcp.servers import changing_entries, is_disabled, listings, read_entries, server_of, servers_in
-from assistant.phrases import follow_language, say
+from assistant.phrases import say
 from assistant.terminal.output import print_json, print_notice, print_table, print_text
 
 app = typer.Typer()
@@ -35,11 +34,6 @@ class _Row(Struct):
     @property
     def state(self) -> str:
         return self.problem or (say("mcp.disabled") if self.disabled else say("mcp.tool_count", count=len(self.tools)))
-
-
-@mcp.callback()
-def _speak_the_users_language() -> None:
-    follow_language("", load_settings().language)
 
 
 @mcp.command(context_settings={"ignore_unknown_options": True})

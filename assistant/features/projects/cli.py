@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from assistant.cli.options import Json
-from assistant.config.file import load_settings
 from assistant.errors import Misuse
 from assistant.features.projects.project import Project, decide, decisions
-from assistant.phrases import follow_language, say
+from assistant.phrases import say
 from assistant.terminal.output import print_json, print_table, print_text
 
 app = typer.Typer()
@@ -26,7 +25,6 @@ def trust(
 
     Example: assistant trust ~/code/shop
     """
-    follow_language("", load_settings().language)
     if listing and json:
         return print_json([{"folder": root, "trusted": trusted} for root, trusted in decisions().items()])
     if listing:

@@ -4,10 +4,8 @@ from typing import Annotated
 
 import typer
 
-from assistant.config.file import load_settings
 from assistant.core.events import ignore
 from assistant.features.undo.slash import take_back
-from assistant.phrases import follow_language
 from assistant.terminal.output import print_text
 
 app = typer.Typer()
@@ -24,5 +22,4 @@ def undo(
 
     Example: assistant undo
     """
-    follow_language("", load_settings().language)
     print_text(take_back(ignore, keep_edits=keep_edits, redo=redo))

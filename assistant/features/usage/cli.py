@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from assistant.cli.options import Json
-from assistant.config.file import load_settings
-from assistant.phrases import follow_language, say
+from assistant.phrases import say
 from assistant.store.usage import Spending, since
 from assistant.terminal.output import print_json, print_notice, print_table
 
@@ -25,7 +24,6 @@ def usage(
 
     Example: assistant usage --days 7
     """
-    follow_language("", load_settings().language)
     if json:
         print_json(_lately(days))
     else:

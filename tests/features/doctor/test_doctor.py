@@ -33,6 +33,6 @@ def test_a_missing_extra_is_optional_and_comes_with_its_install_line():
         assert package in found[check]["detail"].partition("pip install")[2]
 
 
-def test_it_speaks_the_language_that_is_set():
+def test_it_speaks_the_language_that_is_set(assistant):
     save_settings({"language": "zh"})
-    assert "内置模型" in findings()["model"]["detail"]
+    assert "内置模型" in assistant("doctor").stdout
