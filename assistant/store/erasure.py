@@ -131,38 +131,6 @@ def scrub() -> None:
     erase_deleted()
 
 
-def _texts(table: str, only: int | None = None) -> dict[int, str]:
-    children = query(
-        'SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name)'
-        " WHERE type = 'table' AND \"table\" = ? AND on_delete = 'CASCADE'",
-        (table,),
-    )
-    lines: dict[int, list[str]] = defaultdict(list)
-    for name, key in ((table, "rowid"), *children):
-        condition = "IS NOT NULL" if only is None else "= :only"
-        for number, *values in query(f'SELECT "{key}", * FROM "{name}" WHERE "{key}" {condition}', {"only": only}):
-            lines[number] += _strings(values)
-    return {number: "\n".join(each) for number, each in lines.items()}
-
-
-def _strings(value: object) -> Iterator[str]:
-    """JSON is opened, since its keys are nobody's text."""
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(msgspec.DecodeError, RecursionError):
-            value = msgspec.json.decode(value)
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
-
-
-def _table(kind: str) -> str:
-    """A record's table is named for its kind, in the plural if that has one."""
-    names = (f"{kind}s", f"{kind[:-1]}ies", kind)
-    return str(column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name IN (?, ?, ?)", names)[0])
-
-
 class Trace:
     """The sentences of some texts. A test holds if it holds for any of them."""
 
@@ -255,3 +223,35 @@ def _small_words(statement: str) -> set[str]:
 
 def _beside_keywords(text: str) -> set[str]:
     return set(_WORD_OR_HAN.findall(folded(text))).difference(_WORD_OR_HAN.findall(" ".join(keywords(text))))
+
+
+def _texts(table: str, only: int | None = None) -> dict[int, str]:
+    children = query(
+        'SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name)'
+        " WHERE type = 'table' AND \"table\" = ? AND on_delete = 'CASCADE'",
+        (table,),
+    )
+    lines: dict[int, list[str]] = defaultdict(list)
+    for name, key in ((table, "rowid"), *children):
+        condition = "IS NOT NULL" if only is None else "= :only"
+        for number, *values in query(f'SELECT "{key}", * FROM "{name}" WHERE "{key}" {condition}', {"only": only}):
+            lines[number] += _strings(values)
+    return {number: "\n".join(each) for number, each in lines.items()}
+
+
+def _strings(value: object) -> Iterator[str]:
+    """JSON is opened, since its keys are nobody's text."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(msgspec.DecodeError, RecursionError):
+            value = msgspec.json.decode(value)
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
+def _table(kind: str) -> str:
+    """A record's table is named for its kind, in the plural if that has one."""
+    names = (f"{kind}s", f"{kind[:-1]}ies", kind)
+    return str(column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name IN (?, ?, ?)", names)[0])

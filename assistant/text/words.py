@@ -96,10 +96,6 @@ def share_found(wanted: set[str], text: str) -> float:
     return sum(term in held or (_is_han(term) and term in whole) for term in wanted) / len(wanted) if wanted else 0
 
 
-def _stem(word: str) -> str:
-    return _DOUBLED_LAST.sub(r"\1", _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word)))
-
-
 def is_quoted(quote: str, text: str) -> bool:
     """The text has those words in that order, whatever their case and punctuation."""
     return bool(letters := _letters(quote)) and letters in _letters(text)
@@ -108,18 +104,6 @@ def is_quoted(quote: str, text: str) -> bool:
 def folded(text: str) -> str:
     """What texts have in common that differ only in case, width, or the kind of space or apostrophe."""
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-
-
-def _is_han(word: str) -> bool:
-    return "\u3400" <= word[0] <= "\u9fff"
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, folded(text)))
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
 
 
 class WordMatch(Struct):
@@ -161,3 +145,19 @@ def word_matches(query: str, texts: Sequence[str]) -> dict[int, WordMatch]:
     for match in matches.values():
         match.share = match.rarity / asked
     return matches
+
+
+def _stem(word: str) -> str:
+    return _DOUBLED_LAST.sub(r"\1", _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word)))
+
+
+def _is_han(word: str) -> bool:
+    return "\u3400" <= word[0] <= "\u9fff"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, folded(text)))
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(max(len(run) - 1, 1))]

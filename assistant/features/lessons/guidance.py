@@ -78,16 +78,6 @@ def carried_settings(settings: Settings) -> Settings:
     return structs.replace(settings, **{name: value for name, value in changes.items() if value})
 
 
-def _candidates(request: str) -> list[Lesson]:
-    """The narrowest first: those for this topic, those with a setting, those that share its words, the newest."""
-    scoped = [each for each in fitting(request) if each.source != "decision"][:_MOST_FITTING]
-    general = lessons.active_in("", _MOST_GENERAL)
-    # Among very many, an old one gets in only by the request's words.
-    words = search_words(request[:_MOST_CHARACTERS]) if len(general) == _MOST_GENERAL else []
-    related = [each for each in lessons.sharing_words(words, _MOST_FITTING) if not each.scope]
-    return list(dict.fromkeys([*scoped, *(each for each in general if each.subject), *related, *general]))
-
-
 def fitting(request: str) -> list[Lesson]:
     """The lessons whose scopes fit the request by its words or its meaning, the best fit first."""
     if not (scoped := lessons.with_scopes(_MOST_BY_MEANING)):
@@ -100,13 +90,18 @@ def fitting(request: str) -> list[Lesson]:
     return sorted((each for each in fits if fits[each] >= 1), key=lambda each: (-fits[each], -each.id))
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
-    """How much two sets of terms have in common, from 0 to 1."""
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
-
-
 def alike(first: str, second: str) -> bool:
     return _overlap(terms(first), terms(second)) >= _SHARED_WORDS
+
+
+def _candidates(request: str) -> list[Lesson]:
+    """The narrowest first: those for this topic, those with a setting, those that share its words, the newest."""
+    scoped = [each for each in fitting(request) if each.source != "decision"][:_MOST_FITTING]
+    general = lessons.active_in("", _MOST_GENERAL)
+    # Among very many, an old one gets in only by the request's words.
+    words = search_words(request[:_MOST_CHARACTERS]) if len(general) == _MOST_GENERAL else []
+    related = [each for each in lessons.sharing_words(words, _MOST_FITTING) if not each.scope]
+    return list(dict.fromkeys([*scoped, *(each for each in general if each.subject), *related, *general]))
 
 
 def _fit(lesson: Lesson, asked: set[str], closeness: float) -> float:
@@ -115,3 +110,8 @@ def _fit(lesson: Lesson, asked: set[str], closeness: float) -> float:
     if lesson.is_an_order:
         return max(len(scope & asked) / (len(scope) or 1) / _SHARED_WORDS, closeness / _CLOSE_TO_TOPIC)
     return max(_overlap(scope, asked) / _SHARED_WORDS, closeness / _CLOSE_TO_REQUEST)
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    """How much two sets of terms have in common, from 0 to 1."""
+    return 2 * len(first & second) / (len(first) + len(second) or 1)

@@ -123,30 +123,6 @@ def forget_lessons(found: Sequence[Lesson]) -> None:
     erasure.scrub()
 
 
-def _cut_out(remark: str, message_id: int) -> None:
-    """From its message, and from the answer that repeated it."""
-    trace = Trace([remark])
-    later = conversations.messages(conversations.conversation_of(message_id), after=message_id - 1)
-    for message in exchanges(later)[0]:
-        if message.role == "user":
-            clean = redacted(message, lambda sentence: is_quoted(remark, sentence) or is_quoted(sentence, remark))
-        else:
-            clean = redacted(message, trace.is_echoed_in)
-        if clean != message:
-            erasure.rewrite(clean)
-    experiences.drop_feedback_in(message_id)
-
-
-def _with_its_scope(lesson: Lesson) -> list[Lesson]:
-    """The active lessons that have much the same scope."""
-    near = lessons.active_in(lesson.scope, _RIVALS) + lessons.sharing_words(search_words(lesson.scope), _RIVALS)
-    return [
-        each
-        for each in dict.fromkeys(near)
-        if (each.scope == lesson.scope or alike(each.scope, lesson.scope)) and each.source != "decision"
-    ]
-
-
 def begin_turn(turn: Turn, following: Sequence[Lesson]) -> None:
     if turn.message_id and not turn.private:
         experiences.begin(turn.conversation, turn.model.profile.name, [each.id for each in following], turn.message_id)
@@ -211,3 +187,27 @@ def _evidence(found: list[Experience]) -> list[Evidence]:
 def _run(tool: str, result: Result) -> ToolRun:
     error = redact(result.text)[:_ERROR_CHARACTERS] if result.status == "error" else ""
     return ToolRun(tool, result.status, result.failure, error, result.seconds)
+
+
+def _cut_out(remark: str, message_id: int) -> None:
+    """From its message, and from the answer that repeated it."""
+    trace = Trace([remark])
+    later = conversations.messages(conversations.conversation_of(message_id), after=message_id - 1)
+    for message in exchanges(later)[0]:
+        if message.role == "user":
+            clean = redacted(message, lambda sentence: is_quoted(remark, sentence) or is_quoted(sentence, remark))
+        else:
+            clean = redacted(message, trace.is_echoed_in)
+        if clean != message:
+            erasure.rewrite(clean)
+    experiences.drop_feedback_in(message_id)
+
+
+def _with_its_scope(lesson: Lesson) -> list[Lesson]:
+    """The active lessons that have much the same scope."""
+    near = lessons.active_in(lesson.scope, _RIVALS) + lessons.sharing_words(search_words(lesson.scope), _RIVALS)
+    return [
+        each
+        for each in dict.fromkeys(near)
+        if (each.scope == lesson.scope or alike(each.scope, lesson.scope)) and each.source != "decision"
+    ]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from assistant.config.paths import private
+from assistant.config.paths import data_folder, private
 from assistant.core.events import Notice, Progress
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure, MissingSetup
@@ -43,6 +43,7 @@ PRAGMA secure_delete = ON;
 PRAGMA synchronous = NORMAL;
 """
 _UNDER = "files.path > :low AND files.path < :high"
+
 _BATCH = 16
 _SCALE = 127 * 3  # A vector has unit length, and its numbers hardly ever pass a third, so a byte holds each.
 _QUIET_SECONDS = 3
@@ -69,6 +70,7 @@ def index_file() -> Path:
 @contextmanager
 def connected(*, stored: bool) -> Iterator[sqlite3.Connection]:
     if stored:
+        private(data_folder())
         private(copies_folder())
     try:
         with closing(sqlite3.connect(index_file() if stored else ":memory:", timeout=60)) as db:
@@ -78,12 +80,6 @@ def connected(*, stored: bool) -> Iterator[sqlite3.Connection]:
         if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             index_file().unlink(missing_ok=True)
         raise Failure(say("search.index_failed", reason=error)) from None
-
-
-def _bounds(root: Path) -> dict[str, bytes]:
-    """For `_UNDER`."""
-    inside = os.fsencode(root).rstrip(os.sep.encode())
-    return {"low": inside + os.sep.encode(), "high": inside + bytes([ord(os.sep) + 1])}
 
 
 class Index:
@@ -202,10 +198,6 @@ class Index:
         return [path for (path,) in paths if not os.path.lexists(path)]
 
 
-def _body(title: str, text: str) -> str:
-    return indexed(f"{title} {text}")
-
-
 @resident
 def nearest(query: str, folder: str, limit: int, also: list[int]) -> dict[int, float]:
     """The cosines of the closest passages, and of those in `also`, among the ones that have vectors."""
@@ -238,16 +230,12 @@ def embed_some() -> bool:
     import numpy as np
 
     with closing(_existing()) as db, db:
-        rows = db.execute("SELECT id, title, text FROM passages WHERE NOT embedded LIMIT ?", [_BATCH]).fetchall()
+        rows = db.execute(f"SELECT id, title, text FROM passages WHERE NOT embedded LIMIT {_BATCH}").fetchall()
         vectors = (embed([_as_embedded(title, text) for _, title, text in rows]) * _SCALE).round().clip(-127, 127)
         for (each, _, _), vector in zip(rows, vectors.astype(np.int8), strict=True):
             if db.execute("UPDATE passages SET embedded = 1 WHERE id = ?", [each]).rowcount:
                 db.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", (each, vector.tobytes()))
     return bool(rows)
-
-
-def _as_embedded(title: str, text: str) -> str:
-    return f"{title}: {text}"
 
 
 def _work_while_idle() -> None:
@@ -266,3 +254,17 @@ def _existing() -> sqlite3.Connection:
     db = sqlite3.connect(f"{index_file().as_uri()}?mode=rw", uri=True, timeout=60)
     db.execute("PRAGMA secure_delete = ON")
     return db
+
+
+def _as_embedded(title: str, text: str) -> str:
+    return f"{title}: {text}"
+
+
+def _body(title: str, text: str) -> str:
+    return indexed(f"{title} {text}")
+
+
+def _bounds(root: Path) -> dict[str, bytes]:
+    """For `_UNDER`."""
+    inside = os.fsencode(root).rstrip(os.sep.encode())
+    return {"low": inside + os.sep.encode(), "high": inside + bytes([ord(os.sep) + 1])}
