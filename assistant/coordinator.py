@@ -236,14 +236,16 @@ class Coordinator:
 
     def rewind(self) -> Message:
         """Take back the last exchange, leaving it in no file, and give the message that began it."""
-        exchange = self._conversation.last_exchange()
-        for hooks in every_hook() if self.stores else ():
-            hooks.taken_back(exchange[0].id, self.emit)
-        self._conversation.replace_end(len(exchange))
+        asked, *rest = self._conversation.last_exchange()
+        for hooks in every_hook() if asked.id else ():
+            hooks.taken_back(asked.id, self.emit)
+        self._conversation.replace_end(1 + len(rest))
         self.last = None
-        if self.stores:
+        if asked.id:
+            if not self.stores:  # It was stored before /private.
+                conversations.delete(self.conversation, asked.id)
             erasure.scrub()
-        return exchange[0]
+        return asked
 
     def _open(self, conversation: Conversation) -> None:
         self._conversation = conversation

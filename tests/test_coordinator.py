@@ -81,6 +81,18 @@ def test_retry_never_repeats_a_side_effect(start, sent, again, private):
     assert [each.text for each in coordinator.messages] == ["Remind me", "", "Sent.", "Yes."]
 
 
+def test_going_private_does_not_keep_a_stored_exchange_from_being_taken_back(start):
+    coordinator, _ = start("One.", "Two.")
+    coordinator.answer("Hello")
+    coordinator.answer("My PIN is 4711")
+    original = coordinator.conversation
+    coordinator.set_private(True)
+    coordinator.rewind()
+    coordinator.fork()
+    coordinator.rewind()
+    assert [each.text for each in conversations.messages(original)] == ["Hello", "One."]
+
+
 def test_retry_carries_unfinished_work_on_without_doing_any_twice(start, sent):
     coordinator, _ = start(send("a"), Passing("down"), ToolCall("read", {"page": 1}), send("a"), send("b"), "Done.")
     with pytest.raises(Passing):

@@ -77,7 +77,8 @@ class Conversation:
         """Each copied message derives from its original, so that forgetting reaches both."""
         twin = Conversation(stores=self.stores)
         if not self.stores:
-            twin._messages, twin.sources = list(self._messages), Sources(self._messages)
+            for original in self._messages:
+                twin.add(structs.replace(original, id=0))
             return twin
         with transaction():
             for original in conversations.messages(self.id):

@@ -43,7 +43,7 @@ def classify(error: Exception) -> Failure:
 
 def execute(turn: Turn, call: ToolCall) -> Result:
     """Never raises, but for KeyboardInterrupt."""
-    started = time.monotonic()
+    started, was_tainted = time.monotonic(), turn.sources.tainted
     try:
         result = _with_retries(turn, call)
     except Cancelled:
@@ -52,7 +52,10 @@ def execute(turn: Turn, call: ToolCall) -> Result:
         failure = classify(error)
         result = Result(str(failure), status="denied" if failure.kind == "refused" else "error", failure=failure.kind)
     seconds = round(time.monotonic() - started, 3)
-    return structs.replace(result, text=redact(result.text), display=redact(result.display), seconds=seconds)
+    # An error may quote outside text too, and a conversation that is resumed knows only what its messages say.
+    outside = result.outside or (turn.sources.tainted and not was_tainted)
+    text, display = redact(result.text), redact(result.display)
+    return structs.replace(result, text=text, display=display, outside=outside, seconds=seconds)
 
 
 def cancelled() -> Result:

@@ -20,7 +20,8 @@ Language = Literal["en", "zh"]
 _HAN = "[\u3400-\u9fff]"
 _KANA_OR_HANGUL = "[\u3040-\u30ff\uac00-\ud7af]"
 
-_process_language: Language = "zh" if os.environ.get("LC_ALL", os.environ.get("LANG", "")).startswith("zh") else "en"
+_locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+_process_language: Language = "zh" if _locale.startswith("zh") else "en"
 _thread = threading.local()
 
 

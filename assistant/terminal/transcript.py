@@ -48,10 +48,10 @@ def _paragraphs(messages: Sequence[Message]) -> Iterator[str]:
             yield from [f"> {escaped(message.result.credit)}"] * bool(message.result.credit)
         elif message.text:
             yield _with_fences_closed(message.text)
-        yield from (f"> {say('history.attached', name=escaped(each.name))}" for each in message.attachments)
+        yield from (f"> {say('terminal.attached', name=escaped(each.name))}" for each in message.attachments)
         yield from (f"> {escaped(str(call))}" for call in message.calls)
         if message.interrupted:
-            yield f"> {say('history.interrupted')}"
+            yield f"> {say('terminal.interrupted')}"
 
 
 def _with_fences_closed(text: str) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from assistant.errors import BadArguments
 from assistant.phrases import use_language
-from assistant.text.dates.reading import find_when, read_period, read_when
+from assistant.text.dates.reading import date_in, read_period, read_when
 from assistant.text.dates.repeats import next_occurrence
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
 
@@ -82,6 +82,7 @@ def test_reads_a_phrase(phrase, expected):
     "phrase",
     [
         *("", "soon", "later", "5", "一会儿", "next", "after the meeting", "tomorrow or so", "Friday or Saturday"),
+        *("mother at 4", "earth"),
         "2 days before the end of every month",
         *("Feb 30", "25:00", "10:75", "Monday 12 January 2027", "today tomorrow", "in 1.5 months"),
         *("every 9000 years", "every day 0 times", "3 times a day", "every day until yesterday", "tomorrow for 3 days"),
@@ -172,22 +173,19 @@ def test_repeats(phrase, words, times):
 
 
 @pytest.mark.parametrize(
-    ("sentence", "mentioned"),
+    ("text", "day"),
     [
-        ("5 days in Rome from 10 April", "from 10 April"),
-        ("meet Sam on March 3 at 10:30 at the cafe", "on March 3 at 10:30"),
-        ("take bus 5 tomorrow", "tomorrow"),
-        ("book a table for 2 tomorrow", "tomorrow"),
-        ("我下周三要去看牙医", "下周三"),
-        ("move house by June", "by June"),
-        ("learn to swim within 3 months", "within 3 months"),
-        ("May I go", None),
+        ("Sam's exam is on March 3 at 10:30 in room 4", "2027-03-03"),
+        ("We married on Saturday 14 June 2008", "2027-06-14"),
+        ("我妈妈的生日是五月二十号", "2027-05-20"),
+        ("The lease ends on 2029-09-09.", "2029-09-09"),
+        ("The party is next Friday", None),
         ("I may have sat in the sun", None),
     ],
 )
-def test_finds_the_date_in_a_sentence(sentence, mentioned):
-    found = find_when(sentence, NOW)
-    assert (found and sentence[found.start : found.end]) == mentioned
+def test_finds_a_date_that_does_not_depend_on_when_it_was_said(text, day):
+    found = date_in(text, NOW)
+    assert (found and str(found.day)) == day
 
 
 @given(st.dates(date(2000, 1, 1), date(2090, 1, 1)), st.times(time(7)), st.sampled_from(["en", "zh"]))

@@ -10,7 +10,7 @@ from assistant.cli.options import Json
 from assistant.config.file import load_settings
 from assistant.errors import Failure
 from assistant.features.calendars import reading, sources
-from assistant.phrases import follow_language, say
+from assistant.phrases import say
 from assistant.terminal.output import print_json, print_notice, print_table, print_text
 from assistant.text.dates.written_out import spell_moment
 
@@ -29,7 +29,7 @@ def add(
 
     Example: assistant calendars add ~/Calendars/work.ics
     """
-    now = _now()
+    now = load_settings().now()
     source, contents = sources.add(sys.stdin.readline().strip() if place == "-" else place, name)
     for warning in reading.work_ahead(reading.opened(source, now), now).warnings:
         print_notice(warning)
@@ -44,7 +44,7 @@ def list_calendars(json: Json = False) -> None:
 
     Example: assistant calendars list
     """
-    now, every = _now(), sources.listed()
+    now, every = load_settings().now(), sources.listed()
     if json:
         return print_json([_as_json(each, now) for each in every])
     rows = [(each.id, each.name, each.shown, spell_moment(each.read.astimezone(now.tzinfo))) for each in every]
@@ -60,7 +60,7 @@ def refresh() -> None:
 
     Example: assistant calendars refresh
     """
-    now, every = _now(), [sources.refreshed(each, timedelta()) for each in sources.listed()]
+    now, every = load_settings().now(), [sources.refreshed(each, timedelta()) for each in sources.listed()]
     if warnings := [each.warning(now) for each in every if each.failure]:
         raise Failure(" ".join(warnings))
     print_text(say("calendars.refreshed" if every else "calendars.none"))
@@ -72,16 +72,9 @@ def remove(calendar: Annotated[str, typer.Argument(metavar="CALENDAR", help="Its
 
     Example: assistant calendars remove 1
     """
-    _now()
     source = sources.find(calendar)
     sources.remove(source)
     print_text(say("calendars.removed", name=source.name))
-
-
-def _now() -> datetime:
-    settings = load_settings()
-    follow_language("", settings.language)
-    return settings.now()
 
 
 def _as_json(source: sources.Source, now: datetime) -> dict[str, object]:

@@ -9,7 +9,7 @@ import re
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import groupby
@@ -23,16 +23,15 @@ from assistant.text.dates.written_out import spell_day
 
 MOST_BYTES = 40_000_000
 
-_FLAGS = re.IGNORECASE | re.MULTILINE
-_FOLD = r"[\r\n]{1,4}[ \t]"
+# A pattern that starts with a line break is found many times faster than one that starts with "^".
 _WANTED = re.compile(
-    r"^(?:UID|SEQUENCE|STATUS|TRANSP|SUMMARY|LOCATION|DTSTART|DTEND|DURATION|RRULE|RDATE|EXDATE|RECURRENCE-ID)[;:].*",
-    _FLAGS,
+    r"(?i)\n(?:UID|SEQUENCE|STATUS|TRANSP|SUMMARY|LOCATION|DTSTART|DTEND|DURATION|RRULE|RDATE|EXDATE|RECURRENCE-ID)[;:].*"
 )
-_DATED = re.compile(r"^(?:DTSTART|DTEND|RDATE|RECURRENCE-ID)[;:].*|UNTIL=\d+", _FLAGS)
-_DAY = re.compile(r"(?<=[:,/=])\d{8}")
+_ALARM = re.compile(r"(?is)\nBEGIN:VALARM\b.*?(?:\nEND:VALARM\b|\Z)")
+_DATED = re.compile(r"(?i)\n(DTSTART|DTEND|RDATE|RECURRENCE-ID|RRULE)([;:].*)")
+_DAY = re.compile(r"[:,/=](\d{8})")
 _OPEN_ENDED = re.compile(
-    r"^RRULE[;:](?!.*UNTIL=)|THISANDFUTURE|^DURATION[;:](?!PT(\d\d?H)?(\d{1,3}M)?$)|^RDATE.*\dZ?/P", _FLAGS
+    r"(?i)\n(?:RRULE[;:](?!.*UNTIL=)|RECURRENCE-ID.*THISANDFUTURE|DURATION[;:](?!PT(\d\d?H)?(\d{1,3}M)?\n)|RDATE.*\dZ?/P)"
 )
 _MARGIN_DAYS = 6  # For time zones, and for the durations that `_OPEN_ENDED` lets by.
 _LONGEST_TEXT = 200
@@ -123,10 +122,12 @@ def calendar_text(name: str, data: bytes) -> str:
 
     if len(data) > MOST_BYTES:
         raise Failure(say("calendars.too_large", name=name, megabytes=MOST_BYTES // 10**6))
-    # Programs fold lines in the middle of a character.
-    text = re.sub(_FOLD, "", decoded(name, re.sub(_FOLD.encode(), b"", data))) if data else ""
-    text = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)
-    marks = re.findall(r"^(BEGIN|END):VCALENDAR$", text, _FLAGS)
+    # Programs fold lines in the middle of a character. In UTF-16, the folds show only after decoding.
+    for fold in (rb"\r[\r\n]{0,3}[ \t]", rb"\n\n{0,3}[ \t]"):
+        data = re.sub(fold, b"", data)
+    text = re.sub(r"\n\n{0,3}[ \t]", "", decoded(name, data)) if data else ""
+    text = "\n".join(line.rstrip(" \t") for line in f"\n{text}\n".split("\n"))
+    marks = re.findall(r"(?i)\n(BEGIN|END):VCALENDAR(?=\n)", text)
     if not marks:
         raise Failure(say("calendars.not_a_calendar", name=name))
     if marks[-1].upper() != "END":
@@ -139,14 +140,13 @@ def contents_of(texts: Iterable[str]) -> Contents:
     zones: dict[str, int] = {}
     by_uid: dict[str, tuple[int, list[str]]] = {}
     name = ""
-    for calendar in (each for text in texts for each in re.split(r"^BEGIN:VCALENDAR$", text, flags=_FLAGS)[1:]):
+    for calendar in (each for text in texts for each in _after_each("BEGIN:VCALENDAR", text)):
         name = name or "".join(values("X-WR-CALNAME", calendar)[:1])
         said = [f"X-WR-TIMEZONE:{each}" for each in values("X-WR-TIMEZONE", calendar)[:1]]
-        said += [f"BEGIN:VTIMEZONE{each}END:VTIMEZONE" for each in components("VTIMEZONE", calendar)]
+        said += [f"BEGIN:VTIMEZONE{each}\nEND:VTIMEZONE" for each in components("VTIMEZONE", calendar)]
         place = zones.setdefault("\n".join(said), len(zones))
         for event in components("VEVENT", calendar):
-            own = "".join(re.split(r"^(?:BEGIN|END):VALARM$", event, flags=_FLAGS)[::2])
-            text = "\n".join(("BEGIN:VEVENT", *_WANTED.findall(own), "END:VEVENT"))
+            text = "".join(("BEGIN:VEVENT", *_WANTED.findall(_ALARM.sub("", event)), "\nEND:VEVENT"))
             by_uid.setdefault("".join(values("UID", text)) or text, (place, []))[1].append(text)
     digests = [hashlib.blake2b(each.encode()).digest() for each in zones]
     series = [
@@ -157,14 +157,18 @@ def contents_of(texts: Iterable[str]) -> Contents:
     return Contents(list(zones), series, name)
 
 
-def components(kind: str, text: str) -> Iterator[str]:
+def components(kind: str, text: str) -> list[str]:
     """The inside of each one. One that is never closed runs to the next."""
-    for rest in re.split(rf"^BEGIN:{kind}$", text, flags=_FLAGS)[1:]:
-        yield re.split(rf"^END:{kind}$", rest, maxsplit=1, flags=_FLAGS)[0]
+    end = re.compile(rf"(?i)\nEND:{kind}(?!.)")
+    return [end.split(rest, maxsplit=1)[0] for rest in _after_each(f"BEGIN:{kind}", text)]
 
 
 def values(name: str, text: str) -> list[str]:
-    return re.findall(rf"^{name}(?:;[^:\n]*)?:(.*)", text, _FLAGS)
+    return re.findall(rf"(?i)\n{name}(?:;[^:\n]*)?:(.*)", text)
+
+
+def _after_each(line: str, text: str) -> list[str]:
+    return re.split(rf"(?i)\n{line}(?!.)", text)[1:]
 
 
 def _joined(events: list[str]) -> list[str]:
@@ -181,9 +185,9 @@ def _span(text: str) -> tuple[int, int]:
     whole = date.min.toordinal(), date.max.toordinal()
     days: dict[str, list[int]] = defaultdict(list)
     try:
-        for line in _DATED.findall(text):
-            days[line[:5].upper()] += [date.fromisoformat(each).toordinal() for each in _DAY.findall(line)]
-        starts, every = days["DTSTA"], [day for each in days.values() for day in each]
+        for name, value in _DATED.findall(text):
+            days[name.upper()] += [date.fromisoformat(each).toordinal() for each in _DAY.findall(value)]
+        starts, every = days["DTSTART"], [day for each in days.values() for day in each]
         longest = max(days["DTEND"] or starts) - min(starts)
     except ValueError:
         return whole
@@ -214,7 +218,7 @@ def _with_zones(zones: str) -> str:
     tzp.use_zoneinfo()  # It forgets those of the last calendar, which may have the same names.
     with suppress(ValueError, KeyError):
         icalendar.Calendar.from_ical(f"BEGIN:VCALENDAR\n{zones}\nEND:VCALENDAR\n")
-    usual = [f"X-WR-TIMEZONE:{each}\n" for each in values("X-WR-TIMEZONE", zones) if tzp.timezone(each)]
+    usual = [f"X-WR-TIMEZONE:{each}\n" for each in values("X-WR-TIMEZONE", f"\n{zones}") if tzp.timezone(each)]
     return "".join(("BEGIN:VCALENDAR\n", *usual))
 
 

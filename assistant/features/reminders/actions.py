@@ -1,12 +1,13 @@
 """Finding, adding, changing and finishing reminders, for the tools and the commands alike."""
 
 import re
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
 from assistant.config.keys import redact
 from assistant.config.paths import data_folder
-from assistant.core.messages import Origin
+from assistant.core.messages import Message, Origin, calls_in, exchanges
 from assistant.errors import BadArguments
 from assistant.features.reminders import store as reminders
 from assistant.features.reminders import timing
@@ -20,6 +21,7 @@ from assistant.text.words import folded, share_found, terms
 _USUAL_SNOOZE = "10 minutes"
 _LONGEST_TEXT = 2000
 _MOST_SUGGESTED = 10
+_JUST_RUNG = timedelta(minutes=15)
 
 
 class Unmatched(BadArguments):
@@ -31,29 +33,50 @@ class Unmatched(BadArguments):
         super().__init__(say(key, wanted=wanted, options=named) if options else say("reminders.none"))
 
 
-def find(wanted: str) -> Reminder:
-    """By number, or by words that fit just one open reminder. A near miss is put to the user, never acted on."""
+def find(wanted: str, at_hand: Sequence[Reminder] = ()) -> Reminder:
+    """By number, or by words that fit just one open reminder. A near miss is put to the user, never acted on.
+
+    Words that name nothing, such as "it", stand for those `at_hand`.
+    """
     number = re.fullmatch(r"(?i)(?:reminder |number |id |提醒 ?)?#?(\d{1,18})", wanted.strip())
     if number and (found := reminders.get(int(number[1]))):
         return found
-    if len(options := [] if number else fitting(wanted)) == 1:
+    options = [] if number else fitting(wanted) or ([] if _telling(wanted) else list(at_hand))
+    if len(options) == 1:
         return options[0]
     if options:
         raise Unmatched("reminders.which", wanted, options)
     sought = terms(wanted)
-    raise Unmatched(
-        "reminders.no_match", wanted, sorted(reminders.listed(), key=lambda each: -share_found(sought, each.text))
-    )
+    likeliest = sorted(reminders.listed(), key=lambda each: (-share_found(sought, each.text), each not in at_hand))
+    raise Unmatched("reminders.no_match", wanted, likeliest)
 
 
 def fitting(words: str) -> list[Reminder]:
     """The open ones that are those words, or else have them all, or else are wholly among them."""
-    every, sought = reminders.listed(), terms(words) - terms("reminder 提醒") or terms(words)
+    every, sought = reminders.listed(), _telling(words)
     return (
         [each for each in every if folded(each.text) == folded(words.strip())]
         or [each for each in every if share_found(sought, each.text) == 1]
         or [each for each in every if share_found(terms(each.text), words) == 1]
     )
+
+
+def _telling(words: str) -> set[str]:
+    """The terms that can tell one reminder from another: "gym" in "the gym one", and none in "that reminder"."""
+    return terms(re.sub(r"(?i)^th(?:e|is|at)\b(.*) (?:one|thing)$|\breminder\b|提醒|[这那]条", r"\1 ", words.strip()))
+
+
+def at_hand(messages: list[Message], now: datetime) -> list[Reminder]:
+    """Those that a tool gave in this exchange or the one before, and those that have just rung."""
+    said = [result.text for each in exchanges(messages)[-2:] for _, result in calls_in(each) if result.status == "ok"]
+    every = reminders.listed()
+    named = [each for each in every if any(each.text in text and re.search(rf"\b{each.id}\b", text) for text in said)]
+    return [each for each in every if each in named or _has_just_rung(each, now)]
+
+
+def _has_just_rung(reminder: Reminder, now: datetime) -> bool:
+    rang = reminder.schedule.following(now - _JUST_RUNG) if reminder.schedule.rule else reminder.due
+    return reminder.rung and rang is not None and now - _JUST_RUNG < rang <= now
 
 
 def checked(text: str) -> str:

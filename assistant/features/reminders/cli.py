@@ -60,7 +60,8 @@ def add(
     if event:
         schedule, event_date = timing.leading(reading.added(now), event, when, now)
         added = stored.add(actions.checked(text), "user", schedule)
-        print_notice(event_date)
+        if event_date:
+            print_notice(event_date)
     else:
         added = actions.add(text, when, now)
     _confirm(added, now, json)
@@ -157,7 +158,6 @@ def install(remove: Annotated[bool, typer.Option("--remove", help="Take it off t
 
     Example: assistant reminders install
     """
-    _begin()
     if remove:
         return print_text(say("reminders.uninstalled" if scheduler.remove() else "reminders.not_installed"))
     return install_scheduler()

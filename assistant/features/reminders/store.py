@@ -13,7 +13,7 @@ from assistant.config.settings import Settings
 from assistant.core.messages import Origin
 from assistant.phrases import say
 from assistant.store import derivations
-from assistant.store.database import query, transaction
+from assistant.store.database import execute, query, transaction
 from assistant.store.derivations import Record
 from assistant.text.dates import repeats
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
@@ -150,29 +150,25 @@ def count_open() -> int:
 
 
 def finish(reminder: int) -> None:
-    with transaction() as db:
-        db.execute("UPDATE reminders SET done = 1, unshown = NULL WHERE id = ?", (reminder,))
+    execute("UPDATE reminders SET done = 1, unshown = NULL WHERE id = ?", (reminder,))
+
+
+def reschedule(reminder: int, schedule: Schedule, zone: tzinfo | None) -> None:
+    execute(
+        "UPDATE reminders SET due = :due, rule = :rule, first = :first, zone = :zone,"
+        " rung = 0, unshown = NULL, done = 0 WHERE id = :id",
+        schedule.columns(zone) | {"id": reminder},
+    )
 
 
 def move(reminder: int, due: datetime) -> None:
     """Only its next time."""
-    with transaction() as db:
-        sql = "UPDATE reminders SET due = ?, rung = 0, unshown = NULL, done = 0 WHERE id = ?"
-        db.execute(sql, (due.timestamp(), reminder))
-
-
-def reschedule(reminder: int, schedule: Schedule, zone: tzinfo | None) -> None:
-    with transaction() as db:
-        db.execute(
-            "UPDATE reminders SET due = :due, rule = :rule, first = :first, zone = :zone,"
-            " rung = 0, unshown = NULL, done = 0 WHERE id = :id",
-            schedule.columns(zone) | {"id": reminder},
-        )
+    sql = "UPDATE reminders SET due = ?, rung = 0, unshown = NULL, done = 0 WHERE id = ?"
+    execute(sql, (due.timestamp(), reminder))
 
 
 def reword(reminder: int, text: str, origin: Origin) -> None:
-    with transaction() as db:
-        db.execute("UPDATE reminders SET text = ?, origin = ? WHERE id = ?", (text, origin, reminder))
+    execute("UPDATE reminders SET text = ?, origin = ? WHERE id = ?", (text, origin, reminder))
 
 
 def delete(reminder: int) -> None:

@@ -12,22 +12,32 @@ from assistant.features.reminders.store import Schedule
 from assistant.phrases import say
 from assistant.text.dates import repeats
 from assistant.text.dates.grammar import parts_of
-from assistant.text.dates.parts import FIRST_WAKING_HOUR, TIME_OF_DAY, Parts, Shift, since_midnight
-from assistant.text.dates.reading import When, find_when, placed, read_when, unreadable
-from assistant.text.dates.spelling import MONTHS
+from assistant.text.dates.parts import TIME_OF_DAY, Parts, Shift, since_midnight
+from assistant.text.dates.reading import LONGEST_PHRASE, When, date_in, placed, read_when, unreadable
 from assistant.text.dates.written_out import spell_day, spell_moment, spell_rule
 
 _USUAL_TIME = time(9)
 _JUST_NOW = timedelta(minutes=1)
 _A_SMALL_MOVE = timedelta(hours=3)
+_EVENING = timedelta(hours=18)
 _UNTIL = re.compile(r"(?i)\b(?:until|till?|through|ending)\b|直到|止|结束")
 _DESTINATION = re.compile(r"(?i)(?:\b(?:to|until|till?) |[到成为])(.{1,100})$")  # As in "from 3 to 4", 改到四点.
 _SEARCHED = timedelta(2 * 366)
+# These say a time by way of the old one, so the grammar, which knows only the present, cannot read them as they are.
+_AGAINST_THE_OLD = (
+    (r",? (?:instead of|rather than|not) .*", ""),
+    (r"(?:on )?(?:the )?(?:same|that) day|\bthat\b|当天|同一天", ""),
+    (r"the (?:next|following) (day|week)", r"1 \1 later"),
+    (r"第二天|^后一天|次日", " 1 day later "),
+    (r"^(?:\+|back (?:by )?)(.+)|(.+) back$", r"later by \1\2"),
+    (r"^(?:-|forward (?:by )?)(.+)|(.+) forward$", r"earlier by \1\2"),
+    (r"^\d+(?:\.\d\d)?$", r"at \g<0>"),
+)
 
 
-def read_schedule(phrase: str, now: datetime, usual_time: time = _USUAL_TIME) -> Schedule:
+def read_schedule(phrase: str, now: datetime) -> Schedule:
     """Raises `BadArguments` for a period, or a time that has passed."""
-    when = read_when(phrase, now, usual_time=usual_time)
+    when = read_when(phrase, now, usual_time=_USUAL_TIME)
     if when.day == now.date() and not (when.timed or when.rule) and _has_passed(when.start, now):
         # "Today", said after the usual time, is the next full hour.
         hour = now.replace(minute=0, second=0, microsecond=0)
@@ -50,15 +60,21 @@ def changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
 def _changed(old: Schedule, phrase: str, now: datetime) -> Schedule:
     if not old.due:
         return read_schedule(phrase, now)
-    due = old.due.astimezone(now.tzinfo)
-    if not old.rule and due > now:  # Of one that is still to come, "an hour" and "the next day" count from its time.
+    due, words = old.due.astimezone(now.tzinfo), phrase.lower()
+    for pattern, standard in _AGAINST_THE_OLD:
+        words = re.sub(pattern, standard, words).strip()
+    if not old.rule and due > now:  # Of one that is still to come, "an hour" counts from its time.
         with suppress(ValueError, OverflowError):
-            distance = parts_of("by " + re.sub(r"^(?:\+|for )", "", phrase).replace("the next ", "1 "))
+            distance = parts_of(f"by {words.removeprefix('for ')}")
             if distance.says_only("shift"):
                 return _with_parts(old, due, distance, now)
     with suppress(ValueError, OverflowError):
-        return _with_parts(old, due, parts_of(f"at {phrase}" if phrase.isdigit() else phrase), now)
-    return read_schedule(phrase, now, due.time())
+        return _with_parts(old, due, parts_of(words), now)
+    try:
+        when = read_when(phrase, now, usual_time=due.time())
+    except BadArguments:
+        raise BadArguments(say("reminders.to_when", phrase=phrase[:LONGEST_PHRASE])) from None
+    return _coming(when, now)
 
 
 def _around(phrase: str, event: When, now: datetime) -> Schedule:
@@ -91,10 +107,9 @@ def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Sc
         if not old.rule and _has_passed(start, now):
             start = placed(parts, now).start
         return _moved(old, due, start, now)
-    if parts.hour is not None and not (parts.zone or parts.daypart or parts.half):
+    if parts.hour is not None and not (parts.zone or parts.daypart or parts.half or parts.year):
         parts = structs.replace(parts, hour=clock.hour, minute=clock.minute, half="24")
-    if parts.weeks_ahead is not None and parts.says_only("weeks_ahead", *TIME_OF_DAY):
-        parts = structs.replace(parts, weekdays=(due.weekday(),))
+    parts = _on_the_same_day(parts, due)
     if every := _unit_named(old.rule, parts):
         parts = structs.replace(parts, every=every, interval=int(repeats.fields_of(old.rule).get("INTERVAL", 1)))
     when = placed(parts, now, _usual_clock(old, due))
@@ -105,6 +120,17 @@ def _with_parts(old: Schedule, due: datetime, parts: Parts, now: datetime) -> Sc
         *_, last = old.coming(now.tzinfo)
         return _ending(new, datetime.combine(last.date(), time.max, now.tzinfo), now)
     return new
+
+
+def _on_the_same_day(parts: Parts, due: datetime) -> Parts:
+    """A week, month or year with no day in it, as in "next week" and "monthly", takes the old one."""
+    if not parts.says_only("weeks_ahead", "months_ahead", "every", "interval", "lasts", "times", *TIME_OF_DAY):
+        return parts
+    if parts.weeks_ahead is not None or parts.every == "week":
+        return structs.replace(parts, weekdays=(due.weekday(),))
+    if parts.months_ahead is not None or parts.every in ("month", "year"):
+        return structs.replace(parts, day=due.day, month=due.month if parts.every == "year" else None)
+    return parts
 
 
 def _end_or_pause(old: Schedule) -> BadArguments:
@@ -133,14 +159,18 @@ def _moved(old: Schedule, due: datetime, start: datetime, now: datetime) -> Sche
 
 
 def _clock(parts: Parts, due: datetime) -> time:
-    """The time of day that the parts name. An hour that could be in either half is the one nearer to the old time."""
+    """The time of day that the parts name.
+
+    An hour that could be in either half is the one close to the old time. Failing that it is read as usual, except that
+    an evening stays an evening.
+    """
     if not (times := parts.times_of_day()):
         return due.time()
     if parts.hour is not None and not (parts.half or parts.daypart):
         old, early = since_midnight(due.time()), timedelta(hours=parts.hour % 12, minutes=parts.minute)
-        times = [early + timedelta(hours=12)]
-        if early >= timedelta(hours=FIRST_WAKING_HOUR) or abs(early - old) <= _A_SMALL_MOVE:
-            times = [min(early, times[0], key=lambda each: abs(each - old))]
+        late = early + timedelta(hours=12)
+        close = [each for each in (early, late) if abs(each - old) <= _A_SMALL_MOVE]
+        times = close or ([late] if old >= _EVENING else times)
     return (datetime.min + timedelta(1) + times[0]).time()
 
 
@@ -175,6 +205,9 @@ def _has_passed(moment: datetime, now: datetime) -> bool:
 
 def leading(calendars: list[reading.Calendar], event: str, phrase: str, now: datetime) -> tuple[Schedule, str]:
     """The schedule, and a sentence that says when the event is."""
+    with suppress(ValueError, OverflowError):
+        if (parts := parts_of(phrase)).days_ahead is not None or parts.month:  # It needs nothing to count from.
+            return read_schedule(phrase, now), ""
     if not (when := _in_calendars(calendars, event, now) or _in_memory(event, now) or _in_its_name(event, now)):
         raise BadArguments(say("reminders.no_event", event=event))
     date = say("reminders.event_is", event=event, when=spell_moment(when.start) if when.timed else spell_day(when.day))
@@ -192,14 +225,8 @@ def _in_calendars(calendars: list[reading.Calendar], event: str, now: datetime) 
 def _in_memory(event: str, now: datetime) -> When | None:
     from assistant.features.memory.recall import facts_with
 
-    for fact in facts_with(event):
-        if mention := find_when(fact.text, now):
-            when = mention.when
-            if when.day.year < now.year - 1:  # A date of birth or of a wedding stands for its anniversary.
-                when = read_when(f"{when.day.day} {MONTHS[when.day.month - 1]}", now)
-            if when.day == when.last_day >= now.date():
-                return when
-    return None
+    dates = filter(None, (date_in(fact.text, now) for fact in facts_with(event)))
+    return next((when for when in dates if when.day >= now.date()), None)
 
 
 def _in_its_name(event: str, now: datetime) -> When | None:

@@ -1,5 +1,6 @@
 """The tools for reminders and to-dos."""
 
+from datetime import datetime
 from typing import Annotated
 
 from assistant.core.approval import Action
@@ -10,7 +11,7 @@ from assistant.core.turn import Turn
 from assistant.features.reminders import store
 from assistant.features.reminders.store import Schedule
 from assistant.phrases import say
-from assistant.store.derivations import Record
+from assistant.store.derivations import records
 from assistant.text.dates.written_out import spell_moment, spell_period
 from assistant.text.markdown import escaped
 
@@ -37,8 +38,7 @@ def add_reminder(
     else:
         schedule, event_date = timing.read_schedule(when, now) if when.strip() else Schedule(), ""
     _ask_if_steered(turn, "add_reminder", say("reminders.ask_add"), text, schedule.in_words(now))
-    sources = [Record("message", turn.message_id)] if turn.message_id else []
-    reminder = store.add(text, _origin(turn), schedule, sources)
+    reminder = store.add(text, _origin(turn), schedule, records(message=turn.message_id))
     if advice := actions.install_advice(reminder):
         turn.emit(Notice(advice))
     return _said(f"{actions.confirmation(reminder, now)} {event_date}".strip())
@@ -79,7 +79,10 @@ def change_reminder(
     from assistant.features.reminders import actions
 
     turn.require_storage()
-    now, found = store.local_now(turn.settings), _find(turn, reminder)
+    now = store.local_now(turn.settings)
+    found = _find(turn, reminder, now)
+    if when.strip() and text.strip() == reminder.strip():  # The words that found it are not its new wording.
+        text = ""
     text, schedule = actions.revised(found, text, when, now)
     _ask_if_steered(turn, "change_reminder", say("reminders.ask_change", id=found.id), text, schedule.in_words(now))
     changed = actions.change(found, text, schedule, now, _origin(turn))
@@ -94,17 +97,18 @@ def finish_reminder(
     from assistant.features.reminders import actions
 
     turn.require_storage()
-    now, found = store.local_now(turn.settings), _find(turn, reminder)
+    now = store.local_now(turn.settings)
+    found = _find(turn, reminder, now)
     summary = say("reminders.ask_end" if for_good else "reminders.ask_finish", id=found.id)
     _ask_if_steered(turn, "finish_reminder", summary, found.text, found.schedule.in_words(now))
     return _said(actions.finish(found, now, for_good=for_good), outside=found.origin == "outside")
 
 
-def _find(turn: Turn, wanted: str) -> store.Reminder:
+def _find(turn: Turn, wanted: str, now: datetime) -> store.Reminder:
     from assistant.features.reminders import actions
 
     try:
-        return actions.find(wanted)
+        return actions.find(wanted, actions.at_hand(turn.sources.messages, now))
     except actions.Unmatched as error:  # Its message quotes reminders to the model.
         turn.sources.tainted |= any(each.origin == "outside" for each in error.options)
         raise

@@ -8,7 +8,6 @@ import typer
 
 from assistant.cli.options import Json
 from assistant.config.file import load_settings
-from assistant.config.settings import Settings
 from assistant.conversation.toolbox import load_tools
 from assistant.core.events import Event, Notice
 from assistant.errors import Failure, Misuse
@@ -41,8 +40,8 @@ def add(
 
     Example: assistant routines add "What's on today, and will it rain?" --when "weekdays at 7:30"
     """
-    prompt = " ".join(words)
-    settings = _begin(f"{prompt} {when}")
+    prompt, settings = " ".join(words), load_settings()
+    follow_language(f"{prompt} {when}", settings.language)
     now, granted = settings.now(), [glob.strip() for each in allow or () for glob in each.split(",") if glob.strip()]
     prompt, schedule = actions.checked(prompt), read_schedule(when, now)
     for glob in granted:
@@ -60,7 +59,7 @@ def list_routines(json: Json = False) -> None:
 
     Example: assistant routines list
     """
-    now = _begin().now()
+    now = load_settings().now()
     every = store.listed(now)
     if json:
         return print_json([_as_json(each, now) for each in every])
@@ -78,7 +77,6 @@ def run(routine: Which) -> None:
 
     Example: assistant routines run 1
     """
-    _begin()
     found = store.get(routine)
     with open_screen() as (screen, _):
         screen.wait()
@@ -94,7 +92,6 @@ def pause(routine: Which) -> None:
 
     Example: assistant routines pause 1
     """
-    _begin()
     store.pause(store.get(routine))
     print_text(say("routines.paused", id=routine))
 
@@ -105,7 +102,7 @@ def resume(routine: Which, json: Json = False) -> None:
 
     Example: assistant routines resume 1
     """
-    now = _begin().now()
+    now = load_settings().now()
     store.resume(store.get(routine), now)
     _confirm(store.get(routine), now, json)
 
@@ -116,16 +113,9 @@ def delete(routine: Which) -> None:
 
     Example: assistant routines delete 1
     """
-    _begin()
     erasure.delete(Record("routine", store.get(routine).id))
     erasure.scrub()
     print_text(say("routines.deleted", id=routine))
-
-
-def _begin(typed: str = "") -> Settings:
-    settings = load_settings()
-    follow_language(typed, settings.language)
-    return settings
 
 
 def _tell(event: Event) -> None:

@@ -11,7 +11,7 @@ from assistant.errors import BadArguments
 from assistant.features.reminders.store import Schedule, follow_zone, schedule_in
 from assistant.phrases import say
 from assistant.store import derivations
-from assistant.store.database import query, transaction
+from assistant.store.database import execute, query, transaction
 from assistant.store.derivations import Record
 
 LONGEST_RUN = timedelta(minutes=5)
@@ -56,16 +56,14 @@ def listed(now: datetime) -> list[Routine]:
 
 
 def pause(routine: Routine) -> None:
-    with transaction() as db:
-        db.execute("UPDATE routines SET paused = 1 WHERE id = ?", (routine.id,))
+    execute("UPDATE routines SET paused = 1 WHERE id = ?", (routine.id,))
 
 
 def resume(routine: Routine, now: datetime) -> None:
     """The times that went by while it was paused are not made up for."""
     due = routine.schedule.following(now) if routine.paused and routine.schedule.rule else routine.schedule.due
-    with transaction() as db:
-        sql = "UPDATE routines SET paused = 0, due = ?, zone = ? WHERE id = ?"
-        db.execute(sql, (due and due.timestamp(), str(now.tzinfo), routine.id))
+    sql = "UPDATE routines SET paused = 0, due = ?, zone = ? WHERE id = ?"
+    execute(sql, (due and due.timestamp(), str(now.tzinfo), routine.id))
 
 
 def claim(now: datetime, due_by: datetime) -> Routine | None:
@@ -85,9 +83,8 @@ def claim(now: datetime, due_by: datetime) -> Routine | None:
 
 
 def record(routine: Routine, conversation: str, failure: str) -> None:
-    with transaction() as db:
-        sql = "UPDATE routines SET state = 'unshown', conversation = ?, failure = ? WHERE id = ?"
-        db.execute(sql, (conversation, failure, routine.id))
+    sql = "UPDATE routines SET state = 'unshown', conversation = ?, failure = ? WHERE id = ?"
+    execute(sql, (conversation, failure, routine.id))
 
 
 def take_unshown(now: datetime) -> list[Routine]:
@@ -95,9 +92,7 @@ def take_unshown(now: datetime) -> list[Routine]:
     if not query("SELECT 1 FROM routines WHERE state != 'shown' LIMIT 1"):
         return []
     _give_up_on_lost_runs(now)
-    with transaction() as db:
-        rows = db.execute("UPDATE routines SET state = 'shown' WHERE state = 'unshown' RETURNING *").fetchall()
-    return [_routine(row) for row in rows]
+    return [_routine(row) for row in query("UPDATE routines SET state = 'shown' WHERE state = 'unshown' RETURNING *")]
 
 
 def _give_up_on_lost_runs(now: datetime) -> None:

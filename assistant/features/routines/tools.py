@@ -8,7 +8,7 @@ from assistant.core.messages import Result
 from assistant.core.tool import Stated, tool
 from assistant.core.turn import Turn
 from assistant.phrases import say
-from assistant.store.derivations import Record
+from assistant.store.derivations import records
 from assistant.text.markdown import escaped
 
 
@@ -30,6 +30,5 @@ def add_routine(
         turn.gate.approve(Action("add_routine", say("routines.ask_add"), detail, warnings=warnings, keyboard_only=True))
     for obstacle in actions.obstacles(turn.settings, turn.emit):
         turn.emit(Notice(obstacle, warning=True))
-    sources = [Record("message", turn.message_id)] if turn.message_id else []
-    text = actions.confirmation(store.add(prompt, schedule, turn.folder, (), sources), now)
+    text = actions.confirmation(store.add(prompt, schedule, turn.folder, (), records(message=turn.message_id)), now)
     return Result(text, escaped(text), final=True)

@@ -74,6 +74,7 @@ _WORDS = {
     "a quarter": "quarter",
     "till?|until|through|thru": "to",
     "following": "next",
+    "sooner": "earlier",
     "upcoming|this coming|this upcoming": "coming",
     "this past|previous": "last",
     "beginning": "start",
@@ -108,7 +109,7 @@ _HAN_WORDS = {
     "凌晨|黎明": "dawn", "早上|早晨|上午|清晨|1?大?早|晨": "morning", "中午|正午": "noon", "下午|午后": "afternoon",
     "傍晚|黄昏": "evening", "午夜|半夜": "midnight", "晚上|夜里|夜间|夜晚|深夜|晚间|晚|夜": "night",
     "工作日": "weekday", "农历|阴历": "lunar", "北京时间": "beijing time", "到|至": "to",
-    "的|在|于|和|及|、|。|左右|大约|大概|整|白天|公历|阳历|时候|份|从|起|开始|[以之]?前": "",
+    "的|在|于|和|及|、|。|吧|左右|大约|大概|整|白天|公历|阳历|时候|份|从|起|开始|[以之]?前": "",
 }  # fmt: skip
 
 Rewording = tuple[str, str | Callable[[re.Match[str]], str]]
@@ -166,7 +167,7 @@ _AFTER_DIGITS: tuple[Rewording, ...] = (
     (rf"(\d+)个?半个?({_HAN_UNIT})", r"\1.5\2"),
     (r"半个?月", "15天"),
     (rf"半个?({_HAN_UNIT})", r"0.5\1"),
-    (rf"(?:推迟|推后|延后|延迟|[往向]后[推挪移]?|晚)(?=[\d.]+个?(?:{_HAN_UNIT}))", " later by "),
+    (rf"(?:推迟|推后|延后|延迟|顺延|[往向]后[推挪移]?|晚)(?=[\d.]+个?(?:{_HAN_UNIT}))", " later by "),
     (rf"(?:提前|提早|[往向]前[推挪移]?|早)(?=[\d.]+个?(?:{_HAN_UNIT}))", " earlier by "),
     (r"(?:连续|持续|1?共|为期)(?=\d)", " for "),
     (r"(\d+)次", r" \1 times "),

@@ -6,11 +6,13 @@ from msgspec import structs
 
 from assistant.config.file import load_settings, save_settings
 from assistant.core.events import Notice
-from assistant.core.messages import from_user
+from assistant.core.messages import ToolCall, from_model, from_tool, from_user
+from assistant.core.recovery import execute
 from assistant.errors import BadArguments, Refused
 from assistant.features.memory.forgetting import forget_conversation
 from assistant.features.reminders import store as reminders
 from assistant.features.reminders.hooks import due_lines, ring
+from assistant.features.reminders.slash import split_time
 from assistant.features.reminders.store import Schedule
 from assistant.features.reminders.tools import add_reminder, change_reminder, finish_reminder, list_reminders
 from assistant.phrases import use_language
@@ -244,6 +246,23 @@ def test_a_stored_repeat_with_no_second_time_just_ends(finish):
         ("Friday at 3", "改到四点", "Friday 26 March 2027 at 16:00 ("),
         ("every Monday at 7pm", "to Friday", "Friday 26 March 2027 at 19:00, then every week on Friday ("),
         ("every day at 8", "每天，到周日为止", "at 08:00, then every day until Sunday 28 March 2027 ("),
+        ("Friday at 5pm", "10:30", "Friday 26 March 2027 at 10:30 ("),
+        ("Friday at 5pm", "改为9点", "Friday 26 March 2027 at 09:00 ("),
+        ("Friday at 5pm", "7", "Friday 26 March 2027 at 19:00 ("),
+        ("Friday at 9pm", "2027-03-25 10:30", "Thursday 25 March 2027 at 10:30 ("),
+        ("Friday at 3", "Thursday instead", "Thursday 25 March 2027 at 15:00 ("),
+        ("Friday at 3", "4.30 instead of 3", "Friday 26 March 2027 at 16:30 ("),
+        ("Friday at 3", "the following day", "Saturday 27 March 2027 at 15:00 ("),
+        ("Friday at 3", "第二天", "Saturday 27 March 2027 at 15:00 ("),
+        ("Friday at 3", "当天下午四点", "Friday 26 March 2027 at 16:00 ("),
+        ("Friday at 3", "same day at 5", "Friday 26 March 2027 at 17:00 ("),
+        ("Friday at 3", "back an hour", "Friday 26 March 2027 at 16:00 ("),
+        ("Friday at 3", "-30 min", "Friday 26 March 2027 at 14:30 ("),
+        ("Friday at 3", "next month", "Monday 26 April 2027 at 15:00 ("),
+        ("Friday at 3", "weekly", "Friday 26 March 2027 at 15:00, then every week on Friday ("),
+        ("Friday at 3", "monthly", "Friday 26 March 2027 at 15:00, then every month on day 26 ("),
+        ("Friday at 3", "every weekday at 7", "Thursday 25 March 2027 at 07:00, then every weekday ("),
+        ("every day at 8", "+1 hour", "Thursday 25 March 2027 at 09:00, then every day ("),
         ("", "tomorrow", "Thursday 25 March 2027 at 09:00 ("),
         ("weekdays at 9", "10:30", "Thursday 25 March 2027 at 10:30, then every weekday ("),
         ("every day at 8pm", "9am", "Thursday 25 March 2027 at 09:00, then every day ("),
@@ -284,6 +303,80 @@ def test_what_could_end_or_pause_a_repeat_is_a_question(add, make_turn, when):
     add("pills", "every day at 8")
     with pytest.raises(BadArguments, match="stop then, or be put off"):
         change_reminder.run(make_turn(), {"reminder": "pills", "when": when})
+
+
+@pytest.fixture
+def talk(make_turn):
+    """One exchange of a conversation, in which the model makes those calls. Gives the last result."""
+    turn = make_turn(tools=[add_reminder, change_reminder, finish_reminder, list_reminders], yes=True)
+
+    def exchange(*calls):
+        turn.sources.add(from_user("..."))
+        turn.sources.add(from_model("", calls))
+        for call in calls:
+            turn.sources.add(from_tool(call, execute(turn, call)))
+        return turn.sources.messages[-1].result
+
+    return exchange
+
+
+@pytest.mark.parametrize("words", ["it", "that", "that one", "this reminder", "那个", "这条提醒", "the parcel thing"])
+def test_words_that_name_nothing_mean_the_one_just_spoken_of(add, talk, words):
+    add("collect", "tomorrow")
+    talk(ToolCall("add_reminder", {"text": "collect the parcel", "when": "Friday at 4"}))
+    said = talk(ToolCall("change_reminder", {"reminder": words, "text": words, "when": "5"})).text
+    assert '"collect the parcel": Friday 26 March 2027 at 17:00' in said
+
+
+def test_they_mean_one_that_has_just_rung(add, talk, set_clock):
+    add("pills", "every day at 15:00")
+    add("tea", "at 16:00")
+    set_clock("2027-03-24 15:00")
+    due()
+    set_clock("2027-03-24 16:02")
+    due()
+    assert talk(ToolCall("finish_reminder", {"reminder": "it"})).text == 'Done: "tea".'
+
+
+def test_they_are_a_question_after_two_or_after_other_talk(talk):
+    finish_it = ToolCall("finish_reminder", {"reminder": "it"})
+    talk(*(ToolCall("add_reminder", {"text": text}) for text in ("soap", "lemons")))
+    assert "Which one do you mean?" in talk(finish_it).text
+    talk(ToolCall("add_reminder", {"text": "tape"}))
+    talk()
+    assert talk(finish_it).invites_another_try
+    assert len(reminders.listed()) == 3
+
+
+def test_an_error_that_quotes_outside_text_is_outside_text(talk):
+    reminders.add("wire the money", "outside", None)
+    assert talk(ToolCall("finish_reminder", {"reminder": "walk"})).outside
+
+
+def test_a_whole_time_needs_no_event(make_turn):
+    said = add_reminder.run(make_turn(), {"text": "prepare", "when": "tomorrow at 3", "event": "the meeting"}).text
+    assert "Thursday 25 March 2027 at 15:00" in said
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "phrase"),
+    [
+        ("call Mum next Friday at 4", "call Mum", "next Friday at 4"),
+        ("call mother tomorrow", "call mother", "tomorrow"),
+        ("book dinner on Friday", "book dinner", "on Friday"),
+        ("take bus 5 tomorrow", "take bus 5", "tomorrow"),
+        ("meet Sam at the cafe March 30 at 10:30", "meet Sam at the cafe", "March 30 at 10:30"),
+        ("bins every Monday", "bins", "every Monday"),
+        ("tomorrow at 4, call Mum", "call Mum", "tomorrow at 4"),
+        ("明天下午三点开会", "开会", "明天下午三点"),
+        ("明天早上起床跑步", "起床跑步", "明天早上"),
+        ("交房租 下周三", "交房租", "下周三"),
+        ("turn it on --when 16:00", "turn it on", "16:00"),
+        *((line, line, "") for line in ("buy lunch", "walk 30 minutes", "first aid kit", "tidy up next week")),
+    ],
+)
+def test_a_typed_line_may_have_its_time_at_either_end(line, text, phrase):
+    assert split_time(line, load_settings().now()) == (text, phrase)
 
 
 def test_an_unknown_reminder_gets_the_open_ones(add, finish):
