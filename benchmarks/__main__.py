@@ -6,7 +6,6 @@ import sys
 
 WITHOUT_DATA = (
     "questions",
-    "rendering",
     "scale",
     "sizes",
     "embedded",
@@ -16,7 +15,7 @@ WITHOUT_DATA = (
     "calendars",
     "learning",
 )
-WITH_DATA = ("everyday", "routing", "calling", "shortlist", "documents", "recall", "dates", "media")
+WITH_DATA = ("everyday", "routing", "calling", "documents", "recall", "dates", "media")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="The folder of public test data. Without it, the accuracy rows are left out.")

@@ -179,6 +179,7 @@ def test_repeats(phrase, words, times):
         ("We married on Saturday 14 June 2008", "2027-06-14"),
         ("我妈妈的生日是五月二十号", "2027-05-20"),
         ("The lease ends on 2029-09-09.", "2029-09-09"),
+        ("Our trip is 3 to 7 March", "2027-03-03"),
         ("The party is next Friday", None),
         ("I may have sat in the sun", None),
     ],

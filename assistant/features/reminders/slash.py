@@ -10,16 +10,20 @@ from assistant.terminal.commands import Chat, Command
 from assistant.terminal.output import print_quietly, print_text
 
 _MOST_LISTED = 40
+_MOST_WORDS = 20
 _MARKS = " ,.，。"
-# Read alone, "lunch", "sun" and "5" are times too. So in a line, a time starts only where one of these does.
-_OPENING = (
+_MONTH = "(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)"
+# Read alone, "lunch", "sun" and "first" are times too. So the end of a line is a time only if it has one of these.
+_SURELY_A_TIME = (
     r"(?i)\b(?:(?:at|on|in|by|this|next|every|today|tonight|tomorrow|weekdays|[a-z]{3,6}days?)\b"
-    r"|\d\d?(?::\d\d| ?[ap]m\b)|\d{4}-|\d\d?\w* (?:of )?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)"
-    r"|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]* \d)"
-    r"|大?[今明后每][天日晚早年]|[下这本每]个?(?:周|星期|礼拜|月)|周|星期|礼拜|[上中下]午|[早晚]上"
-    r"|[\d一两二三四五六七八九十半]+个?半?(?:[点月号天周]|分钟|小时)"
+    rf"|\d\d?(?::\d\d| ?[ap]m\b)|\d{{4}}-|\d\d?\w* (?:of )?{_MONTH}|{_MONTH}[a-z]* \d)"
+    r"|[今明后每][天日晚早年月]|周|星期|礼拜|[上中下]午|[早晚]上|月底|[\d一两二三四五六七八九十半]个?(?:[点月号天]|分钟|小时)"
 )
-_CLOSING = r"[A-Za-z\d](?=[ ,])|[^\0-\x7f在从和起整份到]"
+# These would read as part of the time, and belong to the text beside it: "take bus 5 tomorrow", 明天起床.
+_NOT_FIRST = (
+    rf"(?i)(?:for )?(?:\d+|breakfast|lunch|dinner) (?!(?:of )?{_MONTH}|[ap]m|min|hour|day|week|month|year)"
+)
+_NOT_LAST = r"(?i)(?:\b(?:the|for|and|in|on|at|breakfast|lunch|dinner)|[在从和起整份到])$"
 
 
 def reminders(chat: Chat, argument: str) -> None:
@@ -56,16 +60,17 @@ def reminders(chat: Chat, argument: str) -> None:
 
 def split_time(line: str, now: datetime) -> tuple[str, str]:
     """The text and the time in "call Mum tomorrow at 4" or "明天交房租". A time in the middle stays in the text."""
-    from assistant.text.dates.reading import LONGEST_PHRASE, read_when
+    from assistant.text.dates.reading import read_when
 
     text, marked, phrase = line.partition(" --when ")
     if marked:
         return text, phrase
-    starts = [each.start() for each in re.finditer(_OPENING, line)]
-    splits = [(line[:at], line[at:]) for at in starts if 0 < len(line) - at <= LONGEST_PHRASE]
-    if 0 in starts:
-        splits += [(line[each.end() :], line[: each.end()]) for each in re.finditer(_CLOSING, line[:LONGEST_PHRASE])]
+    cuts = [word.start() for word in re.finditer(r"[!-~]+|\S", line)][1:]
+    splits = [(line[:at], line[at:]) for at in cuts[-_MOST_WORDS:] if not re.match(_NOT_FIRST, line[at:])]
+    splits += [(line[at:], line[:at].strip(_MARKS)) for at in cuts[:_MOST_WORDS]]
     for text, phrase in sorted(splits, key=lambda split: len(split[0])):
+        if not re.search(_SURELY_A_TIME, phrase) or re.search(_NOT_LAST, phrase):
+            continue
         with suppress(BadArguments):
             when = read_when(phrase, now)
             if text.strip(_MARKS) and when.day == when.last_day >= now.date():

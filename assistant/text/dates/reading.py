@@ -294,11 +294,15 @@ def date_in(text: str, now: datetime) -> When | None:
     tokens = list(_TOKEN.finditer(text[:LONGEST_PHRASE]))
     for at, first in enumerate(tokens):
         for last in reversed(tokens[at : at + _MOST_TOKENS]):
-            with suppress(ValueError, OverflowError):
-                parts = parts_of(text[first.start() : last.end()])
-                if parts.month and parts.day:
-                    long_ago = parts.year and parts.year < now.year - 1
-                    return placed(structs.replace(parts, year=None, weekdays=()) if long_ago else parts, now)
+            phrase = text[first.start() : last.end()]
+            with suppress(ValueError, OverflowError, BadArguments):
+                parts = parts_of(RANGE.split(phrase)[-1])  # In "3 to 7 March", the month is at the end.
+                if not (parts.month and parts.day):
+                    continue
+                when = read_when(phrase, now)
+                if when.day.year < now.year - 1:
+                    return placed(structs.replace(parts, year=None, weekdays=()), now)
+                return when
     return None
 
 
