@@ -20,9 +20,7 @@ _SURELY_A_TIME = (
     r"|[今明后每][天日晚早年月]|周|星期|礼拜|[上中下]午|[早晚]上|月底|[\d一两二三四五六七八九十半]个?(?:[点月号天]|分钟|小时)"
 )
 # These would read as part of the time, and belong to the text beside it: "take bus 5 tomorrow", 明天起床.
-_NOT_FIRST = (
-    rf"(?i)(?:for )?(?:\d+|breakfast|lunch|dinner) (?!(?:of )?{_MONTH}|[ap]m|min|hour|day|week|month|year)"
-)
+_NOT_FIRST = rf"(?i)(?:for )?(?:\d+|breakfast|lunch|dinner) (?!(?:of )?{_MONTH}|[ap]m|min|hour|day|week|month|year)"
 _NOT_LAST = r"(?i)(?:\b(?:the|for|and|in|on|at|breakfast|lunch|dinner)|[在从和起整份到])$"
 
 
