@@ -13,8 +13,6 @@ from tests.fakes.mediawiki import wiki
 from tests.fakes.plans import answering, draft, step
 from tests.fakes.server import Server
 
-GOALS = ("trip to Tokyo", "start a podcast about local history")
-
 
 def eight_steps() -> None:
     server = ChatServer()
@@ -42,5 +40,4 @@ if __name__ == "__main__":
     eight_steps()
     with scratch_home({"model": "local"}):
         save_settings({"services.wikivoyage": Server(wiki(GUIDES)).url})
-        for goal in GOALS:
-            embedded_plan(goal)
+        embedded_plan("trip to Tokyo")

@@ -17,8 +17,8 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Inches, Length, Pt
 
+from assistant.features.authoring.chart import series_of
 from assistant.features.authoring.content import INK, MIST, NAVY, SERIES_COLOURS, Picture, Span, Table, Text
-from assistant.features.tables.cells import is_figure
 
 WIDTH, HEIGHT, MARGIN = 13.333, 7.5, 0.8
 COVER, TITLE_AND_TEXT = 0, 1
@@ -86,8 +86,9 @@ def height_of(text: str, width: float, size: int) -> float:
     room, lines = width * 72 / size, 0
     for line in text.split("\n"):
         left = 0.0
-        for ems in map(_ems, _UNBROKEN.findall(line) or [" "]):
-            if ems > left + _LETTER_WIDTH or not left:
+        for word in _UNBROKEN.findall(line) or [" "]:
+            ems = _ems(word)
+            if _ems(word.rstrip()) > left or not left:
                 lines, left = lines + math.ceil(ems / room), room
             left -= ems % room
     return lines * size * _LINE_HEIGHT / 72
@@ -175,26 +176,22 @@ class Canvas:
             for span in text.spans:
                 _add_span(paragraph, span, text.style, size)
 
-    def table(self, rows: list[list[str]], box: Box, size: int) -> None:
-        left, top, width, _ = box
-        frame = self._slide.shapes.add_table(
-            len(rows), len(rows[0]), *lengths((left, top, width, size * 0.03 * len(rows)))
-        )
-        for column, share in zip(frame.table.columns, column_widths(rows, width), strict=True):
+    def table(self, table: Table, box: Box, size: int) -> None:
+        (left, top, width, _), rows, figures = box, table.rows, table.figure_columns()
+        extent = lengths((left, top, width, size * 0.03 * len(rows)))
+        grid = self._slide.shapes.add_table(len(rows), len(rows[0]), *extent).table
+        for column, share in zip(grid.columns, column_widths(rows, width), strict=True):
             column.width = Inches(share)
-        figures = [all(map(is_figure, filter(None, column))) for column in zip(*rows[1:], strict=True)]
-        for row, texts in zip(frame.table.rows, rows, strict=True):
+        for row, texts in zip(grid.rows, rows, strict=True):
             for at, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
                 cell.text, cell.vertical_anchor = text, MSO_ANCHOR.MIDDLE
                 for paragraph in cell.text_frame.paragraphs:
-                    paragraph.alignment = PP_ALIGN.RIGHT if figures and figures[at] else PP_ALIGN.LEFT
+                    paragraph.alignment = PP_ALIGN.RIGHT if at in figures else PP_ALIGN.LEFT
                     for font in (paragraph.font, *(run.font for run in paragraph.runs)):
                         font.size = Pt(size)
 
     def chart(self, table: Table, box: Box) -> None:
         """PowerPoint's own kind, whose figures can be edited."""
-        from assistant.features.authoring.chart import series_of
-
         series = series_of(table)
         figures: Any = CategoryChartData()  # type: ignore[no-untyped-call]
         # Its workbook would take a leading "=" for a formula.

@@ -14,11 +14,12 @@ from assistant.core.approval import Action
 from assistant.core.budget import tokens
 from assistant.core.events import Progress
 from assistant.core.messages import Result
+from assistant.core.questions import ask
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
 from assistant.features.authoring.content import storable
 from assistant.features.authoring.making import save
-from assistant.features.authoring.writing import ask, with_material
+from assistant.features.authoring.writing import with_material
 from assistant.features.files.access import readable
 from assistant.features.files.writing import write_action
 from assistant.phrases import say
@@ -293,14 +294,8 @@ def change_in(turn: Turn, path: str, change: str) -> Result:
     try:
         question = with_material(change, target.shown, _listing(turn, file, target.shown, change))
         # Edits are tried on a copy, so that a wrong one can be sent back.
-        edits = ask(
-            turn,
-            _Edits,
-            f"edits_{suffix[1:]}",
-            question,
-            max_tokens=1500,
-            check=lambda each: _apply(opened(before), each),
-        )
+        name = f"authoring.edits_{suffix[1:]}"
+        edits = ask(turn, _Edits, name, question, max_tokens=1500, check=lambda each: _apply(opened(before), each))
     finally:
         turn.emit(Progress(""))
     if not (lines := _apply(file, edits)):
@@ -325,7 +320,7 @@ def _listing(turn: Turn, file: Editable, name: str, change: str) -> str:
     firsts = (next((each.text for each in part if each.text), "")[:width] for part in file.parts)
     outline = "\n".join(f"{number}. {first}" for number, first in enumerate(firsts, 1))
     if width >= 12:
-        chosen = ask(turn, _Parts, "parts", with_material(change, name, outline), max_tokens=100).parts
+        chosen = ask(turn, _Parts, "authoring.parts", with_material(change, name, outline), max_tokens=100).parts
         if tokens(some := "\n".join(text for at, text in enumerate(texts, 1) if at in chosen)) <= 2 * room:
             return some or texts[0]
     raise BadArguments(say("authoring.too_much_to_change", path=name))

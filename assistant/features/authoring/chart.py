@@ -8,15 +8,11 @@ import textwrap
 import warnings
 from typing import Any, NamedTuple
 
-import matplotlib
-from matplotlib import font_manager
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
-
 from assistant.errors import BadArguments
 from assistant.features.authoring.content import GREY, INK, NAVY, SERIES_COLOURS, Table
 from assistant.features.tables.cells import BLANKS, figures_of
 from assistant.phrases import say
+from assistant.system.requirements import require
 
 _CHINESE_FONTS = re.compile("PingFang|Hiragino Sans GB|YaHei|SimHei|Noto Sans CJK|Source Han Sans|WenQuanYi")
 _MOST_BARS, _MOST_SLICES, _MOST_TICKS = 60, 12, 12
@@ -24,7 +20,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": f"#{INK}",
     "font.size": 12,
-    "axes.prop_cycle": cycler("color", [f"#{each}" for each in SERIES_COLOURS]),
+    "axes.prop_cycle": f"cycler(color={[f'#{each}' for each in SERIES_COLOURS]})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": f"#{GREY}",
@@ -76,6 +72,11 @@ def series_of(table: Table) -> Series:
 
 
 def build_chart(series: Series, suffix: str, notes: list[str]) -> bytes:
+    require("charts")
+    import matplotlib
+    from matplotlib import font_manager
+    from matplotlib.figure import Figure
+
     chinese = sorted({font.name for font in font_manager.fontManager.ttflist if _CHINESE_FONTS.search(font.name)})
     with matplotlib.rc_context(_STYLE | {"font.family": ["DejaVu Sans", *chinese[:1]]}):
         figure = Figure(figsize=(10, 5.6), dpi=150, layout="constrained")

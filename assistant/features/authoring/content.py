@@ -1,15 +1,18 @@
 """What a model supplies, as Markdown, and the blocks that the builders lay out."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Any, Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from msgspec import Struct, field, structs
 
 from assistant.errors import BadArguments
+from assistant.features.tables.cells import is_figure
 from assistant.phrases import say
 
 NAVY, TEAL, AMBER, INK, GREY, MIST = "14304F", "0F8B8D", "F2A541", "1F2933", "5F6B7A", "F1F5F8"
@@ -49,6 +52,10 @@ class Table(Struct, frozen=True):
     exact: bool = False
     """Code wrote its numbers, so a point is a decimal point."""
 
+    def figure_columns(self) -> set[int]:
+        columns = zip(*self.rows[1:], strict=True)
+        return {at for at, column in enumerate(columns) if all(map(is_figure, filter(None, column)))}
+
 
 class Picture(Struct, frozen=True):
     data: bytes
@@ -85,6 +92,15 @@ class Piece(Struct, frozen=True):
 def storable(text: str) -> str:
     """The text without the characters that Office files cannot hold."""
     return _NOT_IN_XML.sub(" ", text)
+
+
+def saved(file: Any, title: str) -> bytes:
+    """A deck or a document, without the author and dates of its library's template."""
+    about = file.core_properties
+    about.title, about.author, about.last_modified_by, about.comments = title[:255], "", "", ""
+    about.created = about.modified = datetime.now(UTC)
+    file.save(data := io.BytesIO())
+    return data.getvalue()
 
 
 def squared(rows: list[list[str]]) -> list[list[str]]:

@@ -1,7 +1,6 @@
 """A document or a letter, for Word or as text."""
 
 import io
-from datetime import UTC, datetime
 from typing import Any
 
 from docx import Document
@@ -11,8 +10,8 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
-from assistant.features.authoring.content import GREY, INK, NAVY, TEAL, Block, Picture, Piece, Span, Table, Text
-from assistant.features.tables.cells import is_figure
+from assistant.features.authoring.chart import build_chart, series_of
+from assistant.features.authoring.content import GREY, INK, NAVY, TEAL, Block, Picture, Piece, Span, Table, Text, saved
 from assistant.phrases import language, say
 
 _FONTS = {
@@ -51,11 +50,7 @@ def build_document(piece: Piece, markdown: str, suffix: str, notes: list[str], *
             document.paragraphs[-1].style = "Subtitle"
         if section.notes:
             document.add_paragraph(section.notes, "Quote")
-    about = document.core_properties
-    about.title, about.author, about.comments = piece.title[:255], "", ""
-    about.created = about.modified = datetime.now(UTC)
-    document.save(saved := io.BytesIO())
-    return saved.getvalue()
+    return saved(document, piece.title)
 
 
 def _add(document: Any, block: Block, notes: list[str]) -> None:
@@ -68,8 +63,6 @@ def _add(document: Any, block: Block, notes: list[str]) -> None:
         if block.caption:
             document.add_paragraph(block.caption, "Caption")
     elif block.chart:
-        from assistant.features.authoring.chart import build_chart, series_of
-
         _add(document, Picture(build_chart(series_of(block), ".png", notes), ""), notes)
     else:
         _add_table(document, block)
@@ -107,12 +100,12 @@ def _add_span(paragraph: Any, span: Span) -> None:
 def _add_table(document: Any, table: Table) -> None:
     grid = document.add_table(0, len(table.rows[0]), "Light Shading")
     grid._tbl.tblPr.find(qn("w:tblLook")).attrib.update({qn("w:firstColumn"): "0", qn("w:val"): "0420"})
-    figures = [all(map(is_figure, filter(None, column))) for column in zip(*table.rows[1:], strict=True)]
+    figures = table.figure_columns()
     for row in table.rows:
         for at, (cell, text) in enumerate(zip(grid.add_row().cells, row, strict=True)):
             cell.paragraphs[0].add_run(text).bold = row is table.rows[0]
             cell.paragraphs[0].paragraph_format.space_before = cell.paragraphs[0].paragraph_format.space_after = Pt(3)
-            if figures and figures[at]:
+            if at in figures:
                 cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
     grid.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # It repeats on each page.
     document.add_paragraph()

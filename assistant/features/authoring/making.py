@@ -13,17 +13,19 @@ from msgspec import Meta, Struct, structs
 from assistant.core.approval import Action
 from assistant.core.events import Progress
 from assistant.core.messages import Result
+from assistant.core.questions import ask
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
 from assistant.features.authoring import writing
+from assistant.features.authoring.chart import build_chart, series_of
 from assistant.features.authoring.content import Piece, Section, Table, parse
 from assistant.features.authoring.tools import Kind
-from assistant.features.authoring.writing import ask
 from assistant.features.files.access import Target, readable, target_of
 from assistant.features.files.reading import file_contents
 from assistant.features.files.writing import write_action
 from assistant.phrases import say
 from assistant.system.paths import short_path, spelled_path, write_atomically
+from assistant.system.requirements import require
 from assistant.system.undo.recording import recording
 from assistant.text.documents.document import Document, Part
 from assistant.text.documents.reading import read_bytes
@@ -70,6 +72,8 @@ def make(turn: Turn, order: Order) -> Result:
         kind, order = _settled(turn, order)
         target, suffix = _target(turn, kind, order)
         before = read_bytes(target.real) if target.real.is_file() else None
+        if kind.endswith("chart"):
+            require("charts")
         if not order.content:
             writing.check_length(kind, order.length)
         _approve(turn, target, suffix, order, replaces=before is not None)
@@ -108,7 +112,7 @@ def _settled(turn: Turn, order: Order) -> tuple[Kind, Order]:
     if not kind:
         attached = [short_path(Path(each), turn.folder) for each in sorted(turn.sources.attached) if "://" not in each]
         question = f"Attached: {', '.join(attached)}\n" * bool(attached) + order.request
-        read = ask(turn, _Reading, "order", question, max_tokens=120)
+        read = ask(turn, _Reading, "authoring.order", question, max_tokens=120)
         # A name that was never given is no name.
         source = order.source or (read.source if read.source in question and read.source != order.path else "")
         path = order.path or (read.path if read.path in order.request and read.path != source else "")
@@ -217,8 +221,6 @@ def _built(kind: Kind, piece: Piece, markdown: str, suffix: str, notes: list[str
 
         rows = sum(len(each.rows) for each in (tables if suffix == ".xlsx" else tables[:1]))
         return build_sheet(piece, suffix, notes), say("authoring.sheet", count=rows)
-    from assistant.features.authoring.chart import build_chart, series_of
-
     title = tables[0].title or piece.title or piece.sections[-1].heading
     series = series_of(structs.replace(tables[0], title=title, chart=tables[0].chart or kind.removesuffix(" chart")))
     labels = ", ".join(series.labels[:8]) + " …" * (len(series.labels) > 8)

@@ -1,9 +1,7 @@
 """A presentation. Each section gets the layout that suits it, and further slides if it needs them."""
 
-import io
 import math
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from itertools import cycle
 from typing import NamedTuple
 
@@ -28,7 +26,7 @@ from assistant.features.authoring.canvas import (
     height_of,
     themed_presentation,
 )
-from assistant.features.authoring.content import Block, Picture, Piece, Section, Table, Text
+from assistant.features.authoring.content import Block, Picture, Piece, Section, Table, Text, saved
 
 _FULL = WIDTH - 2 * MARGIN
 _TITLE: Box = (MARGIN, 0.5, _FULL, 1.0)
@@ -36,6 +34,7 @@ _PAGE_NUMBER: Box = (WIDTH - MARGIN - 1, 6.95, 1, 0.3)
 _TOP, _ROOM, _BESIDE, _ABOVE = 1.7, 5.1, 4.2, 1.3
 _BOLD = 0.88  # How much of a line's usual text fits it in bold.
 _SMALLEST_PROSE, _TABLE_TEXT = 18, 15
+_MOST_ON_CARDS = 420  # Bytes, since a Chinese character takes the room of two letters or more.
 _MOST_CARDS, _MOST_NUMBERED, _LONGEST_LINE = 4, 27, 260
 
 
@@ -69,7 +68,8 @@ def build_slides(piece: Piece) -> tuple[bytes, int]:
     for section in [opening] * bool(opening.blocks or opening.notes) + sections:
         lines = _lines(section.blocks, "numbered")
         if points := _as_points(section):
-            next(layouts)(page(section.notes), points)
+            wordy = len(points.points) * max(len(each.text.encode()) for each in points.points) > _MOST_ON_CARDS
+            next(each for each in layouts if not (wordy and each is _cards))(page(section.notes), points)
         elif 1 < len(lines) <= _MOST_NUMBERED and sum(map(len, lines)) < 4 * _LONGEST_LINE:
             dark = len(sections) > 1 and section is sections[-1]
             _numbered(page(section.notes, dark=dark), section.heading, lines, dark=dark)
@@ -79,11 +79,7 @@ def build_slides(piece: Piece) -> tuple[bytes, int]:
     for slide in deck.slides:  # An empty placeholder would show "Click to add text".
         for empty in [each.element for each in slide.placeholders if not each.text]:
             empty.getparent().remove(empty)
-    about = deck.core_properties
-    about.title, about.author, about.last_modified_by, about.comments = piece.title[:255], "", "", ""
-    about.created = about.modified = datetime.now(UTC)
-    deck.save(saved := io.BytesIO())
-    return saved.getvalue(), len(deck.slides)
+    return saved(deck, piece.title), len(deck.slides)
 
 
 def _lines(blocks: Sequence[Block], style: str) -> list[str]:
@@ -161,7 +157,7 @@ def _plain(canvas: Canvas, heading: str, texts: list[Text], visual: Table | Pict
         canvas.chart(visual, rest)
     elif visual:
         roomy = len(visual.rows) <= 6 and sum(map(len, max(visual.rows, key=lambda row: len("".join(row))))) < 60
-        canvas.table(visual.rows, rest, 20 if roomy else _TABLE_TEXT)
+        canvas.table(visual, rest, 20 if roomy else _TABLE_TEXT)
 
 
 def _cover(canvas: Canvas, title: str, subtitle: str) -> None:
@@ -169,7 +165,7 @@ def _cover(canvas: Canvas, title: str, subtitle: str) -> None:
     canvas.shape((10.2, 0, WIDTH - 10.2, HEIGHT), ACCENT)
     canvas.shape((9.0, 3.9, 2.4, 2.4), HIGHLIGHT, MSO_SHAPE.OVAL)
     canvas.shape((11.3, 1.2, 1.1, 1.1), WHITE, MSO_SHAPE.DONUT)
-    canvas.text(title, (MARGIN, 1.5, 8.2, 2.6), 54, WHITE, into=canvas.title, bold=True, middle=True)
+    canvas.text(title, (MARGIN, 1.5, 8.2, 2.4), 48, WHITE, into=canvas.title, bold=True, middle=True)
     canvas.shape((MARGIN, 4.25, 1.4, 0.08), HIGHLIGHT)
     canvas.text(subtitle, (MARGIN, 4.6, 7.6, 1.5), 24, LIGHT, into=canvas.body)
 
@@ -201,14 +197,13 @@ def _numbered(canvas: Canvas, heading: str, lines: Sequence[str], *, dark: bool)
 def _cards(canvas: Canvas, section: _Points) -> None:
     _heading(canvas, section.heading, section.message)
     step = (_FULL + 0.35) / len(section.points)
-    label_size, text_size = _sizes(section.points, step - 0.95, 0.8, 1.7)
+    label_size, text_size = _sizes(section.points, step - 0.95, 0.9, 2.6)
     for position, point in enumerate(section.points):
         left = MARGIN + position * step
-        canvas.shape((left, 2.65, step - 0.35, 3.9), LIGHT)
-        canvas.shape((left, 2.65, step - 0.35, 0.1), ACCENT)
-        canvas.badge(position + 1, left + 0.3, 3.0, 0.62)
-        canvas.text(point.label, (left + 0.3, 3.8, step - 0.95, 0.8), label_size, DARK, bold=True, middle=True)
-        canvas.text(point.text, (left + 0.3, 4.75, step - 0.95, 1.7), text_size, BODY)
+        canvas.shape((left, 2.55, step - 0.35, 4.2), LIGHT)
+        canvas.shape((left, 2.55, step - 0.35, 0.1), ACCENT)
+        canvas.text(point.label, (left + 0.3, 2.9, step - 0.95, 0.9), label_size, DARK, bold=True, middle=True)
+        canvas.text(point.text, (left + 0.3, 3.95, step - 0.95, 2.6), text_size, BODY)
 
 
 def _panel(canvas: Canvas, section: _Points) -> None:
@@ -216,7 +211,7 @@ def _panel(canvas: Canvas, section: _Points) -> None:
     canvas.text(section.heading, (MARGIN, 1.0, 3.9, 2.2), 34, WHITE, into=canvas.title, bold=True, middle=True)
     canvas.shape((MARGIN, 3.4, 1.1, 0.07), HIGHLIGHT)
     canvas.text(section.message, (MARGIN, 3.75, 3.9, 2.8), 22, LIGHT, into=canvas.body)
-    step = 5.8 / max(3, len(section.points))
+    step = 6.3 / max(3.2, len(section.points))
     label_size, text_size = _sizes(section.points, 6.3, step * 0.26, step * 0.52)
     for position, point in enumerate(section.points):
         top = (HEIGHT - step * (len(section.points) - 0.2)) / 2 + position * step
@@ -227,7 +222,7 @@ def _panel(canvas: Canvas, section: _Points) -> None:
 
 def _steps(canvas: Canvas, section: _Points) -> None:
     _heading(canvas, section.heading, section.message)
-    step = 4.2 / max(3, len(section.points))
+    step = 4.2 / max(2.4, len(section.points))
     height = step - 0.2
     label_size = fitting_size([point.label for point in section.points], (0, 0, 2.9 * _BOLD, height - 0.15), 22)
     text_size = fitting_size([point.text for point in section.points], (0, 0, _FULL - 4.1, height - 0.15), 20)
@@ -242,4 +237,4 @@ def _steps(canvas: Canvas, section: _Points) -> None:
 def _sizes(points: Sequence[_Point], width: float, label_height: float, text_height: float) -> tuple[int, int]:
     """One size for all the labels of a slide, and one for all their texts."""
     labels = fitting_size([point.label for point in points], (0, 0, width * _BOLD, label_height), 24)
-    return labels, fitting_size([point.text for point in points], (0, 0, width, text_height), 20)
+    return labels, fitting_size([point.text for point in points], (0, 0, width, text_height), min(labels, 20))

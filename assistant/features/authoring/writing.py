@@ -4,17 +4,16 @@ The rows behind a spreadsheet or a chart come from a query on the user's file, o
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path, PurePath
-from typing import Annotated, Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Annotated, NamedTuple
 
-import msgspec
 from msgspec import Meta, Struct
 
 from assistant.core.budget import tokens
 from assistant.core.events import Progress
 from assistant.core.messages import Attachment, from_user
-from assistant.core.structured import structured
+from assistant.core.questions import ask, narrowed
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.authoring.content import Table, squared
@@ -25,47 +24,52 @@ from assistant.features.tables.describing import SUFFIXES, description
 from assistant.features.tables.layout import sheets_in
 from assistant.features.tables.loading import open_tables
 from assistant.features.tables.querying import basis_of, run_query, shown
-from assistant.phrases import language, say
+from assistant.phrases import say
 from assistant.text.documents.document import Document
-from assistant.text.markdown import escaped
+from assistant.text.markdown import escaped, table
 from assistant.text.numerals import with_digits
 
-T = TypeVar("T")
 _USUAL_SLIDES, _MOST_SLIDES, _MOST_PAGES = 8, 30, 10
 _FEWEST_WITH_AGENDA = 7
 _MOST_TAKEAWAYS = 4
 _SECTIONS_A_PAGE = 3
+_SHORT_REQUEST = 100  # Tokens that an outline is sure to carry.
 
 _Short = Annotated[str, Meta(min_length=2, max_length=120)]
 _Sentence = Annotated[str, Meta(min_length=4, max_length=400)]
 _Paragraph = Annotated[str, Meta(min_length=10, max_length=1500)]
 _MOST_ROWS = {"sheet": 1_048_000, "slides": 40, "document": 200, "letter": 40}
 _MOST_CHARTED = 5000
+_ITEM_NUMBER = re.compile(r"^\d+\. ", re.MULTILINE)
 _EVERYTHING = re.compile(r"\s*select\s+\*\s+from\s+t\s*;?\s*", re.IGNORECASE)
 
 _Cell = Annotated[str, Meta(max_length=300)]
 _Cells = Annotated[list[_Cell], Meta(max_length=20)]
 
 
-def ask(
-    turn: Turn, shape: type[T], part: str, question: str, *, max_tokens: int, check: Callable[[T], object] | None = None
-) -> T:
-    """`part` names a table in `prompts/parts.toml`. Examples in the user's language keep the answer in it."""
-    taught: dict[str, Any] = msgspec.toml.decode((Path(__file__).parent / "prompts/parts.toml").read_bytes())[part]
-    examples = [(each.pop("ask"), each) for each in taught.get(language(), taught["en"])]
-    instructions = " ".join(taught["instructions"].split())
-    return structured(
-        turn, shape, instructions, question, purpose="making", examples=examples, check=check, max_tokens=max_tokens
-    )
-
-
 def with_material(question: str, name: str, text: str) -> str:
     return from_user(question, (Attachment(name, text),)).for_model()
+
+
+class _Topic(Struct):
+    heading: _Short
+    facts: Annotated[str, Meta(max_length=1500)]
+    """The user's own. Unless they are shared out, the first part tells them all and the others repeat it."""
+    covers: Annotated[str, Meta(max_length=400)]
+
+
+class _Outline(Struct):
+    title: _Short
+    subtitle: _Sentence
+    manner: _Sentence
+    topics: list[_Topic]
 
 
 class _Point(Struct):
     label: _Short
     text: _Sentence
+    example: Annotated[str, Meta(max_length=200)] = ""
+    """Without a place for one, a small model gives only platitudes."""
 
 
 class _Slide(Struct):
@@ -84,20 +88,18 @@ class _Letter(Struct):
     reader: _Short
     aim: _Sentence
     """These three are not printed. Without them a complaint may come out as the reply to one."""
+    wish: _Paragraph
+    """It is printed after the facts. Written after them, it turns into more of them and asks for nothing."""
     subject: _Short
     greeting: _Short
     facts: Annotated[str, Meta(min_length=10, max_length=5000)]
-    wish: _Paragraph
-    """Given a list of paragraphs, a small model signs off inside it and then again."""
-    closing: _Short
+    sign_off: _Short
     signature: _Short
 
 
 def check_length(kind: str, length: int) -> None:
-    if not 0 <= length <= (most := _MOST_SLIDES if kind == "slides" else _MOST_PAGES) and kind in (
-        "slides",
-        "document",
-    ):
+    most = {"slides": _MOST_SLIDES, "document": _MOST_PAGES}.get(kind)
+    if most and not 0 <= length <= most:
         raise BadArguments(say("authoring.too_long", count=length, most=most))
 
 
@@ -108,12 +110,17 @@ def write(turn: Turn, kind: str, request: str, length: int, material: Document |
         notes.append(say("authoring.excerpted", name=material.name))
     turn.emit(Progress(say("authoring.writing")))
     if kind == "letter":
-        blocks = _letter(turn, _briefed(turn, request, material))
+        blocks = _letter(turn, request, material)
     elif kind == "slides":
         blocks = _slides(turn, request, length or _USUAL_SLIDES, material)
     else:
         blocks = _document(turn, request, length, material)
-    return "\n\n".join(blocks) + "\n", notes
+    markdown = "\n\n".join(blocks) + "\n"
+    if _numbers(_ITEM_NUMBER.sub("", markdown)) - _stated(f"{request}\n{material.text if material else ''}"):
+        notes.append(say("authoring.invented"))
+    if kind == "letter" and (dropped := _numbers(request) - _stated(markdown)):
+        notes.append(say("authoring.dropped", figures=", ".join(f"{each:.15g}" for each in sorted(dropped))))
+    return markdown, notes
 
 
 def _briefed(turn: Turn, request: str, material: Document | None, heading: str = "") -> str:
@@ -123,71 +130,74 @@ def _briefed(turn: Turn, request: str, material: Document | None, heading: str =
     return with_material(request, material.name, fitted(material, heading, turn.model.profile.room))
 
 
-def as_markdown(table: Table) -> str:
-    lines = [" | ".join(escaped(_line(cell)) for cell in row) for row in table.rows]
-    lines.insert(1, " | ".join(["---"] * len(table.rows[0])))
-    return "\n".join(f"| {line} |" for line in lines)
+def as_markdown(found: Table) -> str:
+    return table([list(map(escaped, row)) for row in found.rows])
 
 
-def _outline(turn: Turn, brief: str, fewest: int, most: int) -> tuple[str, str, list[str]]:
-    """Asked for headings, a small model opens with "Introduction". Asked for topics, it gets specific."""
-    headings = Annotated[list[_Short], Meta(min_length=fewest, max_length=most)]
-    shape: Any = msgspec.defstruct("Outline", [("title", _Short), ("subtitle", _Sentence), ("topics", headings)])
-    question = f"{brief}\nTopics: {most}" if fewest == most else brief
-    outline = ask(turn, shape, "outline", question, max_tokens=150 + 30 * most)
-    return _line(outline.title), _line(outline.subtitle), list(dict.fromkeys(map(_line, outline.topics)))
+def _outline(turn: Turn, request: str, material: Document | None, fewest: int, most: int) -> _Outline:
+    shape = narrowed(_Outline, "topics", Annotated[list[_Topic], Meta(min_length=fewest, max_length=most)])
+    question = _briefed(turn, request, material) + f"\nTopics: {most}" * (fewest == most)
+    return ask(turn, shape, "authoring.outline", question, max_tokens=400 + 80 * most)
 
 
-def _questions(turn: Turn, request: str, headings: list[str], material: Document | None) -> Iterator[tuple[str, str]]:
-    """Each heading, and the question that gets its text. Knowing the others keeps it off their ground."""
-    for done, heading in enumerate(headings):
-        turn.emit(Progress(say("authoring.writing_part", heading=heading), done, len(headings)))
-        brief = _briefed(turn, request, material, heading)
-        yield heading, f"{brief}\nAll headings: {'; '.join(headings)}\nWrite only: {heading}"
+def _in_turn(turn: Turn, outline: _Outline) -> Iterator[_Topic]:
+    for done, topic in enumerate(outline.topics):
+        turn.emit(Progress(say("authoring.writing_part", heading=topic.heading), done, len(outline.topics)))
+        yield topic
+
+
+def _question(turn: Turn, request: str, material: Document | None, outline: _Outline, topic: _Topic) -> str:
+    """Shown the whole of a short request, every part would retell it."""
+    about = f"Title: {outline.title}\nManner: {outline.manner}" if tokens(request) <= _SHORT_REQUEST else request
+    scope = _line(f"{topic.facts} {topic.covers}")
+    brief = _briefed(turn, about, material, f"{topic.heading}: {scope}")
+    return f"{brief}\nHeading: {topic.heading}\nCover only: {scope}"
 
 
 def _slides(turn: Turn, request: str, slides: int, material: Document | None) -> list[str]:
     framed = slides >= _FEWEST_WITH_AGENDA
     count = slides - 3 if framed else max(1, slides - 1)
-    title, subtitle, headings = _outline(turn, _briefed(turn, request, material), count, count)
-    blocks = [f"# {title}", subtitle] if slides > 1 else []
+    outline = _outline(turn, request, material, count, count)
+    blocks = [f"# {_line(outline.title)}", _line(outline.subtitle)] if slides > 1 else []
     if framed:
-        blocks += [f"## {say('authoring.agenda')}", _numbered(headings)]
-    messages: list[str] = []
-    said: set[str] = set()
-    for heading, question in _questions(turn, request, headings, material):
-        slide = ask(turn, _Slide, "slide", question, max_tokens=500)
-        labels = {_line(each.text): _line(each.label).strip("*:： ") for each in slide.points}
-        fresh = [text for text in labels if text not in said]  # A small model repeats whole sentences.
-        points = [f"- **{labels[text]}** {text}" for text in (fresh if len(fresh) > 1 else labels)]
-        said.update(labels)
+        blocks += [f"## {say('authoring.agenda')}", _numbered(topic.heading for topic in outline.topics)]
+    messages = []
+    for topic in _in_turn(turn, outline):
+        slide = ask(turn, _Slide, "authoring.slide", _question(turn, request, material, outline, topic), max_tokens=700)
+        points = map(_bullet, slide.points)
         messages.append(_line(slide.message))
-        blocks += [f"## {heading}", messages[-1], "\n".join(points)]
+        blocks += [f"## {_line(topic.heading)}", messages[-1], "\n".join(points)]
     if framed:
         spread = (round(each * (len(messages) - 1) / (_MOST_TAKEAWAYS - 1)) for each in range(_MOST_TAKEAWAYS))
-        blocks += [f"## {say('authoring.takeaways')}", _numbered(list(dict.fromkeys(messages[at] for at in spread)))]
+        blocks += [f"## {say('authoring.takeaways')}", _numbered(dict.fromkeys(messages[at] for at in spread))]
     return blocks
+
+
+def _bullet(point: _Point) -> str:
+    return f"- **{_line(point.label).strip('*:： ')}** {_line(point.text)}\n  {_line(point.example)}".rstrip()
 
 
 def _document(turn: Turn, request: str, pages: int, material: Document | None) -> list[str]:
-    counts = (pages * _SECTIONS_A_PAGE,) * 2 if pages else (2, 8)
-    title, subtitle, headings = _outline(turn, _briefed(turn, request, material), *counts)
-    blocks = [f"# {title}", subtitle]
-    for heading, question in _questions(turn, request, headings, material):
-        prose = ask(turn, _Prose, "section", question, max_tokens=900)
+    outline = _outline(turn, request, material, pages * _SECTIONS_A_PAGE or 2, pages * _SECTIONS_A_PAGE or 8)
+    blocks = [f"# {_line(outline.title)}", _line(outline.subtitle)]
+    for topic in _in_turn(turn, outline):
+        prose = _Prose([topic.facts], [])  # Asked to enlarge on bare facts, a model makes up more.
+        if topic.covers or material or not topic.facts:
+            question = _question(turn, request, material, outline, topic)
+            prose = ask(turn, _Prose, "authoring.section", question, max_tokens=900)
         items = "\n".join(f"- {_line(each)}" for each in dict.fromkeys(prose.items))
-        blocks += filter(None, [f"## {heading}", *prose.paragraphs, items])
+        blocks += filter(None, [f"## {_line(topic.heading)}", *prose.paragraphs, items])
     return blocks
 
 
-def _letter(turn: Turn, brief: str) -> list[str]:
-    letter = ask(turn, _Letter, "letter", brief, max_tokens=1200)
-    ending = f"{letter.closing}\n{letter.signature}"
+def _letter(turn: Turn, request: str, material: Document | None) -> list[str]:
+    letter = ask(turn, _Letter, "authoring.letter", _briefed(turn, request, material), max_tokens=1200)
+    ending = f"{letter.sign_off}\n{letter.signature}"
     return [f"# {_line(letter.subject)}", letter.greeting, letter.facts, letter.wish, ending]
 
 
-def _numbered(lines: list[str]) -> str:
-    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
+def _numbered(lines: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {_line(line)}" for number, line in enumerate(lines, 1))
 
 
 def _line(text: str) -> str:
@@ -230,7 +240,7 @@ def from_file(turn: Turn, kind: str, request: str, source: str, sql: str, totals
 
     if not sql:
         question = with_material(f"For a {kind}: {request}", name, description(turn, database, name))
-        query = ask(turn, _Query, "query", question, max_tokens=300, check=check)
+        query = ask(turn, _Query, "authoring.query", question, max_tokens=300, check=check)
         title, sql, totals = query.title, query.sql, totals or tuple(query.totals)
     if kind == "sheet" and _EVERYTHING.fullmatch(sql) and not totals and not database.piped:
         # A plain copy keeps what a query leaves out: titles, totals, remarks and further sheets.
@@ -244,11 +254,11 @@ def from_file(turn: Turn, kind: str, request: str, source: str, sql: str, totals
     if not found.rows:
         raise BadArguments(say("tables.no_rows"))
     rows = [[shown(value, field.like) for value, field in zip(row, found.fields, strict=True)] for row in found.rows]
-    table = Table(squared([[field.label for field in found.fields], *rows]), title, exact=True)
+    queried = Table(squared([[field.label for field in found.fields], *rows]), title, exact=True)
     # The model knows a column by its name in SQL.
     labels = {field.like.name: field.label for field in found.fields if field.like}
     notes = [basis_of(found, name, several=len(database.tables) > 1), say("authoring.query", sql=sql)]
-    return Data([table], tuple(labels.get(each, each) for each in totals), notes)
+    return Data([queried], tuple(labels.get(each, each) for each in totals), notes)
 
 
 def from_words(
@@ -260,20 +270,28 @@ def from_words(
 
     turn.emit(Progress(say("authoring.writing")))
     brief = _briefed(turn, request, material, request)
-    written = ask(turn, _Written, "table", brief, max_tokens=2000, check=check)
+    written = ask(turn, _Written, "authoring.table", brief, max_tokens=2000, check=check)
     invented = _has_invented_figures(written.rows, brief)
     if for_chart and (invented or not written.rows):  # A chart of made-up figures would pass for fact.
         raise BadArguments(say("authoring.no_figures"))
     notes = [say("authoring.invented")] * invented
     if material and material.text not in brief:
         notes.append(say("authoring.excerpted", name=material.name))
-    table = Table(squared([written.columns, *written.rows]), written.title)
-    return Data([table], totals or tuple(written.totals), notes)
+    return Data(
+        [Table(squared([written.columns, *written.rows]), written.title)], totals or tuple(written.totals), notes
+    )
 
 
 def _has_invented_figures(rows: Sequence[Sequence[str]], brief: str) -> bool:
-    numbers = re.findall(r"\d+(?:[.,]\d+)*", f"{brief} {with_digits(brief)}")
-    numbers += re.findall(r"\d+(?:\.\d+)?", brief)  # In 12,15,9 the commas part a list.
-    stated = {found.values[0] for each in set(numbers) if (found := figures_of([each]))}
     columns = filter(None, map(figures_of, list(zip(*rows, strict=True))[1:]))
-    return any(abs(value) not in stated for column in columns for value in column.values if value)
+    return not {abs(value) for column in columns for value in column.values if value} <= _stated(brief)
+
+
+def _stated(brief: str) -> set[float]:
+    """In digits or in words. In 12,15,9 the commas may part a list."""
+    return _numbers(f"{brief} {with_digits(brief)} {brief.replace(',', ' ')}")
+
+
+def _numbers(text: str) -> set[float]:
+    found = (figures_of([each]) for each in set(re.findall(r"\d+(?:[.,]\d+)*", text)))
+    return {value for each in filter(None, found) for value in each.values if value}

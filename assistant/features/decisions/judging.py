@@ -6,19 +6,18 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Annotated, Any, Literal, TypeVar, cast, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from msgspec import Meta, Struct, defstruct
+from msgspec import Meta, Struct
 
 from assistant.config.settings import Settings
-from assistant.core.structured import structured
+from assistant.core.questions import ask, narrowed
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.calculator.units import Term, convert
 from assistant.features.currency.exchange import exchange_rate
 from assistant.features.decisions.store import Criterion, Score
 from assistant.phrases import say
-from assistant.prompts import prompt
 from assistant.text.numerals import with_digits
 
 _CURRENCY_CODE = re.compile("[A-Z]{3}")
@@ -69,6 +68,7 @@ class Measures(Struct):
 
 class Match(Struct):
     measure: Annotated[str, Meta(max_length=60)]
+    wish: Annotated[str, Meta(max_length=200)]
     better: Literal["higher", "lower"]
 
 
@@ -85,78 +85,20 @@ class Check(Struct):
 
 
 class Bound(Struct):
-    limit: Limit | None
+    limit: Limit | None = None
 
 
-_VANS = "Which van?\n1. Ducato: £14k, 2 years old, no tow bar\n2. Transit: £9,500, 80,000 miles"
-_CHOICES = (
-    ("Should I paint it (£40, 2 days) or tile it? No more than £300", Choices(["paint it (£40, 2 days)", "tile it"])),
-    ("Which sport should I take up?", Choices([])),
-)
-_PROPOSALS = (
-    (
-        "Which pet? I would like company, and it can't cost over £300\n1. cat\n2. dog",
-        Proposal(["companionship", "ease of care", "cost"], ["it can't cost over £300"]),
-    ),
-    ("在哪里办聚会？\n1. 花园：500元\n2. 礼堂：2000元\n用中文写。", Proposal(["费用", "气氛", "不受天气影响"])),
-)
-_MEASURES = (
-    (_VANS, Measures([
-        Measure("price", [Quoted(1, Figure("£14k", 14000, "GBP")), Quoted(2, Figure("£9,500", 9500, "GBP"))]),
-        Measure("age", [Quoted(1, Figure("2 years", 2, "year"))]),
-        Measure("mileage", [Quoted(2, Figure("80,000 miles", 80000, "mile"))]),
-    ])),
-    ("去哪家健身房？甲走路1小时20分，乙只要十分钟。\n1. 乙：每月300元\n2. 甲：每年2400元", Measures([
-        Measure("会费", [
-            Quoted(1, Figure("每月300元", 300, "CNY/month")), Quoted(2, Figure("每年2400元", 2400, "CNY/year"))
-        ]),
-        Measure("路上时间", [Quoted(1, Figure("十分钟", 10, "min")), Quoted(2, Figure("1小时20分", 80, "min"))]),
-    ])),
-)  # fmt: skip
-_MATCHES = (
-    ("Which van?\nMeasures: price; age; mileage\nCriterion: newness", Match("age", "lower")),
-    ("Which van?\nMeasures: price; age; mileage\nCriterion: handling", Match("", "higher")),
-    ("房子卖给谁？\nMeasures: 付款期限; 出价\nCriterion: 钱", Match("出价", "higher")),
-    ("去哪家健身房？\nMeasures: 会费; 路上时间\nCriterion: 环境", Match("", "higher")),
-)
-_OPINIONS = (
-    (
-        "Which pet?\n1. cat\n2. dog\nCriterion: ease of care",
-        {
-            "options": [
-                Opinion(1, "A cat can be left alone all day.", "good"),
-                Opinion(2, "A dog needs daily walks.", "poor"),
-            ]
-        },
-    ),
-    (
-        "送什么？\n1. 金表\n2. 一本书\n用中文写。\nCriterion: 花费",
-        {"options": [Opinion(1, "金表非常贵。", "very poor"), Opinion(2, "书只要几十元。", "excellent")]},
-    ),
-)
-_BOUNDS = (
-    ("nothing heavier than 2 kg", Bound(Limit("weight", Figure("2 kg", 2, "kg"), "at most"))),
-    ("must have a garden", Bound(None)),
-    (
-        "rule out any that pays below €3k a month",
-        Bound(Limit("pay", Figure("€3k a month", 3000, "EUR/month"), "at least")),
-    ),
-    ("车程不到两小时", Bound(Limit("车程", Figure("两小时", 2, "hour"), "under"))),
-)
-_CHECKS = (
-    (
-        f"{_VANS}\nConstraint: must tow a trailer",
-        {"options": [Check(1, "It has no tow bar.", "broken"), Check(2, "Nothing is said of towing.", "unknown")]},
-    ),
-    (
-        "What for dinner?\n1. beef stew\n2. lentil soup\nConstraint: no meat",
-        {"options": [Check(1, "Beef is meat.", "broken"), Check(2, "Lentil soup has no meat.", "met")]},
-    ),
-)
+class Opinions(Struct):
+    options: list[Opinion]
+
+
+class Checks(Struct):
+    needs: _Line
+    options: list[Check]
 
 
 def options_in(turn: Turn, text: str) -> list[str]:
-    return structured(turn, Choices, prompt("decisions.choices"), text, purpose="decisions", examples=_CHOICES).options
+    return ask(turn, Choices, "decisions.choices", text).options
 
 
 class Judge:
@@ -172,7 +114,7 @@ class Judge:
 
     def proposal(self) -> tuple[list[Criterion], list[str]]:
         """Criteria weighted by their order, and the hard constraints that the question itself states."""
-        proposal = self._ask(Proposal, "criteria", self._brief, _PROPOSALS)
+        proposal = ask(self._turn, Proposal, "decisions.criteria", self._brief)
         names = {name.strip().casefold(): name.strip() for name in proposal.criteria}.values()
         criteria = [Criterion(name, weight) for name, weight in zip(names, _WEIGHTS_BY_ORDER, strict=False)]
         return criteria, [each for each in proposal.musts if each.strip() and each.casefold() in self._about.casefold()]
@@ -182,11 +124,11 @@ class Judge:
         if not self._measures:
             return {}, True
         asked = f"{self._about}\nMeasures: {'; '.join(self._measures)}\nCriterion: {criterion}"
-        match = self._ask(Match, "match", asked, _MATCHES)
+        match = ask(self._turn, Match, "decisions.match", asked)
         return self._measures.get(match.measure.strip().casefold(), {}), match.better == "higher"
 
     def opinions(self, criterion: str) -> dict[str, Score]:
-        rows = self._for_each(Opinion, "scores", f"{self._brief}\nCriterion: {criterion}", _OPINIONS)
+        rows = self._for_each(Opinions, list[Opinion], "decisions.opinions", f"{self._brief}\nCriterion: {criterion}")
         ratings = get_args(_Rating)
         return {
             option: Score(criterion, 1.0 + 2 * ratings.index(row.rating), row.reason) for option, row in rows.items()
@@ -194,39 +136,32 @@ class Judge:
 
     def limit(self, constraint: str) -> Limit | None:
         """The bound that the constraint puts on a figure, if it is of that kind."""
-        limit = self._ask(Bound, "limit", constraint, _BOUNDS).limit if _may_hold_figures(constraint) else None
+        limit = ask(self._turn, Bound, "decisions.limit", constraint).limit if _may_hold_figures(constraint) else None
         return limit if limit and is_borne_out(limit.figure, constraint) else None
 
     def breaking(self, constraint: str) -> list[str]:
-        rows = self._for_each(Check, "constraint", f"{self._listing}\nConstraint: {constraint}", _CHECKS)
+        rows = self._for_each(Checks, list[Check], "decisions.checks", f"{self._listing}\nConstraint: {constraint}")
         return [option for option, row in rows.items() if row.constraint_is == "broken"]
 
     def _read_figures(self) -> dict[str, dict[str, Figure]]:
         """By measure and option. Asked for one criterion's figure instead, a small model takes the first it sees."""
         numbered = dict(enumerate(self.options, 1))
-        return {
-            measure.name.strip().casefold(): {
-                numbered[each.option]: each.figure
-                for each in measure.figures
-                if each.option in numbered and is_borne_out(each.figure, f"{numbered[each.option]}\n{self._about}")
-            }
-            for measure in self._ask(Measures, "figures", self._listing, _MEASURES).measures
-        }
+        table: dict[str, dict[str, Figure]] = {}
+        for measure in ask(self._turn, Measures, "decisions.figures", self._listing).measures:
+            for each in measure.figures:
+                if (option := numbered.get(each.option)) and is_borne_out(each.figure, f"{option}\n{self._about}"):
+                    table.setdefault(measure.name.strip().casefold(), {})[option] = each.figure
+        return table
 
-    def _for_each(self, row: type[Row], name: str, asked: str, examples: Sequence[tuple[str, Any]]) -> dict[str, Row]:
+    def _for_each(self, sheet: type[Any], rows: type[list[Row]], name: str, asked: str) -> dict[str, Row]:
         count = len(self.options)
-        rows = cast(Any, Annotated)[cast(Any, list)[row], Meta(min_length=count, max_length=count)]
 
-        def check(sheet: Any) -> None:
-            if sorted(each.option for each in sheet.options) != list(range(1, count + 1)):
+        def check(answer: Opinions | Checks) -> None:
+            if sorted(each.option for each in answer.options) != list(range(1, count + 1)):
                 raise ValueError(say("decisions.each_once", count=count))
 
-        sheet = self._ask(defstruct("Sheet", [("options", rows)]), name, asked, examples, check)
-        return {self.options[each.option - 1]: each for each in sheet.options}
-
-    def _ask(self, shape: type, name: str, asked: str, examples: Sequence[tuple[str, Any]], check: Any = None) -> Any:
-        instructions = prompt(f"decisions.{name}")
-        return structured(self._turn, shape, instructions, asked, purpose="decisions", examples=examples, check=check)
+        shape = narrowed(sheet, "options", Annotated[rows, Meta(min_length=count, max_length=count)])
+        return {self.options[row.option - 1]: row for row in ask(self._turn, shape, name, asked, check=check).options}
 
 
 def _may_hold_figures(text: str) -> bool:

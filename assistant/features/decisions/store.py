@@ -17,8 +17,8 @@ from assistant.features.lessons import store as lessons
 from assistant.features.lessons.guidance import fitting
 from assistant.features.lessons.store import Evidence, Lesson
 from assistant.phrases import say
-from assistant.store.database import query, transaction
-from assistant.store.derivations import Record, derived_from, link
+from assistant.store.database import insert, query, transaction
+from assistant.store.derivations import Record, derived_from, link, records
 
 _MOST_SHOWN = 3
 _LONGEST_OUTCOME = 500
@@ -79,13 +79,10 @@ def add(decision: Decision, message: int) -> Decision:
     """The decision as stored. `message` is the request that it came from, or 0."""
     # Lessons are left out, since a copy here would outlive forgetting them.
     detail = redact(msgspec.json.encode(structs.replace(decision, lessons=())).decode())
-    with transaction() as db:
-        row = db.execute(
-            "INSERT INTO decisions (origin, detail, created) VALUES (?, ?, ?) RETURNING *",
-            (decision.origin, detail, time.time()),
-        ).fetchone()
-        link(Record("decision", row["id"]), [Record("message", message)] if message else [])
-    return structs.replace(_decision(row), lessons=decision.lessons)
+    with transaction():
+        number = insert("decisions", origin=decision.origin, detail=detail, created=time.time())
+        link(Record("decision", number), records(message=message))
+        return structs.replace(find(str(number)), lessons=decision.lessons)
 
 
 def find(decision_id: str) -> Decision:

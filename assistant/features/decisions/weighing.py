@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -17,7 +17,7 @@ from assistant.features.decisions import store as decisions
 from assistant.features.decisions.judging import Judge, in_unit, keeps_to, scores_for
 from assistant.features.decisions.store import Criterion, Decision, Flip, Score, Standing, lessons_for
 from assistant.phrases import say
-from assistant.text.markdown import escaped
+from assistant.text.markdown import escaped, table
 
 _MOST = 12
 _MOST_CHARACTERS = 20_000
@@ -27,8 +27,6 @@ _WEIGHT_DOUBT = 0.5
 _SCORE_DOUBT = 1.5
 _CLEAR_MARGIN = 2.0
 _TRUST_IN_OPINIONS = 0.7
-
-_BAR_CELLS = 10
 
 
 class Dilemma(Struct, frozen=True):
@@ -189,30 +187,23 @@ def _nearest_flip(criteria: Sequence[Criterion], ranking: Sequence[Standing]) ->
 
 def as_markdown(decision: Decision, *, titled: bool = False) -> str:
     """The verdict, the ranking with bars, and the reason for each score."""
-    ranking = [
-        (str(place), each.option, f"{bar(each.score / 10)} {each.score:.1f}")
-        for place, each in enumerate(decision.ranking, 1)
-    ]
-    reasons = [
-        (
-            "" if place else f"{criterion.name} ({criterion.weight:.0%})",
-            each.option,
-            f"{score.score:.1f}",
-            say("decisions.your_figure", figure=score.reason) if score.by == "code" else score.reason,
-        )
-        for column, criterion in enumerate(decision.criteria)
-        for place, each in enumerate(decision.ranking)
-        for score in [each.scores[column]]
-    ]
-    verdict, *remarks = map(_literal, _sentences(decision))
-    option, score = say("decisions.option"), say("decisions.score")
-    blocks = (
-        _literal(decision.question) if titled else "",
-        f"**{verdict}**",
-        _table(("#", option, score), ranking),
-        _table((say("decisions.criterion"), option, score, say("decisions.why")), reasons),
-        "\n".join(f"- {remark}" for remark in remarks),
+    option, points, names = say("decisions.option"), say("decisions.score"), _short_names(decision)
+    ranking = [("#", option, points)]
+    for place, each in enumerate(decision.ranking, 1):
+        bar = ("█" * round(each.score)).ljust(10, "░")
+        ranking.append((str(place), escaped(each.option), f"{bar} {each.score:.1f}"))
+    reasons = [(say("decisions.criterion"), option, points, say("decisions.why"))]
+    for column, criterion in enumerate(decision.criteria):
+        title = f"{escaped(criterion.name)} ({criterion.weight:.0%})"
+        for each in decision.ranking:
+            score = each.scores[column]
+            reason = say("decisions.your_figure", figure=score.reason) if score.by == "code" else score.reason
+            reasons.append((title, escaped(names[each.option]), f"{score.score:.1f}", escaped(reason)))
+            title = ""
+    question, verdict, *remarks = (
+        escaped(" ".join(line.split())) for line in (decision.question, *_sentences(decision, names))
     )
+    blocks = (question * titled, f"**{verdict}**", table(ranking), table(reasons), "\n".join(f"- {r}" for r in remarks))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -224,44 +215,37 @@ def as_text(decision: Decision) -> str:
         + ")"
         for each in decision.ranking
     )
-    return "\n".join((*_sentences(decision), *ranking))
+    return "\n".join((*_sentences(decision, _short_names(decision)), *ranking))
 
 
-def bar(share: float) -> str:
-    filled = round(share * _BAR_CELLS)
-    return "█" * filled + "░" * (_BAR_CELLS - filled)
+def _short_names(decision: Decision) -> dict[str, str]:
+    """An option that is written "name: details" goes by its name, if that tells it from the others."""
+    names = {each.option: re.split(": |：", each.option)[0] for each in decision.ranking}
+    return names if all(names.values()) and len(set(names.values())) == len(names) else {each: each for each in names}
 
 
-def _sentences(decision: Decision) -> Iterator[str]:
+def _sentences(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
     if decision.choice is None:
         yield say("decisions.no_choice")
     elif decision.runner_up is None:
-        yield say("decisions.only_choice", choice=decision.choice)
+        yield say("decisions.only_choice", choice=names[decision.choice])
     else:
         key = "decisions.choice" if decision.margin else "decisions.tie"
-        yield say(key, choice=decision.choice, runner_up=decision.runner_up, confidence=decision.confidence)
-        yield say("decisions.lead", runner_up=decision.runner_up, margin=decision.margin, stability=decision.stability)
+        runner_up = names[decision.runner_up]
+        yield say(key, choice=names[decision.choice], runner_up=runner_up, confidence=decision.confidence)
+        yield say("decisions.lead", runner_up=runner_up, margin=decision.margin, stability=decision.stability)
         if flip := decision.flip:
             now = next(each.weight for each in decision.criteria if each.name == flip.criterion)
             key = "decisions.flip_up" if flip.weight >= now else "decisions.flip_down"
-            yield say(key, winner=flip.winner, criterion=flip.criterion, weight=flip.weight, now=now)
+            yield say(key, winner=names[flip.winner], criterion=flip.criterion, weight=flip.weight, now=now)
         elif decision.margin:
             yield say("decisions.no_flip")
     for each in decision.ranking:
         if each.breaks:
-            yield say("decisions.ruled_out", option=each.option, constraints="; ".join(each.breaks))
+            yield say("decisions.ruled_out", option=names[each.option], constraints="; ".join(each.breaks))
     for lesson in decision.lessons:
         yield say("decisions.earlier", lesson=lesson)
     if decision.outcome:
         yield say("decisions.went", outcome=decision.outcome)
     elif decision.id:
         yield say("decisions.saved", id=decision.id)
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = (headings, ["---"] * len(headings), *([_literal(cell) for cell in row] for row in rows))
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _literal(text: str) -> str:
-    return escaped(" ".join(text.split()))

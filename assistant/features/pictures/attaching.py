@@ -6,11 +6,10 @@ from PIL import Image
 from assistant.core.events import Notice, Picture, Progress
 from assistant.core.messages import Attachment, Message
 from assistant.core.turn import Turn
-from assistant.errors import Failure
+from assistant.errors import Failure, MissingSetup
 from assistant.features.pictures import ocr, vision
 from assistant.models.choice import profile_in_use
 from assistant.phrases import language_of, say
-from assistant.prompts import prompt
 from assistant.text.pixels import encoded, page_count, upright
 
 _PIXELS = 2048 * 1536
@@ -19,6 +18,7 @@ _SENT_BYTES = 500_000
 _PREVIEW_SIDE = 256
 _LINES_OF_A_DOCUMENT = 6
 _MOSTLY_TEXT = 60  # Characters.
+_KIND, _DETAIL = "What kind of picture is this? Answer in one short sentence.", "Describe this image in detail."
 
 
 def attach_picture(turn: Turn, name: str, data: bytes, question: str = "") -> Attachment:
@@ -52,12 +52,16 @@ def put_in_words(turn: Turn, message: Message) -> None:
 def _words_for(turn: Turn, name: str, picture: Image.Image, question: str) -> str:
     try:
         turn.emit(Progress(say("pictures.looking", name=name)))
-        text = ocr.text_in(picture)
-        parts = [prompt("pictures.text", text=text)] if text else []
+        try:
+            text = ocr.text_in(picture)
+        except MissingSetup as failure:
+            turn.emit(Notice(str(failure), warning=True))
+            text = ""
+        parts = [f"Text in the picture:\n{text}"] if text else []
         if text.count("\n") + 1 >= _LINES_OF_A_DOCUMENT:
             return parts[0]  # A small vision model adds nothing to it, and calls a receipt a menu.
         try:
-            parts.insert(0, prompt("pictures.seen", description=_description(turn, name, picture, text, question)))
+            parts.insert(0, f"What the picture shows: {_description(turn, name, picture, text, question)}")
         except Failure as failure:
             if not text:
                 raise
@@ -73,8 +77,8 @@ def _description(turn: Turn, name: str, picture: Image.Image, text: str, questio
     image = encoded(picture, side=vision.SIDE)[0]
     if len(text) >= _MOSTLY_TEXT:
         # Asked for more, a small vision model misquotes the words and figures that OCR has right.
-        return vision.look(folder, image, prompt("pictures.kind"), 24, turn.cancel)
-    description = vision.look(folder, image, prompt("pictures.describe"), 100, turn.cancel)
+        return vision.look(folder, image, _KIND, 24, turn.cancel)
+    description = vision.look(folder, image, _DETAIL, 100, turn.cancel)
     if language_of(question) != "en":
         return description
     answer = vision.look(folder, image, question[:300], 48, turn.cancel)

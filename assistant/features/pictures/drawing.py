@@ -83,7 +83,7 @@ def _in_format(data: bytes, wanted: str, endpoint: Endpoint) -> bytes:
             picture.convert("RGB" if wanted == "JPEG" else "RGBA").save(converted, wanted, quality=95)
             return converted.getvalue()
     except OSError:
-        raise Failure(say("pictures.none_drawn", url=endpoint.base_url)) from None
+        raise Failure(say("hosted.none_drawn", url=endpoint.base_url)) from None
 
 
 def _write_new(wanted: Path, data: bytes) -> Path:

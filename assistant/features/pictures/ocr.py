@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 
 from assistant.models.host.control import Unloading
 from assistant.models.host.resident import resident
+from assistant.system.requirements import require
 from assistant.text.pixels import encoded
 
 _LONGEST_SIDE = 6000
@@ -32,6 +33,7 @@ class _Placed(Struct, frozen=True):
 
 
 def text_in(picture: Image.Image) -> str:
+    require("ocr")
     if (scale := sqrt(_MOST_PIXELS / (picture.width * picture.height))) < 1:
         picture = ImageOps.scale(picture, scale)
     return in_reading_order(read_text(encoded(picture, side=_LONGEST_SIDE)[0]))

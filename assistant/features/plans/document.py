@@ -8,7 +8,7 @@ import msgspec
 from assistant.core.events import Checklist, ItemState, Notice, Text
 from assistant.core.messages import ToolCall
 from assistant.core.turn import Turn
-from assistant.features.plans.plan import Plan, Step, StepStatus, Trip, ready, stages
+from assistant.features.plans.plan import MINUTES_IN, Plan, Step, StepStatus, Trip, ready, stages
 from assistant.phrases import say
 from assistant.terminal.output import printable
 from assistant.terminal.screen import Screen
@@ -24,8 +24,6 @@ _MARKS: dict[StepStatus, str] = {
     "todo": "☐",
     "done": "✓",
 }
-_MINUTES_A_DAY = 24 * 60
-
 _STATES: dict[StepStatus, ItemState] = {
     "pending": "waiting",
     "todo": "waiting",
@@ -180,11 +178,13 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _duration(minutes: int) -> str:
-    if minutes < 60:
+    if minutes < MINUTES_IN["hours"]:
         return say("plans.minutes", count=minutes)
-    if minutes < _MINUTES_A_DAY:
+    if minutes < MINUTES_IN["days"]:
         return say("plans.hours", count=f"{round(minutes / 60, 1):g}")
-    return say("plans.days", count=round(minutes / _MINUTES_A_DAY))
+    if (days := round(minutes / MINUTES_IN["days"])) < 14:
+        return say("plans.days", count=days) if days > 1 else say("plans.a_day")
+    return say("plans.weeks", count=round(days / 7))
 
 
 def announce(turn: Turn, steps: Sequence[Step]) -> None:

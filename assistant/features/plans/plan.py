@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -16,9 +17,8 @@ from assistant.phrases import Language, say
 StepStatus = Literal["pending", "running", "interrupted", "failed", "skipped", "todo", "done"]
 PlanStatus = Literal["planned", "running", "interrupted", "failed", "waiting", "done"]
 
-MOST_TRIP_DAYS = 90
-
-MOST_STEPS = 50
+MOST_STEPS, MOST_TRIP_DAYS = 50, 90
+MINUTES_IN = {"minutes": 1, "hours": 60, "days": 1440, "weeks": 7 * 1440, "months": 30 * 1440}
 
 REFERENCE = re.compile(r"\{step (\d{1,9})\}")
 """Stands in a step's arguments for an earlier step's result."""
@@ -199,12 +199,15 @@ def without(steps: Sequence[Step], number: int) -> list[Step]:
 
 
 def set_due_dates(steps: Sequence[Step], today: date, deadline: date, *, event: bool) -> None:
-    """Stages share the time evenly. The last preparations for an event wait until the day before it."""
-    groups = stages(steps)
-    for position, stage in enumerate(groups, 1):
-        due = today + max(deadline - today, timedelta()) * position // len(groups)
-        if event and position == len(groups) - 1 > 1:
-            due = max(due, deadline - timedelta(1))
+    """Each stage gets the time of its longest step, at least a day, and a like share of any time to spare.
+
+    Where time is short, later stages keep a day each. The last preparations for an event wait until the day before it.
+    """
+    groups = [yours for stage in stages(steps) if (yours := [step for step in stage if step.is_yours])]
+    ends = list(accumulate(max(1, *(step.minutes / MINUTES_IN["days"] for step in stage)) for stage in groups))
+    days = (deadline - today).days
+    for position, (stage, end) in enumerate(zip(groups, ends, strict=True), 1):
+        latest = days - (len(groups) - position)
+        day = latest if event and position == len(groups) - 1 > 1 else min(max(end, days * end / ends[-1]), latest)
         for step in stage:
-            if step.is_yours:
-                step.due = due
+            step.due = today + timedelta(max(round(day), 0))

@@ -9,13 +9,13 @@ from msgspec import Meta, Struct, structs
 from assistant.core.budget import clip
 from assistant.core.events import Notice, Progress, Text
 from assistant.core.messages import Origin, Result, ToolCall, from_tool
+from assistant.core.questions import ask, once
 from assistant.core.recovery import execute
-from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import Cancelled, Misuse
 from assistant.features.lessons.guidance import guidance_for
 from assistant.features.memory.recall import recall
-from assistant.features.plans import document, drafts, revision, runner
+from assistant.features.plans import document, drafting, runner
 from assistant.features.plans import store as plans
 from assistant.features.plans import trip as trips
 from assistant.features.plans.document import announce
@@ -24,7 +24,7 @@ from assistant.features.plans.store import save_revised
 from assistant.features.plans.travel import TRIP_TOOLS
 from assistant.phrases import language, say
 from assistant.prompts import prompt
-from assistant.store.derivations import Record
+from assistant.store.derivations import Record, records
 
 Show = Callable[[Plan], None]
 
@@ -38,7 +38,7 @@ def start(turn: Turn, goal: str, constraints: Sequence[str], show: Show, origin:
     if turn.dry_run:
         return plan
     if not turn.private:
-        plans.add(plan, [*sources, *([Record("message", turn.message_id)] if turn.message_id else [])])
+        plans.add(plan, [*sources, *records(message=turn.message_id)])
     with plans.held(plan.id) if plan.id else nullcontext():
         _offer(_equipped(turn, plan), plan, show)
     return plan
@@ -53,7 +53,7 @@ def resume(turn: Turn, plan_id: int, show: Show, again: Sequence[int] = ()) -> P
             if step.status in ("failed", "interrupted"):
                 step.status = "pending"
         if status in ("waiting", "done"):
-            revision.recheck(plan)
+            drafting.recheck(plan)
         if status == "planned":
             _offer(turn, plan, show)
         else:
@@ -68,7 +68,7 @@ def adapt(turn: Turn, plan_id: int, change: str, show: Show) -> Plan:
         turn, begun = _equipped(turn, plan), plan.status != "planned"
         turn.emit(Progress(say("plans.revising")))
         try:
-            revision.adapt(turn, plan, change)
+            drafting.adapt(turn, plan, change)
         finally:
             turn.emit(Progress(""))
         if not turn.dry_run:
@@ -95,7 +95,7 @@ def _offer(turn: Turn, plan: Plan, show: Show) -> None:
             break
         if choice != say("plans.edit"):
             return
-        revision.edit(turn, plan)
+        drafting.edit(turn, plan)
         save_revised(turn.settings, plan)
     _run(turn, plan)
 
@@ -125,23 +125,13 @@ class Goal(Struct):
     budget: Literal["missing", "given", "not needed"]
 
 
-_GOALS = (
-    ("Goal: repaint the hall before 3 October", Goal("a painted hall", "", "other", "3 October", False, "missing")),
-    ("Goal: a week in Porto and Braga, under €900", Goal("a holiday", "Porto", "itinerary", "", False, "given")),
-    ("Goal: claim for the bag lost on my Rome holiday", Goal("compensation", "", "other", "", False, "not needed")),
-    ("Goal: 下周六办生日聚会\nConstraints: 预算800元", Goal("一场生日聚会", "", "other", "下周六", True, "given")),
-    ("Goal: sort the scans in this folder by year", Goal("sorted scans", "", "files", "", False, "not needed")),
-    ("Goal: sit my driving test in six weeks", Goal("a pass", "", "other", "in six weeks", True, "missing")),
-)
-
-
 def _make_plan(turn: Turn, goal: str, constraints: Sequence[str], origin: Origin) -> tuple[Plan, list[Record]]:
     """The plan, and the memories that went into it."""
     plan = Plan(goal=one_line(goal), origin=origin, language=language())
     plan.constraints = [one_line(each) for each in constraints if each.strip()]
     turn.emit(Progress(say("plans.planning")))
     try:
-        read = _read(turn, drafts.stated(plan))
+        read = _read(turn, drafting.stated(plan))
         is_trip = read.kind == "itinerary" and bool(read.going_to)  # With nowhere to go, choosing is part of the work.
         memories = _recall(turn, plan, trip=is_trip)
         if is_trip:
@@ -164,13 +154,11 @@ def one_line(text: str) -> str:
 
 
 def _read(turn: Turn, stated: str) -> Goal:
-    copied = trips.copying(stated)
-
     def check(goal: Goal) -> None:
         if goal.kind != "itinerary":  # A trip's dates are read with its other facts.
-            copied(goal.deadline)
+            trips.check_copied(stated, goal.deadline)
 
-    return structured(turn, Goal, prompt("plans.goal"), stated, purpose="plan", examples=_GOALS, check=check)
+    return ask(turn, Goal, "plans.goal", stated, check=once(check))
 
 
 def _recall(turn: Turn, plan: Plan, *, trip: bool) -> list[Record]:
@@ -183,32 +171,29 @@ def _recall(turn: Turn, plan: Plan, *, trip: bool) -> list[Record]:
 
 
 def _plan_trip(turn: Turn, plan: Plan) -> None:
-    trip, needs = trips.read(turn, drafts.stated(plan))
+    trip, needs = trips.read(turn, drafting.stated(plan))
     gaps = {"dates": "start" in trip.assumed, "budget": not trip.budget, "origin": not trip.origin}
-    answers = [_ask(turn, plan, topic) for topic, lacking in gaps.items() if lacking]
+    answers = [_inquire(turn, plan, topic) for topic, lacking in gaps.items() if lacking]
     if any(answers):
-        trip, needs = trips.read(turn, drafts.stated(plan))
+        trip, needs = trips.read(turn, drafting.stated(plan))
     plan.steps, plan.risks = trips.steps_for(trip, turn.now().date()), trips.risks()
     plan.trip, plan.assumptions = trip, trips.assumptions(trip)
     if needs:
-        revision.review(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
+        drafting.review(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
 
 
 def _plan_work(turn: Turn, plan: Plan, goal: Goal) -> None:
     """What is missing is asked for first, so that the answers shape the steps."""
-    plan.event, plan.deadline = goal.event, revision.deadline_from(turn, goal.deadline, drafts.stated(plan))
-    assumed = []
+    plan.event, plan.deadline = goal.event, trips.deadline_in(turn, goal.deadline, drafting.stated(plan))
     if goal.kind != "files" and not plan.deadline:
-        answer = _ask(turn, plan, "deadline")
-        plan.deadline = revision.deadline_from(turn, answer, answer)
-    if goal.budget == "missing" and not _ask(turn, plan, "budget"):
-        assumed.append(say("plans.no_budget"))
+        answer = _inquire(turn, plan, "deadline")
+        plan.deadline = trips.deadline_in(turn, answer, answer)
+    unlimited = goal.budget == "missing" and not _inquire(turn, plan, "budget")
     folder = _folder(turn) if goal.kind == "files" else ""
-    lessons = guidance_for(plan.goal).briefing
-    written = drafts.draft(turn, plan, "\n".join(filter(None, (lessons, folder))), files=goal.kind == "files")
-    plan.steps, plan.risks = [drafts.as_step(each) for each in written.steps], written.risks
-    plan.assumptions = written.assumptions + assumed
-    revision.review(turn, plan, f"{folder}\n{prompt('plans.review', end=written.finished_when)}".strip())
+    background = "\n".join(filter(None, (guidance_for(plan.goal).briefing, folder)))
+    end = drafting.draft(turn, plan, background, files=goal.kind == "files")
+    plan.assumptions += [say("plans.no_budget")] * unlimited
+    drafting.review(turn, plan, f"{folder}\nReview it. It should end with: {end}".strip())
 
 
 def _folder(turn: Turn) -> str:
@@ -221,7 +206,7 @@ def _folder(turn: Turn) -> str:
     return f"<folder>\n{clip(listing.text, turn.model.profile.room // 2)}\n</folder>"
 
 
-def _ask(turn: Turn, plan: Plan, topic: str) -> str:
+def _inquire(turn: Turn, plan: Plan, topic: str) -> str:
     """The answer also becomes a constraint."""
     answer = "" if turn.gate.yes else turn.user.ask(say(f"plans.ask_{topic}")).strip()
     if answer:

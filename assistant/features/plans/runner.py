@@ -14,16 +14,15 @@ from assistant.core.events import Notice, ignore
 from assistant.core.loop import run_loop
 from assistant.core.messages import Result, ToolCall, from_tool, from_user
 from assistant.core.model import Request, complete
+from assistant.core.questions import ask
 from assistant.core.recovery import execute, recovery_for
-from assistant.core.structured import structured
 from assistant.core.turn import Turn
 from assistant.errors import Cancelled, Failure
 from assistant.features.lessons.learning import record_step
 from assistant.features.plans import store as plans
 from assistant.features.plans.document import announce
-from assistant.features.plans.drafts import brief, results_of
+from assistant.features.plans.drafting import brief, results_of, work_around
 from assistant.features.plans.plan import REFERENCE, Plan, Step, StepStatus, ready, reference, references
-from assistant.features.plans.revision import work_around
 from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.text.markdown import escaped
@@ -195,18 +194,6 @@ class Notes(Struct):
     tips: Annotated[list[Annotated[str, Meta(min_length=1, max_length=500)]], Meta(min_length=1, max_length=4)]
 
 
-_NOTES = (
-    (
-        "Goal: grow vegetables\nConstraints: only a balcony\nStep: Buy pots, compost and seeds",
-        Notes(["Choose pots at least 30 cm deep, with drainage holes.", "Dwarf tomatoes and lettuce do well in pots."]),
-    ),
-    (
-        "Goal: 换护照\n用中文写。\nStep: 拍证件照",
-        Notes(["穿深色有领上衣，不戴帽子和有色眼镜。", "同时要一份电子版，网上申请时会用到。"]),
-    ),
-)
-
-
 def _perform(turn: Turn, plan: Plan, step: Step) -> Result:
     """Whatever fails becomes the result. Passing errors have been retried, and bad arguments repaired once."""
     started = time.monotonic()
@@ -223,7 +210,7 @@ def _written(turn: Turn, plan: Plan, step: Step) -> Result:
     """What the model writes for the step: notes for the person who will do it, or the work itself."""
     task = _task(turn, plan, step)
     if step.manual:
-        notes = structured(turn, Notes, prompt("plans.manual"), task, purpose="plan", examples=_NOTES)
+        notes = ask(turn, Notes, "plans.notes", task)
         text = "\n".join(f"- {escaped(' '.join(tip.split()))}" for tip in notes.tips)
     else:
         request = Request(prompt("plans.step"), [from_user(task)], purpose="plan")

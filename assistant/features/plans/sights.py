@@ -15,14 +15,13 @@ from msgspec import Meta, Struct
 from mwparserfromhell.nodes import ExternalLink, HTMLEntity, Tag, Template, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
-from assistant.core.structured import structured
+from assistant.core.questions import ask
 from assistant.core.turn import Turn
 from assistant.errors import Failure
 from assistant.features.plans.plan import Stop
 from assistant.features.web import mediawiki
 from assistant.features.web.mediawiki import Article
 from assistant.phrases import language, language_of, say
-from assistant.prompts import prompt
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped, link
 from assistant.text.sentences import sentences
@@ -226,14 +225,6 @@ class Names(Struct):
     names: Annotated[list[Annotated[str, Meta(max_length=120)]], Meta(max_length=40)]
 
 
-_BERGEN = "Bryggen; KODE Art Museum; Mount Fløyen; Bergen Aquarium; May Jazz Festival"
-_CHOICES = (
-    (f"{_BERGEN}\nWhich are indoors?", Names(["KODE Art Museum", "Bergen Aquarium"])),
-    (f"{_BERGEN}\nThe traveller: loves hiking\nWhich do they say that they dislike?", Names([])),
-)
-_ATHENS = Names(["Acropolis", "Plaka", "Ancient Agora", "Benaki Museum", "Mount Lycabettus", "Monastiraki Market"])
-
-
 def stays(stops: Sequence[Stop], start: date) -> Iterator[tuple[Stop, date, date]]:
     """Each stop with its first and last day."""
     for stop in stops:
@@ -318,8 +309,7 @@ def _suited(turn: Turn, place: str, guide: Guide | None, tastes: Sequence[str], 
 
 
 def _well_known(turn: Turn, place: str) -> list[Sight]:
-    examples = [("Athens", _ATHENS)]
-    known = structured(turn, Names, prompt("plans.trip_known_sights"), place, purpose="plan", examples=examples)
+    known = ask(turn, Names, "plans.known_sights", place)
     return [Sight(name) for name in dict.fromkeys(known.names) if name.strip()]
 
 
@@ -327,7 +317,7 @@ def _those(turn: Turn, sights: Sequence[Sight], question: str) -> list[Sight]:
     if not sights:
         return []
     asked = f"{'; '.join(each.name for each in sights)}\n{question}"
-    chosen = structured(turn, Names, prompt("plans.trip_choose"), asked, purpose="plan", examples=_CHOICES)
+    chosen = ask(turn, Names, "plans.chosen_sights", asked)
     return [each for each in sights if each.name in chosen.names]
 
 

@@ -16,7 +16,7 @@ from assistant.features.plans.plan import Plan, Step
 from assistant.features.reminders import store as reminders
 from assistant.phrases import say
 from assistant.store import derivations, erasure
-from assistant.store.database import query, transaction
+from assistant.store.database import column, execute, insert, query, transaction
 from assistant.store.derivations import Record, link
 
 _REMINDER_TIME = time(9)
@@ -25,16 +25,15 @@ _SOONEST = timedelta(hours=1)
 
 def add(plan: Plan, sources: Iterable[Record] = ()) -> None:
     """Save a new plan, and give it its id."""
-    with transaction() as db:
-        plan.id = db.execute("INSERT INTO plans (detail) VALUES (?) RETURNING id", (_detail(plan),)).fetchone()["id"]
+    with transaction():
+        plan.id = insert("plans", detail=_detail(plan))
         link(Record("plan", plan.id), sources)
 
 
 def save(plan: Plan) -> None:
     """Does nothing for a plan that was never added, or has been deleted since."""
     if plan.id:
-        with transaction() as db:
-            db.execute("UPDATE plans SET detail = ? WHERE id = ?", (_detail(plan), plan.id))
+        execute("UPDATE plans SET detail = ? WHERE id = ?", (_detail(plan), plan.id))
 
 
 def find(plan_id: int) -> Plan:
@@ -43,17 +42,17 @@ def find(plan_id: int) -> Plan:
 
 
 def recent(limit: int) -> list[Plan]:
-    return [find(row["id"]) for row in query("SELECT id FROM plans ORDER BY id DESC LIMIT ?", (limit,))]
+    return list(map(find, column("SELECT id FROM plans ORDER BY id DESC LIMIT ?", (limit,))))
 
 
 def steps_due(first: date, last: date) -> list[tuple[Plan, Step]]:
     """The person's open steps that are due on those days, the earliest first."""
-    rows = query(
+    ids = column(
         "SELECT DISTINCT plans.id FROM plans, json_each(detail, '$.steps')"
         " WHERE json_extract(value, '$.due') BETWEEN ? AND ?",
         (first.isoformat(), last.isoformat()),
     )
-    found = ((plan, step) for plan in (stored(row["id"]) for row in rows) for step in plan.steps if step.is_yours)
+    found = ((plan, step) for plan in map(stored, ids) for step in plan.steps if step.is_yours)
     due = [(plan, step) for plan, step in found if step.due and first <= step.due <= last]
     return sorted(due, key=lambda each: each[1].due or last)
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from assistant.core.messages import Result
-from assistant.core.structured import structured
+from assistant.core.questions import ask
 from assistant.core.tool import tool
 from assistant.core.turn import Turn
 from assistant.errors import Failure
@@ -21,9 +21,8 @@ from assistant.features.weather import open_meteo
 from assistant.features.weather.open_meteo import Place, locate
 from assistant.features.weather.report import Day, Typical, describe_day, describe_typical
 from assistant.phrases import say
-from assistant.prompts import prompt
 from assistant.text.dates.written_out import spell_day
-from assistant.text.markdown import escaped
+from assistant.text.markdown import escaped, table
 
 T = TypeVar("T")
 
@@ -90,16 +89,6 @@ class _Costs(Struct, frozen=True):
     @property
     def total(self) -> int:
         return self.subtotal + round(self.subtotal * _RESERVE)
-
-
-_PRICES = [
-    ("Zurich", Prices("expensive")),
-    ("Hanoi", Prices("cheap")),
-    ("Valencia", Prices("moderate")),
-    ("La Paz", Prices("cheap")),
-    ("San Francisco", Prices("expensive")),
-    ("Krakow", Prices("moderate")),
-]
 
 
 @tool
@@ -259,8 +248,8 @@ def _estimate(
     route = [home, *places, home] if home and places else places
     legs = pairwise((place.latitude, place.longitude) for place in route)
     fare = sum(_FARE + _FARE_PER_KM * kilometres(start, end) for start, end in legs)
-    days = sum(stop.days for stop in stops)
-    level = sum(_level(turn, stop.place) * stop.days for stop in stops) / days
+    days = _days(stops)
+    level = sum(_LEVELS[ask(turn, Prices, "plans.prices", stop.place).price_level] * stop.days for stop in stops) / days
     costs = _Costs(days, travellers, fare * per_dollar, level * per_dollar)
     thrifty = currency == wanted and 0 < limit < costs.total
     if thrifty:
@@ -278,7 +267,7 @@ def _estimate(
     local = dict.fromkeys(currency_of(place.country_code) for place in places)
     notes += [_in_local_money(turn, costs.total, currency, code) for code in local if code not in ("", currency)]
     budget = Budget(currency, costs.items["fares"][1] * travellers, costs.items["lodging"][1])
-    return budget, "\n".join([*_table(costs, currency), "", *(f"- {note}" for note in dict.fromkeys(notes))])
+    return budget, "\n".join([_table(costs, currency), "", *(f"- {note}" for note in dict.fromkeys(notes))])
 
 
 def _located(turn: Turn, name: str) -> Place | None:
@@ -295,18 +284,13 @@ def _spell_sum(amount: int, currency: str) -> str:
     return f"{amount:,} {currency}"
 
 
-def _level(turn: Turn, place: str) -> float:
-    rated = structured(turn, Prices, prompt("plans.trip_prices"), place, purpose="plan", examples=_PRICES)
-    return _LEVELS[rated.price_level]
-
-
 def _rate(turn: Turn, source: str, target: str) -> Rate | None:
     with suppress(Failure):
         return exchange_rate(turn.settings, source, target) if source != target else None
     return None
 
 
-def _table(costs: _Costs, currency: str) -> list[str]:
+def _table(costs: _Costs, currency: str) -> str:
     rows = [
         (say(f"plans.trip_cost_{name}", count=count, each=f"{price:,}"), f"{count * price:,}")
         for name, (count, price) in costs.items.items()
@@ -315,7 +299,7 @@ def _table(costs: _Costs, currency: str) -> list[str]:
     rows.append((say("plans.trip_cost_reserve"), f"{costs.total - costs.subtotal:,}"))
     rows.append((f"**{say('plans.trip_total')}**", f"**{costs.total:,}**"))
     heading = (say("plans.trip_item"), say("plans.trip_estimate_in", currency=currency))
-    return [f"| {item} | {amount} |" for item, amount in (heading, ("---", "--:"), *rows)]
+    return table([heading, *rows], right=[1])
 
 
 def _against(limit: int, costs: _Costs, currency: str) -> str:

@@ -10,14 +10,13 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from assistant.core.events import Notice
-from assistant.core.structured import structured
+from assistant.core.questions import ask, once
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
 from assistant.features.currency.exchange import currency_code, own_currency
 from assistant.features.plans.plan import MOST_TRIP_DAYS, Risk, Step, Stop, Trip, reference, references, without
 from assistant.features.plans.travel import TRIP_TOOLS
 from assistant.phrases import say
-from assistant.prompts import prompt
 from assistant.text.dates.reading import When, read_when
 from assistant.text.dates.written_out import spell_day
 from assistant.text.numerals import with_digits
@@ -64,38 +63,16 @@ class Change(Facts):
     budget_more: Annotated[float, Meta(ge=-1e12, le=1e12)] = 0
 
 
-_FACTS = (
-    ("Goal: visit Prague", Facts([Visit("Prague")])),
-    (
-        "Goal: 2 days in Porto and 1 in Braga from 8 June with my wife, €400 each\n"
-        "About the user: I live in Leeds; I love gardens; I am coeliac",
-        Facts([Visit("Porto", 2), Visit("Braga", 1)], "8 June", 3, "days", "Leeds", 2, "€400", 400, "€", "person",
-              ["loves gardens"], ["coeliac"]),
-    ),
-    (
-        "Goal: 十月去西安住三晚\nConstraints: 预算4000元",
-        Facts([Visit("西安")], "十月", 3, "nights", money="4000元", budget=4000, currency="元"),
-    ),
-)  # fmt: skip
-_CHANGES = (
-    ("Stops: Porto\nChange: a week sooner, and we can spend 200 more", Change(days_later=-7, budget_more=200)),
-    (
-        "Stops: Porto, Braga\nChange: swap Braga for Faro; the budget is now $900",
-        Change([Visit("Porto"), Visit("Faro")], money="$900", budget=900, currency="$"),
-    ),
-)
-
-
 def read(turn: Turn, stated: str) -> tuple[Trip, list[str]]:
     """The trip, with usual values for what was not said, and the needs that no value covers."""
-    copied = copying(stated)
+    copied = _copying(stated)
 
     def check(facts: Facts) -> None:
         if not facts.stops:
             raise ValueError(say("plans.trip_no_stop"))
-        copied(facts.when)
+        copied(facts)
 
-    facts = structured(turn, Facts, prompt("plans.trip_facts"), stated, purpose="plan", examples=_FACTS, check=check)
+    facts = ask(turn, Facts, "plans.trip", stated, check=check)
     start, assumed = _saturday_from(turn.now().date() + _USUAL_NOTICE), ("start", "days", "travellers")
     blank = Trip(stops=(), start=start, origin=turn.settings.home_city, assumed=assumed)
     return _updated(turn, blank, Change(**structs.asdict(facts)), stated), facts.needs
@@ -104,29 +81,26 @@ def read(turn: Turn, stated: str) -> tuple[Trip, list[str]]:
 def changed(turn: Turn, trip: Trip, text: str) -> tuple[Trip, list[str]]:
     """The trip after the user's change, and the new needs that no value covers."""
     asked = f"Stops: {', '.join(stop.place for stop in trip.stops)}\nChange: {text}"
-    instructions, copied = prompt("plans.trip_change"), copying(text)
-    change = structured(
-        turn, Change, instructions, asked, purpose="plan", examples=_CHANGES, check=lambda read: copied(read.when)
-    )
+    change = ask(turn, Change, "plans.trip_change", asked, check=_copying(text))
     return _updated(turn, trip, change, asked), change.needs
 
 
-def copying(source: str) -> Callable[[str], None]:
-    """A check that a date is in the user's words, since a small model gets it wrong in translating it.
-
-    It asks for one more try only: a plan can do without the date.
-    """
-    refused: list[str] = []
-
-    def check(phrase: str) -> None:
-        if not refused and not _is_in(phrase, source):
-            refused.append(phrase)
-            raise ValueError(say("plans.not_copied", phrase=phrase))
-
-    return check
+def check_copied(source: str, *phrases: str) -> None:
+    """A small model gets dates and sums wrong in translating them."""
+    if changed := [phrase for phrase in phrases if not _is_in(phrase, source)]:
+        raise ValueError(say("plans.not_copied", phrase='", "'.join(changed)))
 
 
-def dates_in(turn: Turn, phrase: str, source: str) -> When | None:
+def _copying(source: str) -> Callable[[Facts], None]:
+    return once(lambda facts: check_copied(source, facts.when, facts.money))
+
+
+def deadline_in(turn: Turn, phrase: str, source: str) -> date | None:
+    when = _dates_in(turn, phrase, source)
+    return when.last_day if when else None
+
+
+def _dates_in(turn: Turn, phrase: str, source: str) -> When | None:
     """The day or period that the model copied. The user is told of one that is past, unreadable or not theirs."""
     if not phrase.strip():
         return None
@@ -138,7 +112,7 @@ def dates_in(turn: Turn, phrase: str, source: str) -> When | None:
 
 
 def _updated(turn: Turn, trip: Trip, said: Change, source: str) -> Trip:
-    when, today = dates_in(turn, said.when, source), turn.now().date()
+    when, today = _dates_in(turn, said.when, source), turn.now().date()
     exact = when if when and when.last_day - when.day < _A_WHOLE_MONTH else None
     start = max(when.day, today) if when else trip.start + timedelta(said.days_later)
     if start < today and start != trip.start:

@@ -4,7 +4,7 @@ import typer
 from msgspec import structs
 
 from assistant.cli.options import Json
-from assistant.features.specialists.roster import load_specialists, print_specialists
+from assistant.features.specialists.team import load_specialists, print_specialists
 from assistant.terminal.output import print_json
 from assistant.terminal.screen import open_screen
 

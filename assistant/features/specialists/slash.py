@@ -1,7 +1,6 @@
 """/delegate and /agents."""
 
 from assistant.core.messages import ToolCall
-from assistant.features.specialists.roster import load_specialists, print_specialists
 from assistant.terminal.commands import Chat, Command, run_call
 
 
@@ -10,6 +9,8 @@ def _delegate(chat: Chat, text: str) -> None:
 
 
 def _agents(chat: Chat, _: str) -> None:
+    from assistant.features.specialists.team import load_specialists, print_specialists
+
     print_specialists(load_specialists(chat.screen.emit).values())
 
 

@@ -1,48 +1,86 @@
-"""Who does which part of a task, running them, and merging their work."""
+"""The specialists on offer, who does which part of a task, and running them."""
 
 import threading
-from collections.abc import Mapping, Sequence
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Annotated, Any, Literal, cast
+from pathlib import Path
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, defstruct, structs
+import msgspec
+from msgspec import Meta, Struct, structs
 
+from assistant.config.paths import config_folder
+from assistant.config.settings import Positive
 from assistant.core.approval import Nobody
 from assistant.core.budget import clip
 from assistant.core.cancellation import together
-from assistant.core.events import Checklist, Event, ItemState, Text
+from assistant.core.events import Checklist, Emit, Event, ItemState, Notice, Text
 from assistant.core.hooks import every_hook
 from assistant.core.loop import run_loop
 from assistant.core.messages import Attachment, Message, Result, exchanges
 from assistant.core.model import Request
-from assistant.core.structured import structured
+from assistant.core.questions import ask, narrowed
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
-from assistant.features.specialists.roster import Specialist, load_specialists
 from assistant.models.choice import ChosenModel
 from assistant.phrases import say
 from assistant.prompts import prompt
 
-_MOST_SPECIALISTS = 4
+_SHIPPED = Path(__file__).with_name("agents")
 
-_EXAMPLES = (
-    (
-        "Find out why bees are declining and write a short blog post on it",
-        [("researcher", "Find out why bees are declining"), ("writer", "Write a short blog post on why bees decline")],
-        False,
-    ),
-    ("Work out the average order in sales.csv", [("analyst", "Work out the average order in sales.csv")], False),
-    ("Get that proofread", [("reviewer", "Proofread that")], False),
-    (
-        "Look up the history of tea, and also code a dice roller",
-        [("researcher", "Look up the history of tea"), ("coder", "Code a dice roller")],
-        True,
-    ),
-)
+_Line = Annotated[str, Meta(pattern=r"\S")]
+_MOST_SPECIALISTS = 4
 
 # These start loops of their own, which would escape the specialist's budget.
 _NEVER_HANDED_ON = ("delegate", "plan")
+
+
+class Specialist(Struct, frozen=True, forbid_unknown_fields=True):
+    name: _Line
+    capabilities: _Line | tuple[_Line, ...]
+    instructions: _Line
+    tools: tuple[str, ...] = ()
+    """Names or globs. It gets those that its caller has too."""
+    model: str = ""
+    max_steps: Positive = 6
+    builds_on_others: bool = False
+    """It works on what others made, so it waits for them."""
+
+    @property
+    def summary(self) -> str:
+        return self.capabilities if isinstance(self.capabilities, str) else "; ".join(self.capabilities)
+
+
+def _users_folder() -> Path:
+    return config_folder() / "agents"
+
+
+def load_specialists(emit: Emit) -> dict[str, Specialist]:
+    """By lower-case name. A file of the user's replaces a shipped one of the same name; a broken one is left out."""
+    roster = {}
+    for file in (file for folder in (_SHIPPED, _users_folder()) for file in sorted(folder.glob("[!.]*.toml"))):
+        try:
+            fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+            specialist = msgspec.convert({"name": file.stem} | fields, Specialist, strict=False)
+        except (OSError, ValueError, msgspec.ValidationError, RecursionError) as error:
+            emit(Notice(say("specialists.broken_file", path=file, reason=error), warning=True))
+        else:
+            roster[specialist.name.lower()] = specialist
+    return roster
+
+
+def print_specialists(specialists: Iterable[Specialist]) -> None:
+    from assistant.terminal.output import print_notice, print_table
+
+    headings = (say("specialists.name"), say("specialists.capabilities"), say("specialists.tools"))
+    rows = [
+        (f"{each.name} ({each.model})" if each.model else each.name, each.summary, ", ".join(each.tools))
+        for each in specialists
+    ]
+    print_table(headings, rows, empty="")
+    print_notice(say("specialists.add_your_own", path=_users_folder()))
 
 
 class Assignment(Struct, frozen=True):
@@ -52,6 +90,16 @@ class Assignment(Struct, frozen=True):
 
 Stages = list[list[Assignment]]
 """The assignments of one stage run together, and see the results of the stages before."""
+
+
+class _Part(Struct):
+    who: str
+    task: Annotated[str, Meta(min_length=1, max_length=2000)]
+
+
+class _Split(Struct):
+    parts: list[_Part]
+    together: bool
 
 
 class _Work(Struct, frozen=True):
@@ -93,32 +141,19 @@ def _named(task: str, names: Sequence[str], roster: Mapping[str, Specialist]) ->
 def _chosen(turn: Turn, task: str, roster: Mapping[str, Specialist]) -> Stages:
     """The model splits the task."""
     listing = "\n".join(f"- {name}: {each.summary}" for name, each in roster.items())
-    examples: list[tuple[str, Any]] = [
-        (asked, {"parts": [{"who": who, "task": part} for who, part in parts], "together": together})
-        for asked, parts, together in _EXAMPLES
-    ]
-    shape = _shape(tuple(roster))
-    split = structured(
-        turn, shape, prompt("specialists.staffing", specialists=listing), task, purpose="specialists", examples=examples
-    )
-    parts = list(dict.fromkeys((part.who, part.task) for part in split.parts))
+    part = narrowed(_Part, "who", Literal[tuple(roster)])
+    shape = narrowed(_Split, "parts", Annotated[list[part], Meta(min_length=1, max_length=_MOST_SPECIALISTS)])  # type: ignore[valid-type]
+    split = ask(turn, shape, "specialists.split", task, background=listing)
+    parts = list(dict.fromkeys((each.who, each.task) for each in split.parts))
     stages: Stages = []
-    for who, part in parts:
+    for who, share in parts:
         # With nothing to split, the task's own words are better than a retelling.
-        assignment = Assignment(roster[who], part if len(parts) > 1 else task)
+        assignment = Assignment(roster[who], share if len(parts) > 1 else task)
         if stages and split.together and not assignment.specialist.builds_on_others:
             stages[-1].append(assignment)
         else:
             stages.append([assignment])
     return stages
-
-
-def _shape(names: tuple[str, ...]) -> type[Any]:
-    task = Annotated[str, Meta(min_length=1, max_length=2000, description="What this specialist is to do")]
-    part = defstruct("Part", [("who", cast(Any, Literal)[names]), ("task", task)])
-    parts = cast(Any, Annotated)[cast(Any, list)[part], Meta(min_length=1, max_length=_MOST_SPECIALISTS)]
-    together = Annotated[bool, Meta(description="No part needs the result of another")]
-    return defstruct("Split", [("parts", parts), ("together", together)])
 
 
 class _Team:
@@ -146,7 +181,7 @@ class _Team:
         name = assignment.specialist.name
         self._show(assignment, "running")
         try:
-            turn = _narrowed(self._turn, assignment.specialist)
+            turn = _turn_for(self._turn, assignment.specialist)
             outcome = run_loop(turn, self._request(turn, assignment, material))
             turn.cancel.check()
             results = tuple(result for _, result in outcome.calls)
@@ -184,7 +219,7 @@ def _under_discussion(turn: Turn) -> tuple[Attachment, ...]:
     return (*attached, Attachment("the conversation so far", "\n".join(lines))) if lines else attached
 
 
-def _narrowed(turn: Turn, specialist: Specialist) -> Turn:
+def _turn_for(turn: Turn, specialist: Specialist) -> Turn:
     """The gate and the record of sources stay the caller's, so approvals and distrust of outside text carry over."""
 
     def emit(event: Event) -> None:

@@ -48,7 +48,8 @@ SECTION = {"paragraphs": ["Some words of prose."], "items": []}
 
 
 def outline(count):
-    return {"title": "Bees", "subtitle": "A short tour", "topics": [f"Heading {n}" for n in range(count)]}
+    topics = [{"heading": f"Heading {chr(65 + n)}", "facts": "", "covers": "some of it"} for n in range(count)]
+    return {"title": "Bees", "subtitle": "A short tour", "manner": "plain", "topics": topics}
 
 
 def order(kind, length=0, source="", path=""):
@@ -102,7 +103,7 @@ def test_a_bare_request_is_read_by_the_model_which_cannot_invent_names(make):
 
     read = order("document", source="my notes.txt", path="out.docx")
     assert make(read, outline(2), section, section, request="my notes.txt as out.docx").outside
-    assert docx.Document("out.docx").paragraphs[2].text == "Heading 0"
+    assert docx.Document("out.docx").paragraphs[2].text == "Heading A"
     invented = order("slides", 2, "secret.txt", "mine.pptx")
     assert "bees.pptx" in make(invented, outline(1), SLIDE, request="two slides on bees").text
 
@@ -265,23 +266,45 @@ def test_invented_figures_are_refused_in_a_chart_and_said_in_a_sheet(make):
     assert "come from the model" in make(table, kind="sheet", request="rain in May and June").text
 
 
-def test_a_letter_is_printed_whole_without_its_planning(make):
-    paragraphs = ["The chairs came broken. I asked twice.", "Please refund them."]
+@pytest.mark.parametrize(("wording", "said"), [("bees: 1,200 hives", False), ("bees", True)])
+def test_so_are_those_in_prose(make, wording, said):
+    section = {"paragraphs": ["We keep 1200 hives."], "items": []}
+    assert ("come from the model" in make(outline(2), section, section, kind="document", request=wording).text) == said
+
+
+@pytest.mark.parametrize(("wording", "shown"), [("the roof leaks", False), ("the roof leaks. " * 60, True)])
+def test_a_part_gets_its_share_of_a_short_request_and_all_of_a_long_one(make, wording, shown):
+    def section(request):
+        assert "Cover only: some of it" in request.messages[-1].text
+        assert ("the roof leaks" in request.messages[-1].text) == shown
+        return SECTION
+
+    assert make(outline(2), section, section, kind="document", request=wording).status == "ok"
+
+
+def test_facts_that_need_no_more_are_printed_as_the_outline_words_them(make):
+    topics = [{"heading": each, "facts": f"{each} is off.", "covers": ""} for each in ("Water", "Power")]
+    make(outline(0) | {"topics": topics}, kind="document", path="a.md")
+    assert Path("a.md").read_text().endswith("## Water\n\nWater is off.\n\n## Power\n\nPower is off.\n")
+
+
+def letter(facts):
     planned = {"writer": "a buyer", "reader": "a shop", "aim": "get a refund", "subject": "Chairs"}
-    make(
-        planned
-        | {
-            "greeting": "Dear Sir,",
-            "facts": paragraphs[0],
-            "wish": paragraphs[1],
-            "closing": "Yours,",
-            "signature": "Me",
-        },
-        kind="letter",
-    )
-    assert [p.text for p in docx.Document("chairs.docx").paragraphs] == [
-        "Chairs",
-        "Dear Sir,",
-        *paragraphs,
-        "Yours,\nMe",
-    ]
+    return planned | {
+        "greeting": "Dear Sir,",
+        "facts": facts,
+        "wish": "Please refund them.",
+        "sign_off": "Yours,",
+        "signature": "Me",
+    }
+
+
+def test_a_letter_is_printed_whole_without_its_planning(make):
+    make(letter("They came broken. I asked twice."), kind="letter")
+    printed = [each.text for each in docx.Document("chairs.docx").paragraphs]
+    assert printed == ["Chairs", "Dear Sir,", "They came broken. I asked twice.", "Please refund them.", "Yours,\nMe"]
+
+
+@pytest.mark.parametrize(("facts", "said"), [("They cost £1200.", False), ("They cost a lot.", True)])
+def test_a_figure_that_a_letter_drops_is_named(make, facts, said):
+    assert ("request: 1200" in make(letter(facts), kind="letter", request="my £1,200 chairs broke").text) == said

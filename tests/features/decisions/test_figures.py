@@ -15,7 +15,7 @@ def table(*given):
 
 
 def match(better="lower", measure="it"):
-    return {"measure": measure, "better": better}
+    return {"measure": measure, "wish": "", "better": better}
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_the_model_reads_a_bound_and_code_applies_it(decide, constraint, allowed
 
 def test_an_opinion_cannot_overrule_a_figure_on_a_bound(decide):
     limit = {"limit": {"of": "price", "figure": Figure("$50", 50, "USD"), "allowed": "under"}}
-    broken = {"options": [{"option": n, "fact": "", "constraint_is": "broken"} for n in (1, 2)]}
+    broken = {"needs": "", "options": [{"option": n, "fact": "", "constraint_is": "broken"} for n in (1, 2)]}
     replies = (table(("$20", 20, "USD"), None), match(measure=""), LEVEL, limit, match(), broken)
     assert decide(["a $20", "b, gold"], "looks", *replies, constraints=["under $50"]).choice == "a $20"
 

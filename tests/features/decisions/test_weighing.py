@@ -24,7 +24,7 @@ def favouring_the_first(schema):
     row = {"reason": "So it is.", "fact": "", "constraint_is": "broken"}
     count = fields.get("options", {}).get("minItems", 0)
     rows = [row | {"option": n, "rating": "good" if n == 1 else "poor"} for n in range(1, count + 1)]
-    return {"criteria": ["comfort", "Comfort", "style"], "limit": None, "options": rows, "measures": []}
+    return {"criteria": ["comfort", "Comfort", "style"], "needs": "", "limit": None, "options": rows, "measures": []}
 
 
 @pytest.fixture
@@ -122,6 +122,13 @@ def test_the_table_has_bars_and_keeps_outside_text_as_text(turn):
     assert r"| 1 | a\|b \[x\](y) $1 | ███████░░░ 7.0 |" in shown
 
 
+@pytest.mark.parametrize(
+    ("options", "verdict"), [(["bus: slow", "tram: dear"], "Choose bus ("), (["bus: a", "bus: b"], "Choose bus: a (")]
+)
+def test_an_option_goes_by_its_name_if_that_is_its_own(turn, options, verdict):
+    assert verdict in as_markdown(weigh(turn, Dilemma("Which?", options, ["comfort"])))
+
+
 def test_the_commands_decide_list_and_learn(assistant, chat_server):
     chat_server.structured = lambda body: favouring_the_first(body["response_format"]["json_schema"]["schema"])
     made = json.loads(assistant("decide", "Which drink?", "-o", "tea", "-o", "coffee", "--json").stdout)
@@ -145,4 +152,4 @@ def test_a_decision_of_the_first_release_still_shows(assistant):
     with transaction() as db:
         db.execute("INSERT INTO decisions (origin, detail, created) VALUES ('user', ?, 0)", (detail,))
     shown = assistant("decisions", "show", 1).stdout
-    assert "Choose bus: €25 (confidence 90%)" in shown and "Figure: €90" in shown
+    assert "Choose bus (confidence 90%)" in shown and "Figure: €90" in shown

@@ -14,6 +14,7 @@ from assistant.features.pictures import attaching, vision
 from assistant.features.pictures.attaching import attach_picture, put_in_words
 from assistant.features.pictures.hooks import HOOKS
 from assistant.store import conversations
+from assistant.system import requirements
 from assistant.text.documents.reading import is_audio, is_picture
 from tests.fakes.model import ScriptedModel
 from tests.fakes.pictures import RECEIPT, opened, receipt, saved, two_colours
@@ -141,6 +142,13 @@ def test_each_label_stays_with_its_amount(make_turn, events, offline, tilt):
 def test_with_no_vision_model_a_few_words_are_still_read(make_turn, events, offline):
     assert attach_picture(make_turn(), "sign", saved(receipt(rows=[]))).text.endswith("HARBOUR CAFE")
     assert any(isinstance(event, Notice) and "The hub is down" in event.text for event in events)
+
+
+def test_without_ocr_a_picture_is_still_described(make_turn, events, monkeypatch):
+    monkeypatch.setitem(requirements.EXTRAS, "ocr", {"absent_module": "rapidocr"})
+    monkeypatch.setattr(attaching, "_description", lambda *_: "A receipt.")
+    assert attach_picture(make_turn(), "photo", saved(receipt())).text.endswith("A receipt.")
+    assert any(isinstance(event, Notice) and "rapidocr" in event.text for event in events)
 
 
 def test_with_no_text_and_no_vision_model_nothing_is_made_up(make_turn, offline):

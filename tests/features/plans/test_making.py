@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from assistant.errors import Failure, Misuse
 from assistant.features.files.tools import find_files
 from assistant.features.plans import planner
 from assistant.features.plans import store as plans
+from assistant.features.plans.document import markdown
 from assistant.features.plans.plan import Step, check_steps, ready, set_due_dates
 from tests.fakes.model import ScriptedModel, ScriptedUser
 from tests.fakes.plans import draft, goal, step, unseen
@@ -133,6 +134,23 @@ def test_steps_share_the_time_and_an_event_is_got_ready_the_day_before(event, da
     steps = [Step(id=n, description="x", depends_on=[n - 1] * (n > 1), manual=True) for n in range(1, 5)]
     set_due_dates(steps, date(2027, 3, 1), date(2027, 3, 9), event=event)
     assert [each.due.day for each in steps] == days
+
+
+@pytest.mark.parametrize(("weeks", "days"), [((0, 4, 0), [2, 58, 60]), ((0, 9, 9, 0), [1, 58, 59, 60])])
+def test_a_long_step_gets_its_time_and_none_is_due_after_the_deadline(weeks, days):
+    today = date(2027, 3, 1)
+    steps = [
+        Step(id=n, description="x", depends_on=[n - 1] * (n > 0), manual=True, minutes=each * 7 * 24 * 60)
+        for n, each in enumerate(weeks)
+    ]
+    set_due_dates(steps, today, today + timedelta(60), event=False)
+    assert [(each.due - today).days for each in steps] == days
+
+
+def test_a_steps_time_is_given_in_any_unit(make_turn):
+    drafted = draft(step(1) | {"takes": 3, "unit": "weeks"}, step(2) | {"takes": 1.5, "unit": "hours"})
+    plan = planner.start(make_turn(ScriptedModel(goal(), drafted, {}), dry_run=True), "learn to swim", (), unseen)
+    assert "about 3 weeks" in markdown(plan) and "about 1.5 h" in markdown(plan)
 
 
 @given(st.lists(st.sets(st.integers(0, 7)), min_size=1, max_size=8))

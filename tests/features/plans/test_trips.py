@@ -230,13 +230,18 @@ def in_2030(monkeypatch):
     ],
 )
 def test_code_works_out_and_checks_what_the_model_read(turn_with, in_2030, said, values):
-    found, _ = trips.read(turn_with(said), "Rome and Pisa, 10-15 April or May")
+    found, _ = trips.read(turn_with(said), "Rome and Pisa, 10-15 April or May, 五千元")
     assert {name: getattr(found, name) for name in values} == values
 
 
 def test_a_translated_date_goes_back_to_be_copied(make_turn, in_2030):
     model = ScriptedModel(reading("成都", when="5 May"), reading("成都", when="五月一号"))
     assert trips.read(make_turn(model), "五月一号去成都")[0].start == date(2030, 5, 1)
+
+
+def test_so_does_a_sum_in_a_sign_that_the_user_did_not_write(make_turn, in_2030):
+    model = ScriptedModel(*(reading("成都", money=each, budget=5000) for each in ("¥5000", "五千元")))
+    assert trips.read(make_turn(model), "去成都，预算五千元")[0].currency == "CNY"
 
 
 TWO_TOWNS = Trip(stops=(Stop("Rome", 3), Stop("Pisa", 2)), start=date(2030, 5, 1), budget=900, currency="EUR")

@@ -10,8 +10,7 @@ from assistant.core.messages import Attachment, Result, ToolCall, from_model, fr
 from assistant.core.tool import tool
 from assistant.errors import BadArguments, Cancelled, Failure
 from assistant.features.files.tools import find_files, read_file
-from assistant.features.specialists.roster import load_specialists
-from assistant.features.specialists.team import hand_over
+from assistant.features.specialists.team import hand_over, load_specialists
 from assistant.features.specialists.tools import delegate
 from tests.fakes.model import ScriptedModel
 

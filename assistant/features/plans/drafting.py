@@ -1,21 +1,29 @@
-"""Changing a plan: by review, round a failure, for the user's news, or in their editor. Finished work is kept."""
+"""A plan's steps as the model or the user writes them: the first draft, and changes that keep finished work."""
 
 import tomllib
-from datetime import date, timedelta
+from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import structs
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
+from assistant.core.budget import clip, tokens
 from assistant.core.events import Notice, Progress
+from assistant.core.messages import ToolCall
+from assistant.core.model import ToolSpec
+from assistant.core.questions import ask, narrowed
 from assistant.core.turn import Turn
 from assistant.errors import Failure
-from assistant.features.plans import document, drafts
+from assistant.features.plans import document
 from assistant.features.plans import trip as trips
 from assistant.features.plans.document import announce
-from assistant.features.plans.drafts import Draft, DraftStep, Revision
 from assistant.features.plans.plan import (
+    MINUTES_IN,
+    MOST_STEPS,
     Plan,
+    Risk,
     Step,
     Trip,
     check_steps,
@@ -27,6 +35,142 @@ from assistant.features.plans.plan import (
 )
 from assistant.phrases import say
 from assistant.prompts import prompt
+
+# What a model is offered when it has no room for every tool.
+_LOOK_UPS = ("web_search", "weather")
+_FILE_TOOLS = ("read_file", "write_file", "run_shell")
+_TOKENS_A_STEP = 65
+_NO_TOOL = ("", "none", "null")
+
+_Line = Annotated[str, Meta(max_length=400)]
+_WRITTEN = ("description", "manual", "depends_on", "expected_result", "minutes")
+
+
+class DraftStep(Struct):
+    """A step as a model, or a person in an editor, writes it."""
+
+    id: int
+    description: _Line
+    manual: bool = False
+    depends_on: Annotated[list[int], Meta(max_length=MOST_STEPS)] = []
+    expected_result: _Line = ""
+    takes: Annotated[float, Meta(ge=0, le=1e7)] = 0
+    unit: Literal["minutes", "hours", "days", "weeks", "months"] = "minutes"
+    tool: str | UnsetType | None = UNSET
+    arguments: dict[str, Any] | UnsetType | None = UNSET
+
+
+_Steps = Annotated[list[DraftStep], Meta(max_length=MOST_STEPS)]
+
+
+class Draft(Struct):
+    finished_when: _Line = ""
+    formalities: _Line = ""
+    to_write: _Line = ""
+    outline: Annotated[str, Meta(max_length=1000)] = ""
+    steps: _Steps = []
+    risks: Annotated[list[Risk], Meta(max_length=6)] = []
+    assumptions: Annotated[list[_Line], Meta(max_length=6)] = []
+
+
+class Revision(Struct):
+    reason: Annotated[str, Meta(max_length=1000)] = ""
+    add: _Steps = []
+    change: _Steps = []
+    remove: Annotated[list[int], Meta(max_length=MOST_STEPS)] = []
+    new_deadline: Annotated[str, Meta(max_length=60)] = ""
+    days_later: Annotated[int, Meta(ge=-3650, le=3650)] = 0
+
+
+def draft(turn: Turn, plan: Plan, background: str, *, files: bool) -> str:
+    """Give the plan its first steps. Returns what the model takes to be their end."""
+
+    def check(written: Draft) -> None:
+        check_steps([_as_step(each) for each in written.steps], [tool.spec.name for tool in turn.tools])
+
+    question = f"{background}\n{brief(turn, plan)}".strip()
+    # A model with little room loses its way in a long list, and could not read the plan back to review it.
+    most = Meta(max_length=min(turn.model.profile.room // _TOKENS_A_STEP, MOST_STEPS))
+    shape = narrowed(Draft, "steps", Annotated[list[DraftStep], most])
+    written = ask(turn, shape, "plans.draft", question, background=_about_steps(turn, files=files), check=check)
+    plan.steps, plan.risks, plan.assumptions = list(map(_as_step, written.steps)), written.risks, written.assumptions
+    return written.finished_when
+
+
+def _revise(turn: Turn, plan: Plan, request: str) -> Revision:
+    files = any(step.tool in _FILE_TOOLS for step in plan.steps)
+    parts = (
+        brief(turn, plan, countdown=False),  # A small model would give the count back as `days_later`.
+        "Steps:",
+        *map(_listed, plan.steps),
+        results_of(turn, [step for step in plan.steps if step.status == "done" and not step.optional]),
+        f"Number any new steps from {max(step.id for step in plan.steps) + 1}.",
+        request,
+    )
+    question = "\n".join(filter(None, parts))
+    applied, background = partial(_applied, turn, plan), _about_steps(turn, files=files)
+    revision = ask(turn, Revision, "plans.revision", question, background=background, check=applied)
+    _adopt(plan, applied(revision))
+    return revision
+
+
+def _as_step(written: DraftStep) -> Step:
+    step = Step(
+        id=written.id,
+        description=" ".join(written.description.split()),
+        expected_result=" ".join(written.expected_result.split()),
+        minutes=round(written.takes * MINUTES_IN[written.unit]),
+        manual=written.manual,
+    )
+    if (tool := (written.tool or "").strip()).lower() not in _NO_TOOL:
+        step.tool, step.arguments = tool, written.arguments or {}
+    step.depends_on = sorted({*written.depends_on, *references(step)})
+    return step
+
+
+def stated(plan: Plan) -> str:
+    """All that the user has said of it."""
+    lists = {"Goal": [plan.goal], "Constraints": plan.constraints, "About the user": plan.remembered}
+    return "\n".join(f"{title}: {'; '.join(entries)}" for title, entries in lists.items() if entries)
+
+
+def brief(turn: Turn, plan: Plan, *, countdown: bool = True) -> str:
+    today = turn.now().date()
+    left = f", {(plan.deadline - today).days} days before the deadline" if plan.deadline and countdown else ""
+    return f"{stated(plan)}\nToday: {today:%A %Y-%m-%d}{left}\n{say('plans.write_in')}"
+
+
+def results_of(turn: Turn, steps: Sequence[Step]) -> str:
+    """The steps' results, quoted as data, and cut to share the model's room."""
+    room = turn.model.profile.room
+    return "\n".join(
+        f'<result step="{step.id}" of="{step.description}">\n{clip(step.data, room // len(steps))}\n</result>'
+        for step in steps
+        if step.data
+    )
+
+
+def _listed(step: Step) -> str:
+    call = str(ToolCall(step.tool, step.arguments)) if step.tool and not step.optional else ""
+    notes = (
+        "user" if step.manual else "assistant",
+        call,
+        f"after {', '.join(map(str, step.depends_on))}" if step.depends_on else "",
+        "" if step.status in ("pending", "todo") else step.status,
+    )
+    return f"{step.id}. {step.description} [{'; '.join(filter(None, notes))}]"
+
+
+def _about_steps(turn: Turn, *, files: bool) -> str:
+    specs = [tool.spec for tool in turn.tools]
+    listing = [f"- {each.name}: {each.description} {msgspec.json.encode(each.parameters).decode()}" for each in specs]
+    if tokens("".join(listing)) > turn.model.profile.room:
+        listing = [_signature(each) for each in specs if each.name in (_FILE_TOOLS if files else _LOOK_UPS)]
+    return prompt("plans.steps", tools="\n".join(listing) or "-")
+
+
+def _signature(spec: ToolSpec) -> str:
+    return f"- {spec.name}({', '.join(spec.parameters.get('properties', ()))}): {spec.description}"
 
 
 def review(turn: Turn, plan: Plan, request: str) -> None:
@@ -63,9 +207,9 @@ def adapt(turn: Turn, plan: Plan, change: str) -> None:
         if needs:
             _revise(turn, plan, prompt("plans.trip_needs", needs="; ".join(needs)))
     else:
-        revision = _revise(turn, plan, prompt("plans.adapt", change=change))
+        revision = _revise(turn, plan, f"The user says: {change}")
         moved = plan.deadline and plan.deadline + timedelta(revision.days_later)
-        if (deadline := deadline_from(turn, revision.new_deadline, change) or moved) != plan.deadline:
+        if (deadline := trips.deadline_in(turn, revision.new_deadline, change) or moved) != plan.deadline:
             plan.changes.append(say("plans.stated_deadline", answer=f"{plan.deadline or '-'} → {deadline}"))
             plan.deadline = deadline
         plan.assumptions = [line for line in plan.assumptions if line != say("plans.no_budget")]
@@ -80,14 +224,13 @@ def edit(turn: Turn, plan: Plan) -> None:
     """A mistake sends the user back to their own text, so that nothing they typed is lost."""
     import tomlkit
 
-    steps = [{name: getattr(step, name) for name in DraftStep.__struct_fields__} for step in plan.steps]
-    fields = msgspec.to_builtins({"assumptions": plan.assumptions, "steps": steps, "risks": plan.risks})
-    text = f"# {say('plans.editing_help')}\n\n{tomlkit.dumps(_without_nulls(fields))}"
+    draft = {"assumptions": plan.assumptions, "steps": list(map(_as_written, plan.steps)), "risks": plan.risks}
+    text = f"# {say('plans.editing_help')}\n\n{tomlkit.dumps(_without_nulls(msgspec.to_builtins(draft)))}"
     while True:
         text = turn.user.edit(text, ".toml")
         try:
             written = msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), Draft, strict=False)
-            edited = _merged(turn, plan, [drafts.as_step(each) for each in written.steps])
+            edited = _merged(turn, plan, [_as_step(each) for each in written.steps])
             break
         except (ValueError, msgspec.ValidationError) as error:
             turn.emit(Notice(say("plans.bad_edit", problem=error), warning=True))
@@ -107,11 +250,6 @@ def recheck(plan: Plan) -> None:
                 step.status = "pending"
 
 
-def deadline_from(turn: Turn, phrase: str, source: str) -> date | None:
-    when = trips.dates_in(turn, phrase, source)
-    return when.last_day if when else None
-
-
 def _schedule(turn: Turn, plan: Plan) -> None:
     if plan.trip:
         return
@@ -122,14 +260,8 @@ def _schedule(turn: Turn, plan: Plan) -> None:
         plan.assumptions.append(say("plans.no_deadline"))
 
 
-def _revise(turn: Turn, plan: Plan, request: str) -> Revision:
-    revision = drafts.revise(turn, plan, request, partial(_applied, turn, plan))
-    _adopt(plan, _applied(turn, plan, revision))
-    return revision
-
-
 def _applied(turn: Turn, plan: Plan, revision: Revision) -> list[Step]:
-    changed = {each.id: drafts.as_step(each) for each in revision.change}
+    changed = {each.id: _as_step(each) for each in revision.change}
     for step in plan.steps:
         # A trip's calls are not shown to the model, so one that it leaves out has not been dropped.
         if step.optional and (new := changed.get(step.id)) and not new.arguments:
@@ -138,7 +270,7 @@ def _applied(turn: Turn, plan: Plan, revision: Revision) -> list[Step]:
     for step in plan.steps:
         if step.id in revision.remove and not _must_stay(step):
             steps = without(steps, step.id)
-    return _merged(turn, plan, steps + [drafts.as_step(each) for each in revision.add])
+    return _merged(turn, plan, steps + [_as_step(each) for each in revision.add])
 
 
 def _retrace(turn: Turn, plan: Plan, old: Trip, new: Trip) -> None:
@@ -165,7 +297,7 @@ def _merged(turn: Turn, plan: Plan, steps: list[Step]) -> list[Step]:
 
 def _continuing(plan: Plan, old: Step | None, new: Step) -> Step:
     if old and _work(old) == _work(new):
-        written = {name: getattr(new, name) for name in DraftStep.__struct_fields__}
+        written = {name: getattr(new, name) for name in _WRITTEN}
         return structs.replace(old, **written, due=new.due or old.due)
     if old and old.status == "done" and not old.optional:
         raise ValueError(say("plans.finished_step", step=old.id))
@@ -207,12 +339,15 @@ def _must_stay(step: Step) -> bool:
     return step.status in ("done", "interrupted") and (step.manual or not step.optional)
 
 
-def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
-    """TOML has no null, and empty lists and tables would only be in the way."""
+def _as_written(step: Step) -> DraftStep:
+    return DraftStep(
+        step.id, step.description, step.manual, step.depends_on, step.expected_result, step.minutes,
+        tool=step.tool, arguments=step.arguments or None,
+    )  # fmt: skip
 
-    def cleaned(value: object) -> object:
-        if isinstance(value, dict):
-            return {name: cleaned(each) for name, each in value.items() if each not in (None, {})}
-        return [cleaned(each) for each in value if each is not None] if isinstance(value, list) else value
 
-    return {name: cleaned(value) for name, value in fields.items() if value}
+def _without_nulls(value: Any) -> Any:
+    """TOML has no null."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(each) for name, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value if each is not None] if isinstance(value, list) else value
