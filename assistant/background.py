@@ -21,6 +21,7 @@ from assistant.phrases import Language, language, use_language
 from assistant.store import jobs
 
 _CATCH_UP_SECONDS = 60
+_SUMMARY = "summary"
 
 _worker: threading.Thread | None = None
 _cancel = Cancellation()
@@ -76,7 +77,7 @@ def giving_way(model: ChosenModel, settings: Settings) -> Iterator[None]:
 
 def _tasks() -> dict[str, str]:
     of_features = {name: task for hooks in every_hook() for name, task in hooks.jobs.items()}
-    return of_features | {"summary": "assistant.conversation.compaction:summarise_ahead"}
+    return of_features | {_SUMMARY: "assistant.conversation.compaction:summarise_ahead"}
 
 
 def _work(
@@ -86,9 +87,8 @@ def _work(
     if previous:
         previous.join()
     with busy(), suppress(Cancelled, Failure):
-        tried = 0  # A job that fails waits for the next answer, by when an outage may be over.
-        while not cancel.cancelled and (job := jobs.next_for(endpoint.profile.name, after=tried)):
-            tried = job.id
+        for job in _waiting(endpoint.profile.name):
+            cancel.check()
             emit = partial(_post, job)
             turn = Turn(
                 settings=settings,
@@ -102,6 +102,19 @@ def _work(
                 message_id=job.message,
             )
             _run(job, turn)
+
+
+def _waiting(model: str) -> Iterator[jobs.Job]:
+    """Each once, since one that fails waits for the next answer, by when an outage may be over.
+
+    Summaries come last: in a brisk chat one is stopped again and again, and would hold up all else.
+    """
+    for summaries in (False, True):
+        tried = 0
+        while job := jobs.next_for(model, after=tried):
+            tried = job.id
+            if (job.task == _SUMMARY) == summaries:
+                yield job
 
 
 def _run(job: jobs.Job, turn: Turn) -> None:

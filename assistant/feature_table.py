@@ -7,6 +7,7 @@
 | `slash.py` | `COMMANDS` for the chat |
 | `hooks.py` | `HOOKS`: what it adds to a turn, or does after one |
 | `describing.py` | `SUFFIXES` and `describe`: how a kind of file reaches the model in place of its text |
+| `places.py` | `holding`: its files that may hold what the user has asked to forget |
 | `phrases.toml`, `prompts/` | What it says to the user, and to a model |
 | `routing.toml` | How a small model is taught to call its tools |
 """

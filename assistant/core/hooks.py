@@ -51,6 +51,10 @@ class Hooks:
         """For the system prompt. It must be the same bytes from turn to turn, or caches are lost."""
         return ""
 
+    def taught(self) -> Sequence[Request]:
+        """Worked examples that everyday turns or jobs use, which the embedded model reads when it is set up."""
+        return ()
+
     def prepare(self, turn: Turn, message: Message, attached: Sequence[str | Attachment]) -> Message:
         """The user's message as it is to be stored. `attached` holds paths, URLs, or material already read."""
         return message

@@ -38,19 +38,11 @@ def structured(
     and lists with `msgspec.Meta`. `max_tokens` applies to it alone, since larger models spend tokens on reasoning.
     With examples, `instructions` must hold nothing of the user's: what the model makes of them is kept on disk.
     """
-    messages = []
-    for asked, answered in examples:
-        messages += [
-            from_user(asked),
-            from_model(msgspec.json.format(msgspec.json.encode(answered), indent=0).decode()),
-        ]
-    messages.append(from_user(question))
     schema = schema_of(shape)
     if turn.model.profile.reads_schemas:
         schema = _spelled_out(schema, schema.pop("$defs", {}))
-    request = Request(
-        instructions, messages, schema=schema, max_tokens=max_tokens, purpose=purpose, taught=2 * len(examples)
-    )
+    asked = with_examples(instructions, examples, question)
+    request = msgspec.structs.replace(asked, schema=schema, max_tokens=max_tokens, purpose=purpose)
     for _ in range(2):
         text = complete(turn.model, request, turn.cancel).message.text
         try:
@@ -61,8 +53,16 @@ def structured(
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             problem = str(error)
         repair = [from_model(text or "{}"), from_user(prompt("repair", problem=problem))]
-        request = msgspec.structs.replace(request, messages=messages + repair)
+        request = msgspec.structs.replace(request, messages=asked.messages + repair)
     raise Failure(say("turn.malformed_answer", problem=problem))
+
+
+def with_examples(instructions: str, examples: Sequence[tuple[str, object]], question: str = "") -> Request:
+    messages = []
+    for asked, answered in examples:
+        written = msgspec.json.format(msgspec.json.encode(answered), indent=0).decode()
+        messages += [from_user(asked), from_model(written)]
+    return Request(instructions, [*messages, from_user(question)], purpose="examples", taught=len(messages))
 
 
 def schema_of(shape: object) -> Schema:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from assistant.core.messages import Result
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments
-from assistant.features.calculator.arithmetic import ON_ANGLES, NotArithmetic, Number, evaluate, number
+from assistant.features.calculator.arithmetic import CONSTANTS, ON_ANGLES, NotArithmetic, Number, evaluate, number
 from assistant.features.calculator.notation import in_symbols, with_plain_numbers
 from assistant.phrases import say
 
@@ -60,6 +60,8 @@ def _working(lines: list[str], turn: Turn) -> Result:
         try:
             worked = _worked_out(_filled(question, known, _exactly), turn)
         except _Unreadable:
+            if unknown := _lacking(question, known):
+                raise BadArguments(say("calculator.no_value", name=unknown)) from None
             raise BadArguments(say("calculator.unreadable_step", step=line.strip())) from None
         sentence, credit = worked.sentence, credit or worked.credit
         if worked.value:
@@ -72,6 +74,12 @@ def _working(lines: list[str], turn: Turn) -> Result:
         label = name.replace("_", " ").strip()
         shown.append(say("calculator.step", name=label[:1].upper() + label[1:], working=sentence))
     return _final("\n".join(f"- {line}" for line in shown) if len(shown) > 1 else shown[0], credit)
+
+
+def _lacking(question: str, known: dict[str, Number]) -> str:
+    """The first name in a sum that no step has given a value."""
+    names = re.findall(r"(?:^|(?<=[-+*/(]))\s*([^\W\d]\w*)\s*(?=[-+*/)]|$)", question)
+    return next((name for name in names if name not in known and name not in CONSTANTS), "")
 
 
 def _without_given_units(lines: list[str]) -> list[str]:

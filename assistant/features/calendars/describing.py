@@ -31,14 +31,14 @@ def describe_piped(turn: Turn, name: str, text: str) -> str:
 def _overview(turn: Turn, name: str, text: str) -> str:
     from assistant.core.budget import clip, tokens
     from assistant.features.calendars import reading
-    from assistant.models.choice import profile_in_use
+    from assistant.features.files.passages import room_for
     from assistant.prompts import prompt
     from assistant.text.dates.written_out import spell_day
 
     calendar, now = reading.Calendar(name, contents_of([text])), turn.now()
     if not calendar.contents.series:  # It may hold tasks, which read well enough as text.
         return ""
-    room = profile.room if (profile := profile_in_use(turn.model)) else 4000
+    room = room_for(turn.model)
     for span in _SPANS:
         first, last = sorted((now.date(), now.date() + span))
         if (found := reading.between([calendar], first, last, now.tzinfo)).events:

@@ -36,6 +36,11 @@ class Proposal(Struct):
 _EXAMPLES = (
     ("Linux, bash. Task: count the lines in all Python files", Proposal("find . -name '*.py' -exec cat {} + | wc -l")),
     ("macOS, zsh. Task: 哪个进程占用了 8080 端口", Proposal("lsof -i :8080")),
+    ("Linux, bash. Task: the three largest things in Downloads", Proposal("du -sh ~/Downloads/* | sort -rh | head -3")),
+    ("Linux, bash. Task: lower-case the .TXT endings", Proposal('for f in *.TXT; do mv -n "$f" "${f%.*}.txt"; done')),
+    ("Linux, bash. Task: how many lines say timed out", Proposal("grep -r 'timed out' . | wc -l")),
+    ("Linux, bash. Task: unstage everything in git", Proposal("git restore --staged .")),
+    ("Linux, bash. Task: 哪些程序最占 CPU", Proposal("ps aux --sort=-%cpu | head")),
     ("Windows, cmd. Task: list the folders here, newest first", Proposal("dir /ad /o-d")),
 )
 

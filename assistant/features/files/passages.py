@@ -107,7 +107,7 @@ def _ranked(passages: Sequence[Passage], question: str, name: str) -> tuple[list
 
 def _few(passages: Sequence[Passage], best: Sequence[int], room: int) -> list[int]:
     """Reading is what a small model spends its time on, and more text makes it no more often right."""
-    return _within(passages, best, min(room * 3 // 5, _MOST_FOR_A_QUESTION))
+    return _within(passages, best, min(room * 3 // 8, _MOST_FOR_A_QUESTION))
 
 
 def _spread(passages: Sequence[Passage], room: int) -> list[int]:

@@ -30,12 +30,15 @@ def find_files(turn: Turn, pattern: Annotated[str, "a glob such as *.pdf, or par
 
 @tool(changes=True)
 def write_file(
-    turn: Turn, path: Annotated[str, Stated("the file's name")], content: Annotated[str, "the whole text"]
+    turn: Turn,
+    path: Annotated[str, Stated("the file's name")],
+    content: Annotated[str, "the whole text"],
+    replace: bool = True,
 ) -> Result:
     """Create or replace a text file."""
     from assistant.features.files.writing import written_result
 
-    return written_result(turn, path, content)
+    return written_result(turn, path, content, replace=replace)
 
 
 @tool(changes=True)

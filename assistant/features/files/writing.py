@@ -29,9 +29,11 @@ _LINE_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)")
 _MOST_PLACES_NAMED = 10
 
 
-def written_result(turn: Turn, typed: str, content: str) -> Result:
+def written_result(turn: Turn, typed: str, content: str, *, replace: bool) -> Result:
     target = _target(turn, typed.strip())
     before = read_bytes(target.real) if os.path.lexists(target.real) else None
+    if before and not replace:
+        raise BadArguments(say("files.holds_text", path=target.shown))
     encoding = _encoding(before or b"") or "utf-8"
     if before and "\r\n" in before.decode(encoding, errors="replace"):
         content = _LINE_END.sub("\r\n", content)

@@ -39,8 +39,8 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     about: Literal[
         "once",
         "schedule",
-        "too_long",
-        "too_short",
+        "shorter",
+        "longer",
         "style",
         "content",
         "permission",
@@ -83,7 +83,8 @@ _RULES = [
         ),
         ("Make it warmer and drop the last line", [], (Rule("Make it warmer and drop the last line", "once"),)),
         ("Talk to me like a friend", ["Be formal."], (Rule("Talk to me like a friend", "style", replaces=(1,)),)),
-        ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "too_long"),)),
+        ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "shorter"),)),
+        ("Never go over three lines", [], (Rule("Never go over three lines", "style"),)),
         ("Always mention the risks", [], (Rule("Always mention the risks", "content"),)),
         ("Always reply in Dutch", [], (Rule("Always reply in Dutch", "language", "Dutch"),)),
     )
@@ -166,8 +167,8 @@ def _setting(rule: Rule, said: str) -> tuple[str, str, str] | None:
     """The subject, value and sentence of a rule that code can check."""
     value = rule.value.strip()
     match rule.about:
-        case "too_long" | "too_short" if not any(character.isdigit() for character in said):
-            length = "brief" if rule.about == "too_long" else "detailed"
+        case "shorter" | "longer" if not any(character.isdigit() for character in said):
+            length = "brief" if rule.about == "shorter" else "detailed"
             return "length", length, say(f"lessons.length_{length}")
         case "units" if value.lower() in UNITS:
             return "units", value.lower(), say(f"lessons.units_{value.lower()}")

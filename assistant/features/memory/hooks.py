@@ -10,6 +10,7 @@ from assistant.core.events import Emit
 from assistant.core.hooks import Context, Hooks
 from assistant.core.loop import Outcome
 from assistant.core.messages import Message
+from assistant.core.model import Request
 from assistant.core.turn import Turn
 from assistant.features.memory.facts import unsay
 from assistant.features.memory.recall import briefing, budget_for, note_use, recall
@@ -27,6 +28,11 @@ class _Memory(Hooks):
     def settings(self, settings: Settings) -> Settings:
         """A remembered home city stands in where none is set."""
         return settings if settings.home_city else structs.replace(settings, home_city=home_city())
+
+    def taught(self) -> Sequence[Request]:
+        from assistant.features.memory.reading import taught
+
+        return taught()
 
     def context(self, turn: Turn, messages: Sequence[Message]) -> Context:
         in_context_from = (turn.conversation, next((message.id for message in messages if message.id), 0))

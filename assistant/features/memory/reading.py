@@ -12,7 +12,8 @@ from msgspec import Meta, Struct
 
 from assistant.core.budget import tokens
 from assistant.core.events import Notice
-from assistant.core.structured import structured
+from assistant.core.model import Request
+from assistant.core.structured import structured, with_examples
 from assistant.core.turn import Turn
 from assistant.errors import BadArguments, Failure
 from assistant.features.lessons.rules import Short, is_replaced, learn_rules, note_complaint, numbered
@@ -55,6 +56,10 @@ class Fact(Struct, frozen=True, omit_defaults=True):
 
 class Facts(Struct, frozen=True):
     facts: Annotated[tuple[Fact, ...], Meta(max_length=6)]
+
+
+def taught() -> list[Request]:
+    return [with_examples(prompt("memory.kinds"), _KINDS), with_examples(prompt("memory.facts"), _FACTS)]
 
 
 def read_message(turn: Turn) -> None:
@@ -243,6 +248,11 @@ _FACTS = [
             "oops, it's 42, not 44",
             ["My shoe size is 44"],
             (Fact("it's 42, not 44", True, "My shoe size is 42", replaces=(1,)),),
+        ),
+        (
+            "I'm gluten-free these days",
+            [],
+            (Fact("I'm gluten-free", True, "I am gluten-free", matters_for="meals, recipes"),),
         ),
         ("我姓陈，是厨师", [], (Fact("我姓陈", True, "我姓陈"), Fact("是厨师", True, "我是厨师"))),
         ("我也不吃羊肉", ["我不吃香菜"], (Fact("我也不吃羊肉", True, "我不吃羊肉", matters_for="meals, recipes"),)),

@@ -65,7 +65,6 @@ def description(turn: Turn, database: "Database", name: str) -> str:
 
 
 def _table(database: "Database", table: "Table", name: str, room: int, brief: bool) -> str:
-
     title = f" ({table.title[:100]})" if table.title else ""
     lines = [f"Table {table.name}{title} in {name}: {table.rows} rows. Get figures with query_table. Columns:"]
     lines += [f"- {column.line(brief=brief)}" for column in table.columns]

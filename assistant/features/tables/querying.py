@@ -241,7 +241,10 @@ def _absent(connection: sqlite3.Connection, table: Table, column: Column, text: 
 
 
 def _check_arguments(tokens: Tokens, columns: dict[str, Column]) -> None:
-    """SQLite would add pounds to yen, or find a month in any number, without a word."""
+    """SQLite would add pounds to yen, take a date for its year, or find a month in any number, without a word."""
+    for at, sign in enumerate(tokens):
+        if sign in ("+", "-") and _ends_in_date(tokens[:at], columns):
+            raise BadArguments(say("tables.date_arithmetic"))
     for before, token in zip(["", *tokens], tokens, strict=False):
         if isinstance(token, list):
             _check_arguments(token, columns)
@@ -250,6 +253,16 @@ def _check_arguments(tokens: Tokens, columns: dict[str, Column]) -> None:
                     raise BadArguments(say("tables.group_units", column=column.name, units=column.units_in))
                 if word(before) in _OF_DATES and column.kind != "date" and "||" not in token:
                     raise BadArguments(say("tables.not_a_date", column=column.line()))
+
+
+def _ends_in_date(tokens: Tokens, columns: dict[str, Column]) -> bool:
+    """Whether the last operand is a date: a column or a literal, the least or greatest of one, or a subquery's."""
+    before, last = ["", "", *tokens][-2:]
+    if isinstance(last, str):
+        is_literal = last.startswith("'") and len(last) > 10 and _ISO.fullmatch(last[1:-1])
+        return bool(is_literal or (word(last) in columns and columns[word(last)].kind == "date"))
+    is_function = word(before).isidentifier() and word(before) not in ("min", "max", "select", "where", "and", "or")
+    return not is_function and _ends_in_date(list(takewhile(lambda token: word(token) != "from", last)), columns)
 
 
 def _explained(error: str, tables: list[Table]) -> str:

@@ -1,8 +1,9 @@
 """Choosing among the built-in tools, which the model is taught by example."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import chain, zip_longest
+from pkgutil import resolve_name
 from typing import Any
 
 from msgspec import Struct, structs
@@ -11,59 +12,76 @@ from assistant.core.budget import clip
 from assistant.core.messages import Result, ToolCall
 from assistant.core.model import Example, Request, ToolSpec
 from assistant.models.guided import notation
-from assistant.models.guided.routes import CANNOT, REPLY, Writing, route_of, routes
+from assistant.models.guided.routes import CANNOT, REPLY, Route, route_of, routes
 from assistant.models.guided.shortlist import shortlist
-from assistant.models.guided.talk import Asker, Asking, Exchange, Talk, by_example, opening
-from assistant.phrases import Language, language_of, say
+from assistant.models.guided.talk import MESSAGE_TOKENS, Asker, Asking, Exchange, Sequel, Talk, by_example, opening
+from assistant.models.guided.writing import write
+from assistant.phrases import say
 from assistant.prompts import prompt
 from assistant.text.numerals import with_digits
 from assistant.text.words import words
 
-_MESSAGE_TOKENS = 250
 _NOTE_TOKENS = 24
 _RESULT_TOKENS = 60
 _WINDOW_STEP = 5
-_CANNOT = ToolSpec(CANNOT, "", {"properties": {"what": {"type": "string"}}, "required": ["what"]})
+_BEYOND_IT = ["send_new_message", "send_that", "phone", "buy_or_book", "play", "control_device", "other"]
+_CANNOT = ToolSpec(CANNOT, "", {"properties": {"do": {"enum": _BEYOND_IT}}, "required": ["do"]})
 
 
 class Choice(Struct, frozen=True):
     calls: Sequence[ToolCall] = ()
-    then: str | None = None
-    """If the results are needed for a further call: its tool, or "" for any."""
+    sequel: Sequel = Sequel()
     declined_to_act: bool = False
     """A tool that changes something was a likely choice, and was not called."""
 
 
 def choose(talk: Talk, tools: Sequence[ToolSpec], corrected: Sequence[Example], asker: Asker) -> Asking[Choice]:
     specs = {spec.name: spec for spec in (*tools, _CANNOT) if spec.name in routes()}
-    likely = [str(talk.now.then)] if talk.now.then in specs else shortlist(talk, [REPLY, *specs], corrected)
-    offered = [_narrowed(specs[name], talk) for name in likely if name != REPLY]
-    if not offered:
+    chosen = Choice(left) if (left := _left_to_write(talk.now)) else (yield from _routed(talk, specs, corrected, asker))
+    calls, deferred = [], []
+    for call in chosen.calls:
+        if call.missing or (call.name == CANNOT and call.arguments["do"] != "send_new_message"):
+            calls.append(call)
+        elif (first := route_of(call.name).after) and not left:
+            calls.append(_completed(ToolCall(first, call.arguments), specs[first], talk, call.reason))
+            deferred.append((call.name, call.arguments["path"]))
+        else:
+            calls += yield from write(call, talk, asker)
+    return Choice(calls, Sequel(chosen.sequel.wanted, tuple(deferred)), chosen.declined_to_act)
+
+
+def _left_to_write(exchange: Exchange) -> list[ToolCall]:
+    """Calls whose tool is settled: those that waited for a file to be read, and those that were written wrongly."""
+    latest = exchange.rounds[-1] if exchange.rounds else []
+    read = {call.arguments.get("path"): call.reason for call, result in latest if result.status == "ok"}
+    waited = [
+        ToolCall(name, {"path": path}, reason=read[path]) for name, path in exchange.sequel.deferred if path in read
+    ]
+    wrong = (call for call, result in latest if result.failure == "bad_arguments" and not call.missing)
+    return waited or [call for call in wrong if (written := route_of(call.name).written) and written.grammar]
+
+
+def _routed(talk: Talk, specs: dict[str, ToolSpec], corrected: Sequence[Example], asker: Asker) -> Asking[Choice]:
+    likely = shortlist(talk, [REPLY, *(name for name in specs if _is_usable(route_of(name), specs))], corrected)
+    if lost := [call.name for call, result in talk.now.calls if route_of(call.name).needs and result.status != "ok"]:
+        likely = [*dict.fromkeys(lost), REPLY]  # Or, failing to find a thing, it would make a new one.
+    if not (offered := [_narrowed(specs[name], talk) for name in likely if name != REPLY]):
         return Choice()
     if len(likely) == 1 and not offered[0].parameters["properties"]:
         said = notation.written(offered[0].name, {})
     else:
         said = yield from asker.text(routing_request(talk, notation.grammar(offered, may_reply=REPLY in likely)))
     reason = say("guided.shortlisted", choices=", ".join(likely))
-    calls = []
-    for call in notation.read(said, offered):
-        if (first := route_of(call.name).after) in specs and not talk.now.calls and "path" in call.arguments:
-            arguments = dict.fromkeys(route_of(first).whole, talk.now.text) | {"path": call.arguments["path"]}
-            return Choice([ToolCall(first, arguments, reason=reason)], then=call.name)
-        completed = yield from _completed(call, specs[call.name], talk, asker)
-        calls.append(structs.replace(completed, reason=reason))
-    then = "" if said.endswith(notation.MORE) else None
-    return Choice(calls, then, not calls and any(route_of(name).acts for name in likely))
+    calls = [_completed(call, specs[call.name], talk, reason) for call in notation.read(said, offered)]
+    return Choice(calls, Sequel(said.endswith(notation.MORE)), not calls and any(route_of(n).acts for n in likely))
 
 
-def lessons() -> list[Request]:
-    """A request for each set of examples that a turn may need, so that they can be read ahead."""
-    taught = [route.written for route in routes().values() if route.written and route.written.examples]
-    return [*(_writing(each, "en", [""]) for each in taught), by_example(*_lesson(), [""], "routing")]
+def _is_usable(route: Route, tools: Collection[str]) -> bool:
+    return (not route.after or route.after in tools) and bool(not route.needs or resolve_name(route.needs)())
 
 
-def routing_request(talk: Talk, grammar: str = "") -> Request:
-    return by_example(*_lesson(), _turns(talk), "routing", grammar)
+def routing_request(talk: Talk | None = None, grammar: str = "") -> Request:
+    return by_example(*_lesson(), _turns(talk) if talk else [""], "routing", grammar)
 
 
 @cache
@@ -119,7 +137,7 @@ def _turns(talk: Talk) -> list[str]:
 
 def _asked(exchange: Exchange, note: str) -> str:
     attached = (f"[attached {each.kind or 'text'}: {each.name}]" for each in exchange.message.attachments)
-    return "\n".join(filter(None, (note, *attached, clip(exchange.text, _MESSAGE_TOKENS))))
+    return "\n".join(filter(None, (note, *attached, clip(exchange.text, MESSAGE_TOKENS))))
 
 
 def _calls(calls: Sequence[ToolCall]) -> str:
@@ -148,43 +166,12 @@ def _stated(arguments: dict[str, Any], spec: ToolSpec, talk: Talk) -> dict[str, 
     return {name: value for name, value in arguments.items() if is_stated(name, value)}
 
 
-def _completed(call: ToolCall, spec: ToolSpec, talk: Talk, asker: Asker) -> Asking[ToolCall]:
-    """The call with what code fills in and what is written apart. The user is asked for anything else it needs."""
+def _completed(call: ToolCall, spec: ToolSpec, talk: Talk, reason: str) -> ToolCall:
+    """The call with what code fills in. The user is asked for anything else that it needs and that is not written."""
     route = route_of(call.name)
-    arguments = route.defaults | dict.fromkeys(route.whole, talk.now.text) | _stated(call.arguments, spec, talk)
+    arguments = route.fixed | dict.fromkeys(route.whole, talk.now.text) | _stated(call.arguments, spec, talk)
     if "path" in spec.parameters["properties"] and (names := _attached(call.name, talk)):
         arguments.setdefault("path", names[0])
-    known = {*arguments, route.written and route.written.parameter}
-    missing = tuple(name for name in spec.parameters.get("required", ()) if name not in known)
-    if route.written and not missing:
-        turns = [
-            _material(talk, route.attached, _MESSAGE_TOKENS if route.written.grammar else asker.profile.window // 4)
-        ]
-        for tried, result in talk.now.calls:
-            if tried.name == call.name and result.status == "error":
-                turns += [tried.arguments[route.written.parameter], prompt("guided.retry", problem=result.text)]
-        text = yield from asker.text(_writing(route.written, language_of(talk.now.text), turns))
-        arguments[route.written.parameter] = _unfenced(text)
-    return ToolCall(call.name, arguments, missing=missing)
-
-
-def _writing(writing: Writing, language: Language | None, turns: Sequence[str]) -> Request:
-    alike = [pair for pair in writing.examples if language_of(pair[0]) == language]
-    english = [pair for pair in writing.examples if language_of(pair[0]) != "zh"]
-    grammar = (writing.second_grammar if len(turns) > 1 else "") or writing.grammar
-    return by_example(writing.instructions, list(chain(*(alike or english))), turns, "writing", grammar)
-
-
-def _material(talk: Talk, kind: str, room: int) -> str:
-    """The request, after all that it may take its figures and names from."""
-    recent = [each for exchange in (*talk.earlier[-1:], talk.now) for each in exchange.message.attachments]
-    lines = [*(each.text for each in (talk.attached(kind) if kind else recent)), talk.now.briefing]
-    for exchange in talk.earlier[-2:]:
-        lines += [f"Earlier: {clip(exchange.text, _MESSAGE_TOKENS)}", f"Answer: {clip(exchange.answer, room)}"]
-    lines += [result.text for _, result in talk.now.calls if result.status == "ok"]
-    return "\n".join([*filter(None, lines), f"Request: {talk.now.text}"]) if any(lines) else talk.now.text
-
-
-def _unfenced(text: str) -> str:
-    _, fence, rest = text.partition("```")
-    return (rest.partition("\n")[2].partition("```")[0] if fence else text).strip()
+    required = spec.parameters.get("required", ())
+    missing = tuple(name for name in required if name in route.parameters and name not in arguments)
+    return ToolCall(call.name, arguments, missing=missing, reason=reason)

@@ -1,7 +1,8 @@
 """The answer in words, when no tool's result is the answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import chain, groupby
 
 from msgspec import json, structs
 
@@ -14,7 +15,8 @@ from assistant.phrases import language_of, say
 from assistant.prompts import prompt
 
 _TOOL_ANSWER_TOKENS = 50
-_DROPPED_AT_ONCE = 4
+_TOOL_ANSWERS_IN_A_ROW = 4
+_KEPT_WHEN_FULL = 2
 
 
 def plain_request(request: Request, talk: Talk, asker: Asker) -> Request:
@@ -22,15 +24,30 @@ def plain_request(request: Request, talk: Talk, asker: Asker) -> Request:
     system = request.system.replace(prompt("system"), prompt("guided.system", today=f"{date.today():%A %d %B %Y}"))
     if request.schema and request.purpose == "chat":  # The caller's own, of which there are no examples.
         system += f"\n\n{prompt('schema', schema=json.encode(request.schema).decode())}"
-    question = _question(talk.now, asker.profile.room)
-    if (spoken := language_of(talk.now.text)) and any(language_of(each.text) != spoken for each in talk.earlier):
-        question = structs.replace(question, text=f"{question.text}\n{prompt(f'guided.in_{spoken}')}")
+    question = _in_language(_question(talk.now, asker.profile.room), talk.now, talk.earlier[-3:])
     room = asker.profile.window - reply_room(asker.profile.window) - tokens(system) - message_tokens(question)
-    earlier = [_as_said(each) for each in talk.earlier]
-    while earlier and sum(message_tokens(each) for pair in earlier for each in pair) > room:
-        del earlier[:_DROPPED_AT_ONCE]
-    messages = [*(each for pair in earlier for each in pair), question]
+    messages = [*_history(talk.earlier, room), question]
     return structs.replace(request, system=system, messages=messages, tools=())
+
+
+def _history(earlier: Sequence[Exchange], room: int) -> list[Message]:
+    """Whatever follows a change is read again, so the start moves seldom and then far.
+
+    Exchanges that tools answered have not been read at all, so only the last few of a run are shown.
+    """
+    kept: list[tuple[Message, Message]] = []
+    for by_model, group in groupby(range(len(earlier)), lambda at: earlier[at].by_model):
+        for at in list(group)[0 if by_model else -_TOOL_ANSWERS_IN_A_ROW :]:
+            kept.append(_as_said(earlier[at], earlier[max(at - 3, 0) : at]))
+            if _size(kept) > room:
+                del kept[:-_KEPT_WHEN_FULL]
+    while kept and _size(kept) > room:
+        del kept[0]
+    return list(chain(*kept))
+
+
+def _size(pairs: Sequence[tuple[Message, Message]]) -> int:
+    return sum(map(message_tokens, chain(*pairs)))
 
 
 def checked_reply(request: Request, asker: Asker) -> Iterator[Piece]:
@@ -56,14 +73,21 @@ def _question(exchange: Exchange, room: int) -> Message:
     return from_user(prompt(name, material=material, request=message.for_model()))
 
 
+def _in_language(message: Message, exchange: Exchange, earlier: Sequence[Exchange]) -> Message:
+    """Untold, the model drifts into English, or stays in the language of the turns before."""
+    spoken = language_of(exchange.text)
+    if spoken == "zh" or (spoken and any(language_of(each.text) == "zh" for each in earlier)):
+        return structs.replace(message, text=f"{message.text}\n{prompt(f'guided.in_{spoken}')}")
+    return message
+
+
 def _asked(exchange: Exchange) -> Message:
     return structs.replace(exchange.message, briefing=exchange.briefing, attachments=())
 
 
-def _as_said(exchange: Exchange) -> tuple[Message, Message]:
+def _as_said(exchange: Exchange, earlier: Sequence[Exchange]) -> tuple[Message, Message]:
     # Passages of a long document are looked up afresh for each question.
     kept = tuple(each for each in exchange.message.attachments if not each.source)
-    asked = structs.replace(_asked(exchange), attachments=kept)
-    by_model = exchange.last and exchange.last.origin == "model"
+    asked = _in_language(structs.replace(_asked(exchange), attachments=kept), exchange, earlier)
     unlisted = exchange.answer.removeprefix("- ").replace("\n- ", "; ")  # Or it would answer in lists from then on.
-    return asked, from_model(exchange.answer if by_model else opening(unlisted, _TOOL_ANSWER_TOKENS))
+    return asked, from_model(exchange.answer if exchange.by_model else opening(unlisted, _TOOL_ANSWER_TOKENS))

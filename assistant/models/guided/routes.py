@@ -14,14 +14,18 @@ FOLLOW_UP = "follow_up"
 
 
 class Writing(Struct, frozen=True, forbid_unknown_fields=True):
-    """A parameter that a request of its own writes: working, a query or code comes out badly inside a call."""
+    """How the model is asked for a parameter that is written apart from the call."""
 
     parameter: str
     instructions: str
     examples: tuple[tuple[str, str], ...] = ()
     grammar: str = ""
+    idle: str = ""
+    """A pattern for what would give the tool nothing to do. The message then gets a reply."""
     second_grammar: str = ""
     """A stricter one for the try after an error."""
+    names: str = ""
+    """A pattern for what `$names` stands for: in the material, or for the second grammar, in the error."""
 
 
 class Route(Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,11 +37,13 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
     """Those whose words must come from the conversation, as `Stated` ones' must."""
     whole: tuple[str, ...] = ()
     """Those that get the user's whole message."""
-    defaults: dict[str, str] = {}
-    """For required ones that the model may leave out."""
+    fixed: dict[str, bool] = {}
+    """Values that the model may not choose."""
+    needs: str = ""
+    """A `module:function` that gives what the tool works on. With nothing there, the tool is not offered."""
     written: Writing | None = None
     after: str = ""
-    """A tool that must first show the model its `path`, or it would work blind."""
+    """A tool that must first show the model the file at `path`. What is written is then edits to its lines."""
     attached: str = ""
     """The kind of attachment that it answers questions about. Its `path`, if it has one, is that attachment."""
     fetches: bool = False

@@ -1,6 +1,7 @@
 """Which tools a request may be for, judged by meaning and by words before the model is asked."""
 
 import math
+import re
 import threading
 import zlib
 from collections import Counter
@@ -29,6 +30,7 @@ _RIVAL = 0.35
 """A choice that scores this share of the best one's score is put to the model beside it."""
 _MOST_UNSURE = 5
 _SAME_KIND = 0.6
+_FILE_NAME = re.compile(r"(?a)(?<![\w./-])[\w./-]+\.[a-z]{2,4}\b")
 
 _fitting = threading.Lock()
 
@@ -133,7 +135,8 @@ def _dot(rows: Floats, others: Floats) -> Floats:
 
 
 def _terms(text: str) -> list[str]:
-    found = ["0" if word.isdigit() else word[:6] for word in words(text)]
+    """All figures count as one word, and so do all files' names."""
+    found = ["0" if word.isdigit() else word[:6] for word in words(_FILE_NAME.sub(" afile ", text))]
     return found + [" ".join(pair) for pair in pairwise(["^", *found])]
 
 

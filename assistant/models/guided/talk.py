@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from msgspec import structs
+from msgspec import Struct, convert, structs
 
 from assistant.core.cancellation import Cancellation
 from assistant.core.messages import Attachment, Message, Result, ToolCall, exchanges, from_model, from_user
@@ -16,7 +16,17 @@ T = TypeVar("T")
 Asking = Generator[Reading, None, T]
 """Work that may wait for the model. It reports long reads as it goes, and returns a `T`."""
 
+MESSAGE_TOKENS = 250
 _MOST_CALL_TOKENS = 400
+
+
+class Sequel(Struct, frozen=True):
+    """What is to follow a round of calls. It is kept with them."""
+
+    wanted: bool = False
+    """The model needs their results for a further call."""
+    deferred: tuple[tuple[str, str], ...] = ()
+    """Each tool that waits for a file to be read, and the file's path."""
 
 
 class Exchange:
@@ -41,9 +51,13 @@ class Exchange:
         return next((each for each in reversed(self._rest) if each.role == "assistant"), None)
 
     @property
-    def then(self) -> str | None:
-        """The tool that the last calls were made to prepare for, or "" for any."""
-        return self.last.replay.parts.get("then") if self.last and self.last.replay else None
+    def sequel(self) -> Sequel:
+        return convert(self.last.replay.parts, Sequel) if self.last and self.last.replay else Sequel()
+
+    @property
+    def by_model(self) -> bool:
+        """Its answer is in the model's own words, and not a tool's."""
+        return bool(self.last and self.last.origin == "model")
 
     @property
     def answer(self) -> str:

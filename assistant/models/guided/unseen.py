@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from assistant.core.messages import ToolCall
-from assistant.core.model import ToolSpec
+from assistant.core.model import Request, ToolSpec
 from assistant.models.guided import notation
 from assistant.models.guided.shortlist import likeness
 from assistant.models.guided.talk import Asker, Asking, Talk, by_example, opening
@@ -40,6 +40,10 @@ def choose_unseen(talk: Talk, specs: Sequence[ToolSpec], asker: Asker, *, rivall
     by_name = {spec.name: spec for spec in shown}
     calls = [call for call in notation.read(said, shown) if not _invents(call, by_name[call.name], figures)]
     return [structs.replace(call, reason=say("guided.described")) for call in calls]
+
+
+def unseen_lesson() -> Request:
+    return by_example(*_lesson(), [""], "calling")
 
 
 def _invents(call: ToolCall, spec: ToolSpec, figures: set[str]) -> bool:

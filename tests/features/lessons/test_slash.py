@@ -5,7 +5,7 @@ from tests.fakes.terminal import Terminal
 
 def test_bad_learns_a_lesson_and_answers_again_with_it(chat_server):
     chat_server.replies = ["A long story.", "Ice."]
-    chat_server.structured, chat_server.reading = LASTING, rule("too long", "too_long")
+    chat_server.structured, chat_server.reading = LASTING, rule("too long", "shorter")
     with Terminal("chat", columns=120) as terminal:
         assert "no answer to rate" in terminal.run("/good")
         terminal.run("What is a comet?")

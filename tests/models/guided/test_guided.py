@@ -4,6 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from llguidance import LLMatcher, LLTokenizer
 
 from assistant.config.file import save_settings
 from assistant.conversation.toolbox import load_tools
@@ -61,10 +62,11 @@ def test_a_sum_is_written_as_working_with_the_figures_of_earlier_turns(chat):
 
 
 def test_an_error_gets_a_second_try_and_its_hint_is_never_the_answer(chat):
-    answer, requests = chat("what is 23 * 19", "x = y + 1", "calculate()", "x = 23 * 19")
+    answer, requests = chat("what is 23 * 19", "x = y + 1", "x = 23 * 19")
     assert answer.endswith("437")
-    assert "y + 1" in requests[-1].messages[-1].text
-    answer, _ = chat("what is 24 * 19", "calculate()", "x = y + 1", "calculate()", "x = z + 1")
+    assert "`y` has no value" in requests[-1].messages[-1].text
+    assert requests[-1].grammar.startswith('start: ("y")')
+    answer, _ = chat("what is 24 * 19", "calculate()", "x = y + 1", "x = z + 1")
     assert "another way" in answer and "sqrt" not in answer
 
 
@@ -76,13 +78,58 @@ def test_a_call_can_use_an_earlier_result(chat):
     assert "fee (number" in requests[-1].messages[-1].text
 
 
-def test_a_file_is_read_before_it_is_edited(chat):
-    Path("app.ini").write_text("colour = red\n")
-    blind, seeing = 'edit_file(path="app.ini", old="", new="teal")', 'edit_file(path="app.ini", old="red", new="teal")'
-    _, (_, second) = chat("replace the colour with teal in app.ini", blind, seeing)
-    assert "colour = red" in second.messages[-1].text
-    assert "reply()" not in second.grammar
-    assert Path("app.ini").read_text() == "colour = teal\n"
+@pytest.mark.parametrize(
+    ("before", "steps", "after"),
+    [
+        ("colour = red\n", 'change(line="colour = red", new="colour = teal")', "colour = teal\n"),
+        (
+            "export = 8\nport = 8\nport = 80",
+            'change(line="port = 8", new="port = 9")',
+            "export = 8\nport = 9\nport = 80",
+        ),
+        ("oat milk\nmilk\neggs\n", 'remove(line="milk")', "oat milk\neggs\n"),
+        ("a\r\nb\r\n", 'remove(line="a")\nappend(new="c")', "b\r\nc\r\n"),
+    ],
+)
+def test_a_file_is_read_and_then_edited_by_its_lines(chat, before, steps, after):
+    Path("app.ini").write_bytes(before.encode())
+    answer, (_, second) = chat("replace the colour with teal in app.ini", 'edit_file(path="app.ini")', steps)
+    assert before.split()[-1] in second.messages[-1].text
+    assert (answer, Path("app.ini").read_bytes().decode()) == ("Updated app.ini.", after)
+
+
+def test_each_of_two_files_is_read_before_it_is_edited(chat):
+    Path("a.txt").write_text("one\n")
+    Path("b.txt").write_text("two\n")
+    calls = 'edit_file(path="a.txt")\nedit_file(path="b.txt")'
+    chat("append x to a.txt and b.txt", calls, 'append(new="x")', 'append(new="x")')
+    assert (Path("a.txt").read_text(), Path("b.txt").read_text()) == ("one\nx\n", "two\nx\n")
+
+
+def test_saving_never_replaces_what_a_file_holds(chat):
+    Path("list.txt").write_text("bread\n")
+    written = ('write_file(path="list.txt")', "jam", 'edit_file(path="list.txt")', 'append(new="jam")')
+    chat("write jam to list.txt", *written)
+    assert Path("list.txt").read_text() == "bread\njam\n"
+
+
+def test_working_that_only_names_a_figure_gives_way_to_a_reply(chat):
+    answer, _ = chat("what is 23 * 19", "weight = 82 kg", "Noted.")
+    assert answer == "Noted."
+
+
+def test_with_no_reminders_none_is_offered_for_changing(chat):
+    chat("tell me a joke", "Ha.")
+    _, requests = chat("move that reminder to Friday", "reply()", "Which?", "No")
+    assert "change_reminder" not in requests[0].grammar
+
+
+def test_a_change_to_a_draft_that_was_taken_for_a_reminder_changes_the_draft(chat):
+    chat("add bread to my shopping list", 'add_reminder(text="bread")')
+    chat.messages += [from_user("invite Sam"), from_model("Sam, come on Friday.")]
+    mistaken = 'change_reminder(reminder="invite Sam", when="Saturday")'
+    answer, _ = chat("change it to Saturday", mistaken, "Sam, come on Saturday.", "No")
+    assert (answer, open_reminders()) == ("Sam, come on Saturday.", [("bread", None)])
 
 
 def test_it_goes_on_after_a_finished_result_only_if_it_said_so(chat):
@@ -98,8 +145,10 @@ def test_a_place_that_nobody_named_is_dropped_and_a_needed_value_is_asked_for(ch
 
 
 def test_what_it_cannot_do_is_said_by_code(chat):
-    answer, _ = chat("play some music", 'cannot(what="play music")')
+    answer, _ = chat("play some music", 'cannot(do="play")')
     assert answer.startswith("I can't play music")
+    answer, _ = chat("text my wife that I'm on my way", 'cannot(do="send_new_message")', "On my way!")
+    assert answer.startswith("I can't send") and answer.endswith("On my way!")
 
 
 @pytest.mark.parametrize(("verdict", "shown"), [("Yes", False), ("No", True)])
@@ -167,17 +216,31 @@ def test_such_a_tool_is_not_called_with_a_figure_that_nobody_gave(chat, rate, ca
 
 def test_a_long_chat_keeps_within_the_window_and_mostly_only_adds_to_what_was_read(chat):
     chat.messages += [from_user("hi"), from_model("Hello")]
-    routed = []
+    routed, replied = [], []
     for _ in range(30):
         _, (routing, reply) = chat("what is 23 * 19", "reply()", "Words. " * 100)
         routed.append(routing.messages)
+        replied.append(reply.messages)
     assert sum(len(each.text) for each in reply.messages) < 4096 * 3
     assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(routed)) <= 8
+    assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(replied)) <= 2
 
 
 def test_nothing_of_the_users_is_in_what_is_kept_on_disk(chat):
     _, requests = chat("what is 7123 * 19", "x = 7123 * 19")
     assert not any("7123" in each.text for request in requests for each in request.messages[: request.taught])
+
+
+def test_a_query_can_name_only_the_columns_that_are_listed(chat):
+    def fits(sql):
+        matcher = LLMatcher(LLTokenizer("byte"), asked.grammar, log_level=0)
+        return matcher.consume_tokens(list(sql.encode())) and matcher.is_accepting()
+
+    Path("t.csv").write_text("Cost\n1\n2\n")
+    table = Attachment("t.csv", "Table t. Columns:\n- cost (number): 1 to 2", kind="table")
+    _, [asked] = chat("how much in all?", "SELECT SUM(cost) FROM t", attached=(table,))
+    assert fits("SELECT SUM(cost) FROM t")
+    assert not fits("SELECT SUM(price) FROM t")
 
 
 def test_every_example_calls_a_real_tool_with_real_parameters():
@@ -186,6 +249,7 @@ def test_every_example_calls_a_real_tool_with_real_parameters():
     for name in routes().keys() & specs.keys():
         route = routes()[name]
         filled = {*route.parameters, *route.whole, *([route.written.parameter] if route.written else [])}
+        filled |= {"old"} if route.after else set()
         assert filled <= specs[name].parameters["properties"].keys()
         assert not route.use or filled >= {*specs[name].parameters.get("required", ())}
         assert set(route.related) <= specs.keys()

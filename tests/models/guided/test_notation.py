@@ -50,7 +50,8 @@ def test_anything_else_from_a_server_is_no_call(text):
 
 def test_what_is_written_apart_is_taught_within_its_grammar():
     for writing in (route.written for route in routes().values() if route.written and route.written.grammar):
-        assert [answer for _, answer in writing.examples if not allows(writing.grammar, answer)] == []
+        grammar = writing.grammar.replace("$names", "/[a-z]+/")
+        assert [answer for _, answer in writing.examples if not allows(grammar, answer)] == []
 
 
 @pytest.mark.parametrize(("count", "calls"), [(0, 0), (2, 2), (1, 2), (1, 0)])
@@ -66,13 +67,8 @@ def test_a_copied_value_has_no_character_that_was_not_said(when, allowed):
 
 
 @pytest.mark.parametrize(
-    ("line", "allowed"),
-    [
-        ("left = (9 + 33) * 2.5", True),
-        ("天数 = days until 1 May", True),
-        ("left = frog - 3", False),
-        ("left = 7", False),
-    ],
+    ("working", "allowed"), [("frog = 9\nleft = frog - 3", True), ("left = frog - 3", False), ("frog = 9", False)]
 )
-def test_a_second_try_at_a_sum_can_name_nothing_unknown_and_must_show_its_working(line, allowed):
-    assert allows(routes()["calculate"].written.second_grammar, line) == allowed
+def test_a_second_try_at_a_sum_first_gives_the_figure_that_was_lacking(working, allowed):
+    grammar = routes()["calculate"].written.second_grammar.replace("$names", '"frog"')
+    assert allows(grammar, working) == allowed
