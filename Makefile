@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: chat test check bench install
@@ -20,6 +19,6 @@ bench: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
-	@PYTHON="$(PYTHON)" sh scripts/install.sh
+.venv/installed: pyproject.toml .python-version
+	@sh scripts/install.sh
 	@touch $@

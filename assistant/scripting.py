@@ -28,7 +28,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     exit_status: int = 0
 
     @classmethod
-    def of(cls, call: ToolCall, result: Result, *, corrected: bool = False) -> "Call":
+    def of(cls, call: ToolCall, result: Result, *, corrected: bool = False) -> Call:
         return cls(call.name, call.arguments, result.status, result.text, corrected, result.exit_status)
 
 
@@ -45,7 +45,7 @@ class Response(Struct, frozen=True, omit_defaults=True):
     """The answer as a value, if a schema was given."""
 
     @classmethod
-    def of(cls, answer: Answer, coordinator: Coordinator) -> "Response":
+    def of(cls, answer: Answer, coordinator: Coordinator) -> Response:
         options = coordinator.options
         validated = options.schema is not None and answer.text and not options.dry_run
         return cls(

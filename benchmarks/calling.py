@@ -38,7 +38,7 @@ def is_same(given: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict):
         return isinstance(given, dict) and has_arguments(given, wanted)
     if isinstance(wanted, list):
-        return isinstance(given, list) and len(given) == len(wanted) and all(map(is_same, given, wanted))
+        return isinstance(given, list) and len(given) == len(wanted) and all(map(is_same, given, wanted, strict=True))
     if isinstance(wanted, str) and isinstance(given, str):
         return re.sub(r"[\W_]", "", given.lower()) == re.sub(r"[\W_]", "", wanted.lower())
     return bool(given == wanted)

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import speech_recognition
@@ -32,7 +31,6 @@ from tests.fakes.pictures import receipt, saved, two_colours
 from tests.fakes.sound import RATE, SoundServer, speech
 from tests.fakes.terminal import Terminal
 
-T = TypeVar("T")
 Row = tuple[str, str, str]
 
 _TEN_SECONDS = (
@@ -42,7 +40,7 @@ _TEN_SECONDS = (
 _AUDIBLE = 1000
 
 
-def _timed(work: Callable[[], T], runs: int) -> tuple[T, float]:
+def _timed[T](work: Callable[[], T], runs: int) -> tuple[T, float]:
     """The last value and the median time, after one run to warm up."""
     seconds = []
     for _ in range(runs + 1):

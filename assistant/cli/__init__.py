@@ -84,7 +84,7 @@ def _explained() -> Iterator[None]:
     """The one place where a command's failure becomes a line and an exit status."""
     try:
         yield
-    except (KeyboardInterrupt, Cancelled):
+    except KeyboardInterrupt, Cancelled:
         sys.exit(_INTERRUPTED)
     except Unfinished:
         sys.exit(_UNFINISHED)

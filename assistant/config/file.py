@@ -89,7 +89,7 @@ def _validated(values: dict[str, Any]) -> Settings:
     if settings.timezone:
         try:
             ZoneInfo(settings.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise Misuse(say("config.unknown_zone", zone=settings.timezone)) from None
     return settings
 

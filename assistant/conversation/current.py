@@ -73,7 +73,7 @@ class Conversation:
         self._briefings = {at: text for at, text in self._briefings.items() if at < kept}
         self.sources = Sources(self._messages)
 
-    def copy(self) -> "Conversation":
+    def copy(self) -> Conversation:
         """Each copied message derives from its original, so that forgetting reaches both."""
         twin = Conversation(stores=self.stores)
         if not self.stores:

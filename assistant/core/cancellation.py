@@ -3,11 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from assistant.errors import Cancelled
-
-T = TypeVar("T")
 
 
 class Cancellation:
@@ -43,7 +40,7 @@ class Cancellation:
             self._callbacks.remove(callback)
 
 
-def together(tasks: Sequence[Callable[[], T]], cancel: Cancellation) -> list[T]:
+def together[T](tasks: Sequence[Callable[[], T]], cancel: Cancellation) -> list[T]:
     """Run the tasks at once and give their values in order. Ctrl-C cancels them all."""
     if len(tasks) < 2:
         return [task() for task in tasks]

@@ -79,7 +79,7 @@ class _Loop:
         started = time.monotonic()
         try:
             self._converse()
-        except (KeyboardInterrupt, Cancelled):
+        except KeyboardInterrupt, Cancelled:
             self._turn.cancel.cancel()
             self._outcome.interrupted = True
         self._outcome.seconds = time.monotonic() - started

@@ -27,7 +27,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     """How the call came about, for /why."""
 
-    def repeats(self, other: "ToolCall") -> bool:
+    def repeats(self, other: ToolCall) -> bool:
         return (self.name, self.arguments) == (other.name, other.arguments)
 
     def __str__(self) -> str:

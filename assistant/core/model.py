@@ -68,13 +68,13 @@ class Usage(Struct, frozen=True):
     cost: float | None = None
     """In US dollars, where it is known."""
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return self._with(other, 1)
 
-    def __sub__(self, other: "Usage") -> "Usage":
+    def __sub__(self, other: Usage) -> Usage:
         return self._with(other, -1)
 
-    def _with(self, other: "Usage", sign: int) -> "Usage":
+    def _with(self, other: Usage, sign: int) -> Usage:
         return Usage(
             self.input_tokens + sign * other.input_tokens,
             self.output_tokens + sign * other.output_tokens,

@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Callable
 from functools import cache
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
@@ -19,10 +19,8 @@ from assistant.core.turn import Turn
 from assistant.feature_table import folder_of
 from assistant.phrases import language
 
-S = TypeVar("S", bound=Struct)
 
-
-def ask(
+def ask[S: Struct](
     turn: Turn,
     shape: type[S],
     name: str,
@@ -42,12 +40,12 @@ def ask(
     )
 
 
-def narrowed(shape: type[S], name: str, kind: object) -> type[S]:
+def narrowed[S: Struct](shape: type[S], name: str, kind: object) -> type[S]:
     """The shape with a stricter type for one field, for bounds and choices that are known only at run time."""
     return msgspec.defstruct(shape.__name__, [(name, kind, _defaults(shape)[name])], bases=(shape,))  # type: ignore[return-value]
 
 
-def once(check: Callable[[S], object]) -> Callable[[S], None]:
+def once[S: Struct](check: Callable[[S], object]) -> Callable[[S], None]:
     """A check for a flaw that is worth a second try, but not a failure."""
     tries = count()
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,12 +16,11 @@ from assistant.prompts import prompt
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
-T = TypeVar("T")
 _FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 _LONGEST_PROBLEM = 300
 
 
-def structured(
+def structured[T](
     turn: Turn,
     shape: type[T],
     instructions: str,
@@ -125,7 +124,7 @@ def conforming(answer: str, schema: Schema) -> str:
     return msgspec.json.format(text, indent=0)
 
 
-def _validator(schema: Schema) -> "Validator":
+def _validator(schema: Schema) -> Validator:
     from jsonschema import Draft202012Validator
     from jsonschema.validators import validator_for
     from referencing import Registry

@@ -24,7 +24,7 @@ class Tool(Protocol):
     def changes(self) -> bool:
         """It has side effects, so it runs in its turn and is never retried blindly."""
 
-    def run(self, turn: "Turn", arguments: dict[str, Any]) -> Result:
+    def run(self, turn: Turn, arguments: dict[str, Any]) -> Result:
         """Raises a `Failure` of the fitting kind where it cannot do its job."""
 
 

@@ -51,12 +51,12 @@ def prepare_embedder(emit: Emit) -> None:
     prepared(_REPOSITORY, partial(_convert, emit), emit)
 
 
-def load_embedder() -> "tuple[Any, _Tokeniser]":
+def load_embedder() -> tuple[Any, _Tokeniser]:
     with _loading:
         return _load(prepared_folder(_REPOSITORY))
 
 
-def embed(texts: Sequence[str]) -> "Floats":
+def embed(texts: Sequence[str]) -> Floats:
     """A row of unit length for each text, from about its first 90 words. It loads the model, so call it in the host."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -66,7 +66,7 @@ def embed(texts: Sequence[str]) -> "Floats":
         return np.empty((0, DIMENSIONS), np.float32)
     encoder, tokeniser = load_embedder()
 
-    def means(batch: list[list[int]]) -> "Floats":
+    def means(batch: list[list[int]]) -> Floats:
         states = np.asarray(encoder.forward_batch(batch).last_hidden_state)
         return np.stack([state[: len(ids)].mean(axis=0) for ids, state in zip(batch, states, strict=True)])
 

@@ -26,7 +26,7 @@ _CLOSE_SHARE = 0.5
 _CLOSE_RARITY = 1.5
 _CLOSE_COSINE = 0.5
 
-_vectors: "dict[int, Floats]" = {}
+_vectors: dict[int, Floats] = {}
 
 
 class Relevance(Struct, frozen=True):
@@ -65,7 +65,7 @@ def cosines(query: str, texts: list[str]) -> list[float]:
 
 
 @lru_cache(maxsize=8)
-def query_vector(query: str) -> "Floats":
+def query_vector(query: str) -> Floats:
     """In the host. One request is compared with memories, lessons and passages in turn."""
     vector: Floats = embed([query])[0]
     return vector

@@ -29,7 +29,7 @@ def notify(title: str, body: str) -> bool:
             timeout=_TIMEOUT_SECONDS,
             check=True,
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return False
     return True
 

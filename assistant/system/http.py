@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from http.cookiejar import DefaultCookiePolicy
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -33,7 +33,6 @@ _LONGEST_REASON = 200
 _REASON_FIELDS = ("error", "reason", "detail", "message", "title")
 
 _not_before: dict[str, float] = {}
-T = TypeVar("T")
 
 _FAILURES_TO_PASS_OVER = 3
 _REST_SECONDS = 600
@@ -81,7 +80,7 @@ def session() -> requests.Session:
     return shared
 
 
-def fetch_json(
+def fetch_json[T](
     service: str,
     root: str,
     path: str,
@@ -114,7 +113,7 @@ def fetch_json(
         raise Failure(say("http.unexpected", service=service)) from None
 
 
-def first_working(turn: Turn, services: Mapping[str, Callable[[], T]]) -> T:
+def first_working[T](turn: Turn, services: Mapping[str, Callable[[], T]]) -> T:
     """The value of the first service that works. Give the preferred one first.
 
     A service that failed lately goes behind the others, and one that keeps failing is left alone for a while.
@@ -159,7 +158,7 @@ def translated_errors(service: str, url: str) -> Iterator[None]:
         raise Passing(say("http.unreachable_by_proxy", service=service)) from None
     except requests.exceptions.SSLError:
         raise Failure(say("http.insecure", service=service, host=host)) from None
-    except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+    except requests.ConnectionError, requests.exceptions.ChunkedEncodingError:
         raise Passing(say("http.unreachable", service=service, host=host)) from None
     except requests.RequestException as error:
         raise Failure(say("http.failed", service=service, reason=type(error).__name__)) from None

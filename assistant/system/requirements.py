@@ -14,7 +14,7 @@ EXTRAS = {
     "ocr": {"onnxruntime": "onnxruntime", "rapidocr": "rapidocr>=3.10"},
     "piper": {"piper": "piper-tts>=1.3"},
     "voice": {
-        "av": "av<19",
+        "av": "av>=19",
         "faster_whisper": "faster-whisper>=1.2",
         "pyttsx3": "pyttsx3",
         "sounddevice": "sounddevice",

@@ -159,7 +159,7 @@ class TerminalChat:
                 self.screen.finish()
         except Leaving:
             raise
-        except (KeyboardInterrupt, Cancelled):
+        except KeyboardInterrupt, Cancelled:
             self.screen.emit(Notice(say("chat.stopped")))
         except Exception as error:
             if os.environ.get("ASSISTANT_DEBUG") and not isinstance(error, Failure):
@@ -232,7 +232,7 @@ class InputHistory(History):
         typed = [line for line in reversed(self._typed) if line in stored or line not in self._stored]
         return dict.fromkeys([*typed, *stored])
 
-    async def load(self) -> AsyncGenerator[str, None]:
+    async def load(self) -> AsyncGenerator[str]:
         for line in self.load_history_strings():
             yield line
 

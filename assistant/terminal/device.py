@@ -114,7 +114,7 @@ def edit_file(file: Path) -> None:
         raise Failure(say("terminal.editor_failed", editor=command[0], status=status))
 
 
-def new_session(**options: Any) -> "PromptSession[str]":
+def new_session(**options: Any) -> PromptSession[str]:
     """A prompt. It draws on standard error, and never asks where the cursor is, which not every terminal answers."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.output import create_output

@@ -65,12 +65,12 @@ def inline(source: str) -> Text:
     return text
 
 
-def _is_literal(opening: "Token", before: str) -> bool:
+def _is_literal(opening: Token, before: str) -> bool:
     """The marks in `2*3*4` and `__init__` are part of what is said."""
     return opening.markup == "__" or (opening.markup.startswith("*") and bool(_ENDS_IN_OPERAND.match(before)))
 
 
-def _close(text: Text, opening: "Token", start: int, literal: bool) -> None:
+def _close(text: Text, opening: Token, start: int, literal: bool) -> None:
     if literal:
         text.append(opening.markup)
         return
@@ -81,7 +81,7 @@ def _close(text: Text, opening: "Token", start: int, literal: bool) -> None:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
@@ -103,7 +103,7 @@ class CodeBlock(Struct, frozen=True):
         mark = self._without_margin(line).rstrip()
         return mark.lstrip().startswith(self.fence) and not mark.lstrip().strip(self.fence[0]) and mark[:4] != "    "
 
-    def add(self, line: str, width: int) -> tuple["CodeBlock", list[Text]]:
+    def add(self, line: str, width: int) -> tuple[CodeBlock, list[Text]]:
         """A lexer cannot resume, so lines are let go in batches that end outside any string or comment."""
         held = (*self.held, self._without_margin(line))
         if len(held) % _BATCH == 0:
@@ -167,7 +167,7 @@ class TableBlock(Struct, frozen=True):
     columns: Columns | None = None
 
     @classmethod
-    def opened_by(cls, heading: str, line: str) -> "TableBlock | None":
+    def opened_by(cls, heading: str, line: str) -> TableBlock | None:
         rules = _cells(line)
         if (
             "|" not in line
@@ -178,7 +178,7 @@ class TableBlock(Struct, frozen=True):
             return None
         return cls(_row(heading, len(rules)), tuple(_ALIGNMENTS.get(rule[0] + rule[-1], "left") for rule in rules))
 
-    def add(self, line: str, width: int) -> tuple["TableBlock", list[Text]]:
+    def add(self, line: str, width: int) -> tuple[TableBlock, list[Text]]:
         row = _row(line, len(self.heading))
         if self.columns and self.columns.width <= width:
             return self, self.columns.lines(row)

@@ -119,7 +119,7 @@ class LiveScreen:
             self._write(final, live)
 
     @cached_property
-    def _view(self) -> "View":
+    def _view(self) -> View:
         """Rich is loaded when there is something to show, not before the first prompt."""
         from rich.console import Console
 

@@ -187,7 +187,7 @@ class _Preview:
         try:
             data = self._image.read_bytes() if isinstance(self._image, Path) else self._image
             picture = upright(data, "-", pixels=256 * 256)
-        except (OSError, Failure):
+        except OSError, Failure:
             return
         picture.thumbnail((min(self._width, options.max_width), 2 * _MOST_ROWS))
         rgb = picture.tobytes()

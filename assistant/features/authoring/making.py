@@ -194,7 +194,7 @@ def _picture(turn: Turn, name: str) -> bytes:
         opened = Image.open(io.BytesIO(stored))
         form = "JPEG" if opened.format == "JPEG" else "PNG"
         ImageOps.exif_transpose(opened).save(upright := io.BytesIO(), form, quality=92)
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         raise BadArguments(say("authoring.not_a_picture", name=name)) from None
     return upright.getvalue()
 

@@ -277,7 +277,7 @@ class _Parser:
             arguments = [self._signed()]
         try:
             return FUNCTIONS[name](*arguments)
-        except (TypeError, IndexError):
+        except TypeError, IndexError:
             raise BadArguments(say("calculator.wrong_arguments", name=name)) from None
 
     def _implied_product(self) -> str:

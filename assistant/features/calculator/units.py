@@ -70,7 +70,7 @@ def convert(terms: list[Term], target: str) -> Converted | None:
         amount = Fraction(total.to(units[-1]).magnitude)
     except ZeroDivisionError:
         raise BadArguments(say("calculator.division_by_zero")) from None
-    except (pint.PintError, TypeError):
+    except pint.PintError, TypeError:
         source = ", ".join(_name(unit, 2) for unit in units[:-1])
         raise BadArguments(say("calculator.incompatible", source=source, target=_name(units[-1], 2))) from None
     amounts = [*(Fraction(term.amount) for term in terms), amount]
@@ -99,7 +99,7 @@ def _unit(words: str) -> Any:
         for spelling in (words, words.lower()):
             try:
                 return _registry().parse_units(spelling)
-            except (pint.PintError, ValueError, TypeError):
+            except pint.PintError, ValueError, TypeError:
                 continue
     return None
 

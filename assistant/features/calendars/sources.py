@@ -53,7 +53,7 @@ class Source(Struct, frozen=True):
     def contents(self) -> Contents:
         try:
             return msgspec.msgpack.decode((self.folder / "copy").read_bytes(), type=Contents)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return Contents()
 
     def warning(self, now: datetime) -> str:
@@ -143,7 +143,7 @@ def _download(address: str) -> str:
                 body += piece
                 if len(body) > MOST_BYTES:
                     break
-    except (Misuse, ValueError):  # These quote the address.
+    except Misuse, ValueError:  # These quote the address.
         raise BadArguments(say("calendars.bad_address")) from None
     return calendar_text(host, bytes(body))
 

@@ -26,7 +26,7 @@ def clock(turn: Turn, place: Annotated[str, Stated("the city, country or time zo
         found = open_meteo.locate(turn.settings, place)
         try:
             zones, place, credit = [ZoneInfo(found.timezone)], found.label, open_meteo.CREDIT
-        except (ZoneInfoNotFoundError, ValueError):
+        except ZoneInfoNotFoundError, ValueError:
             raise BadArguments(say("clock.no_zone", place=found.label)) from None
     moments = {now.astimezone(zone).utcoffset(): now.astimezone(zone) for zone in reversed(zones)}
     readings = [_reading(moment) for _, moment in sorted(moments.items(), reverse=True)]

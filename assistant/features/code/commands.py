@@ -78,7 +78,7 @@ def is_listed(command: str, allowed: Sequence[str]) -> bool:
         words, entries = shlex.split(command), [shlex.split(entry) for entry in allowed]
     except ValueError:
         return False
-    return any(0 < len(entry) <= len(words) and all(map(fnmatchcase, words, entry)) for entry in entries)
+    return any(0 < len(entry) <= len(words) and all(map(fnmatchcase, words, entry, strict=False)) for entry in entries)
 
 
 def shell_command(command: str, *, windows: bool = os.name == "nt") -> Command:

@@ -79,7 +79,7 @@ def run_program(turn: Turn, code: str, *, network: bool) -> Result:
     return structs.replace(result, final=bool(run.output.strip() or run.recording.changes or run.ending.stopped))
 
 
-def _install(turn: Turn, environment: "Environment", needs: Needs) -> list[str]:
+def _install(turn: Turn, environment: Environment, needs: Needs) -> list[str]:
     for name in needs.unknown:
         warning = say("code.unknown_package", name=name)
         turn.gate.approve(Action("install", say("code.install", name=name), warnings=(warning,), keyboard_only=True))

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -23,7 +23,6 @@ from assistant.text.numerals import with_digits
 _CURRENCY_CODE = re.compile("[A-Z]{3}")
 _HOLDS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge, "over": operator.gt}
 
-Row = TypeVar("Row", "Opinion", "Check")
 
 _Rating = Literal["very poor", "poor", "fair", "good", "excellent"]
 _Line = Annotated[str, Meta(max_length=400)]
@@ -153,7 +152,9 @@ class Judge:
                     table.setdefault(measure.name.strip().casefold(), {})[option] = each.figure
         return table
 
-    def _for_each(self, sheet: type[Any], rows: type[list[Row]], name: str, asked: str) -> dict[str, Row]:
+    def _for_each[Row: (Opinion, Check)](
+        self, sheet: type[Any], rows: type[list[Row]], name: str, asked: str
+    ) -> dict[str, Row]:
         count = len(self.options)
 
         def check(answer: Opinions | Checks) -> None:

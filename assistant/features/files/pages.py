@@ -163,7 +163,7 @@ def _send(request: requests.PreparedRequest, host: str, *, private: bool) -> req
 def _public_numbers(host: str, port: int) -> list[str]:
     try:
         numbers = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise Failure(say("files.unknown_host", host=host)) from None
     if not all(map(is_public, numbers)):
         raise Refused(say("files.private_address", host=host))

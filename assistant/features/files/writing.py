@@ -160,7 +160,7 @@ def _diff(old: list[str], new: list[str], name: str) -> str:
 
 
 def _lines_alike(one: list[str], other: list[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(operator.eq, one, other)))
+    return sum(1 for _ in takewhile(bool, map(operator.eq, one, other, strict=False)))
 
 
 def _result(key: str, target: Target) -> Result:

@@ -10,7 +10,7 @@ from base64 import b64decode
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, TextIO, TypeVar, cast
+from typing import Any, TextIO, cast
 
 import httpx2
 import mcp
@@ -29,8 +29,6 @@ from assistant.features.mcp.servers import Listing, Server, keep_listing, state_
 from assistant.models.endpoint import is_loopback
 from assistant.phrases import say
 
-T = TypeVar("T")
-
 _START_SECONDS = 15
 _CALL_SECONDS = 60
 _CLOSE_SECONDS = 6
@@ -38,7 +36,7 @@ _LONGEST_RESULT = 500_000
 _PICTURE_SIDE = 1568
 _SESSION_LOST = (404, 400)  # The specification says 404, and many servers say 400.
 
-_connections: dict[bytes, "Connection"] = {}
+_connections: dict[bytes, Connection] = {}
 _opening = threading.Lock()
 
 # Without a handler, Python would print the SDK's tracebacks over the answer.
@@ -79,7 +77,7 @@ def sign_out(server: Server) -> None:
             asyncio.run(account.delete_tokens())
 
 
-def connected(server: Server, cancel: Cancellation) -> "Connection":
+def connected(server: Server, cancel: Cancellation) -> Connection:
     """The server's connection, made now if there is none or it has broken."""
     key = msgspec.json.encode(server)
     with _opening:
@@ -228,7 +226,7 @@ def _account(server: Server) -> oauth.UserAuth | None:
     return oauth.OAuthApp("assistant", store=store).auth(server.url, user_id=server.name)
 
 
-def _outcome(future: Future[T], seconds: float, cancel: Cancellation) -> T:
+def _outcome[T](future: Future[T], seconds: float, cancel: Cancellation) -> T:
     """Raises TimeoutError if the future is not done in time, or when cancelled."""
     over = threading.Event()
     future.add_done_callback(lambda _: over.set())
@@ -285,7 +283,7 @@ def _repeats(reply: types.CallToolResult, texts: list[str]) -> bool:
 def _parsed(text: str) -> object:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 
@@ -294,6 +292,6 @@ def _picture(block: types.ImageContent, name: str) -> Attachment | None:
 
     try:
         data, media_type = encoded(upright(b64decode(block.data), name, pixels=_PICTURE_SIDE**2), side=_PICTURE_SIDE)
-    except (Failure, ValueError):
+    except Failure, ValueError:
         return None
     return Attachment(name, image=data, media_type=media_type)

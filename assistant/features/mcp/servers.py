@@ -242,7 +242,7 @@ def _record_file(server: Server) -> Path:
 def _record(server: Server) -> _Record | None:
     try:
         return msgspec.json.decode(_record_file(server).read_bytes(), type=_Record)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None
 
 

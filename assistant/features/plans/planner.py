@@ -103,7 +103,7 @@ def _offer(turn: Turn, plan: Plan, show: Show) -> None:
 def _run(turn: Turn, plan: Plan) -> None:
     try:
         runner.run(turn, plan)
-    except (KeyboardInterrupt, Cancelled):
+    except KeyboardInterrupt, Cancelled:
         if plan.id:
             turn.emit(Notice(say("plans.stopped", id=plan.id)))
         raise

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import pairwise
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, structs
@@ -23,8 +23,6 @@ from assistant.features.weather.report import Day, Typical, describe_day, descri
 from assistant.phrases import say
 from assistant.text.dates.written_out import spell_day
 from assistant.text.markdown import escaped, table
-
-T = TypeVar("T")
 
 Stops = Annotated[list[Stop], Meta(min_length=1)]
 Travellers = Annotated[int, Meta(ge=1)]
@@ -212,7 +210,7 @@ def trip_packing(stops: Stops, guides: Guides = None, weather: Weather = "") -> 
 TRIP_TOOLS = (trip_guide, trip_weather, trip_budget, trip_days, trip_documents, trip_bookings, trip_packing)
 
 
-def _earlier(data: str, shape: type[T]) -> T | None:
+def _earlier[T](data: str, shape: type[T]) -> T | None:
     """None if that step was skipped."""
     return msgspec.json.decode(data, type=shape) if data else None
 

@@ -89,7 +89,7 @@ def _around(phrase: str, event: When, now: datetime) -> Schedule:
         clock = event.start.time() if event.timed or shift.elapsed else _USUAL_TIME
         day = datetime.combine(shift.from_day(event.day), time(), now.tzinfo)
         return _once(shift.after(day + (parts.times_of_day() or [since_midnight(clock)])[0]), now)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadArguments(say("reminders.how_long_before", phrase=phrase)) from None
 
 

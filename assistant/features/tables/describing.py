@@ -52,7 +52,7 @@ def describe_piped(turn: Turn, name: str, text: str) -> Attachment | None:
     return Attachment(database.source, description(turn, database, database.source), kind=KIND)
 
 
-def description(turn: Turn, database: "Database", name: str) -> str:
+def description(turn: Turn, database: Database, name: str) -> str:
     if not database.tables:
         return ""
     room = turn.model.profile.room
@@ -64,7 +64,7 @@ def description(turn: Turn, database: "Database", name: str) -> str:
     return f"Tables in {name}, for query_table:\n" + "\n".join(names)[: room * 3]
 
 
-def _table(database: "Database", table: "Table", name: str, room: int, brief: bool) -> str:
+def _table(database: Database, table: Table, name: str, room: int, brief: bool) -> str:
     title = f" ({table.title[:100]})" if table.title else ""
     lines = [f"Table {table.name}{title} in {name}: {table.rows} rows. Get figures with query_table. Columns:"]
     lines += [f"- {column.line(brief=brief)}" for column in table.columns]

@@ -5,13 +5,12 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from datetime import date
-from typing import TypeAlias
 
 from assistant.errors import BadArguments
 from assistant.features.tables.loading import plain_name
 from assistant.phrases import say
 
-Tokens: TypeAlias = "list[str | Tokens]"
+type Tokens = "list[str | Tokens]"
 """What stands in brackets is a list of its own."""
 
 COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=", "in", "between", "like", "not")
@@ -58,7 +57,7 @@ def _opens_a_summary(stack: list[Tokens]) -> bool:
     return len(stack) > 1 and not stack[-1] and bool({"sum", "avg", "min", "max"} & {*map(word, stack[-2][-2:])})
 
 
-def word(token: "str | Tokens") -> str:
+def word(token: str | Tokens) -> str:
     return token.lower() if isinstance(token, str) else ""
 
 

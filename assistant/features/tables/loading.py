@@ -240,7 +240,7 @@ def load(turn: Turn, path: Path) -> Database:
     turn.emit(Progress(say("documents.reading", name=path.name)))
     try:
         database = _built(turn, str(path), stamp, sheets_in(turn, path))
-    except (Failure, Cancelled):
+    except Failure, Cancelled:
         raise
     except Exception as error:  # Each library has its own errors for a damaged file.
         raise Failure(say("documents.damaged", name=path.name, reason=type(error).__name__)) from error

@@ -77,7 +77,7 @@ def _quietly(warm: Callable[[], None]) -> None:
         warm()
 
 
-def _transcriber(turn: Turn) -> "_Whisper | _Hosted":
+def _transcriber(turn: Turn) -> _Whisper | _Hosted:
     """Either makes out the words in at most one window of samples, at Whisper's rate."""
     return _Whisper(turn) if is_embedded(turn.settings.voice.transcriber) else _Hosted(turn)
 

@@ -48,8 +48,8 @@ class Recording:
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         try:
-            self._container = av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore")
-        except (av.FFmpegError, OSError):
+            self._container = av.open(file, "r", options={"format_whitelist": _CONTAINERS})
+        except av.FFmpegError, OSError:
             raise BadArguments(say("voice.not_audio", name=name)) from None
         if not self._container.streams.audio:
             raise BadArguments(say("voice.not_audio", name=name))
@@ -122,7 +122,7 @@ def default_device(direction: Direction) -> tuple[str, int]:
     sounddevice = _sounddevice()
     try:
         device = sounddevice.query_devices(kind=direction)
-    except (sounddevice.PortAudioError, ValueError):
+    except sounddevice.PortAudioError, ValueError:
         raise _no_device(direction) from None
     return device["name"], int(device["default_samplerate"])
 

@@ -15,7 +15,7 @@ def main(file: str, voice: str = "", rate: str = "") -> None:
 
     try:
         engine = pyttsx3.init()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         sys.exit(NO_ENGINE)
     if voice:
         engine.setProperty("voice", voice)

@@ -41,7 +41,7 @@ def prepare(repository: str, emit: Emit) -> str:
         source = hub.download(repository, ["*config.json", "tokenizer.json", "model.safetensors"], emit)
         try:
             _convert(source, folder)
-        except (KeyError, FileNotFoundError):
+        except KeyError, FileNotFoundError:
             raise Misuse(say("voice.not_whisper", repository=repository)) from None
 
     return str(hub.prepared(repository, build, emit))

@@ -3,7 +3,6 @@
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -15,8 +14,6 @@ from assistant.features.weather.report import Current, Day, Report, place_label
 from assistant.phrases import language, say
 from assistant.system.http import Rejected, failure_for, fetch_json
 from assistant.text.places import country_code
-
-T = TypeVar("T")
 
 CREDIT = "QWeather (https://www.qweather.com)"
 KEY_VARIABLE = "QWEATHER_API_KEY"
@@ -134,7 +131,7 @@ def _day(day: _Day) -> Day:
     )
 
 
-def _get(settings: Settings, path: str, shape: type[T], **parameters: object) -> T:
+def _get[T](settings: Settings, path: str, shape: type[T], **parameters: object) -> T:
     host = settings.services.qweather
     root = host if "://" in host else f"https://{host}"
     if _signs(settings.weather):  # The two ways may not be used together.
@@ -159,5 +156,5 @@ def _token(account: Weather) -> str:
     try:
         key = jwt.Key.load(file.read_bytes(), "EdDSA")
         return jwt.encode(claims, key, "EdDSA", {"kid": account.qweather_credential, "typ": None})
-    except (OSError, ValueError, TypeError, AttributeError, jwt.PyJWTError):
+    except OSError, ValueError, TypeError, AttributeError, jwt.PyJWTError:
         raise MissingSetup(say("weather.qweather_bad_key", path=file)) from None

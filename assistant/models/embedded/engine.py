@@ -76,7 +76,7 @@ class Engine:
         except RuntimeError as error:
             raise Failure(say("embedded.unloadable", source=weights, reason=error)) from None
 
-    def generate(self, job: Job, cancel: Cancellation) -> Generator[str | Reading | Finished, None, None]:
+    def generate(self, job: Job, cancel: Cancellation) -> Generator[str | Reading | Finished]:
         with self._exclusively(cancel):
             if job.lesson != self._lessons[job.slot]:
                 self._lessons[job.slot] = ""

@@ -42,7 +42,7 @@ def read(text: str, specs: Sequence[ToolSpec]) -> list[ToolCall]:
                 names = {_identifier(name): name for name in spec.parameters.get("properties", {})}
                 arguments = {names[each.arg or ""]: ast.literal_eval(each.value) for each in node.keywords}
                 calls.append(ToolCall(spec.name, arguments))
-        except (SyntaxError, ValueError, KeyError):
+        except SyntaxError, ValueError, KeyError:
             continue
     return calls
 

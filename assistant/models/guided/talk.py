@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from msgspec import Struct, convert, structs
 
@@ -12,8 +11,7 @@ from assistant.core.model import Engine, Piece, Reading, Reply, Request, Usage
 from assistant.prompts import prompt
 
 _BYTES_PER_TOKEN = 4
-T = TypeVar("T")
-Asking = Generator[Reading, None, T]
+type Asking[T] = Generator[Reading, None, T]
 """Work that may wait for the model. It reports long reads as it goes, and returns a `T`."""
 
 MESSAGE_TOKENS = 250

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Generic, NoReturn, ParamSpec, TypeVar
+from typing import NoReturn
 
 from msgspec import Struct
 
@@ -17,8 +17,6 @@ _LIBRARIES = ("xllamacpp", "httpx2", "openai", "ctranslate2", "faster_whisper")
 
 _started = _last_used = time.monotonic()
 _working: set[int] = set()
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Status(Struct, frozen=True):
@@ -72,7 +70,7 @@ def _exit_now() -> None:
     leave()
 
 
-class Unloading(Generic[P, T]):
+class Unloading[**P, T]:
     """Wraps the loader of a model that is used now and then. It serves one caller at a time, and goes when idle."""
 
     def __init__(self, load: Callable[P, T], seconds: float = 180) -> None:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_type_hints
+from typing import Any, cast, get_args, get_type_hints
 
 import msgspec
 from msgspec import Raw, Struct
@@ -27,9 +27,6 @@ from assistant.config.keys import NETWORK_VARIABLES, child_environment
 from assistant.config.paths import cache_folder, data_folder, private
 from assistant.core.cancellation import Cancellation
 from assistant.phrases import Language, language, say
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _INHERITED = (*NETWORK_VARIABLES, "HF_*", "XDG_*", "PYTHONPATH", "*_NUM_THREADS", "OPENBLAS_*", "*LD_LIBRARY_PATH")
 _ACCEPT_SECONDS = 30
@@ -70,7 +67,7 @@ class _Unreachable(Exception):
     """No host took the call, so nothing has run."""
 
 
-class Resident(Generic[P, R]):
+class Resident[**P, R]:
     here = False
     """This process is the host, or has found that none can start."""
 
@@ -121,7 +118,7 @@ class Resident(Generic[P, R]):
         return get_type_hints(self.function)
 
 
-def resident(function: Callable[P, R]) -> Resident[P, R]:
+def resident[**P, R](function: Callable[P, R]) -> Resident[P, R]:
     return Resident(function)
 
 
@@ -216,7 +213,7 @@ def _connect(*, start: bool) -> socket.socket:
         with socket_lock():
             try:
                 return _dial()
-            except (FileNotFoundError, ConnectionRefusedError):
+            except FileNotFoundError, ConnectionRefusedError:
                 if not start:
                     raise
                 _start()

@@ -270,7 +270,7 @@ def _calls_in_text(text: str, offered: Collection[str]) -> tuple[ToolCall, ...]:
     for part in re.split(r"(?<=</tool_call>)\s*(?=<tool_call>)", text.strip()):
         try:
             value = json.loads(_WRAPPER.sub("", part))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return ()
         for item in value if isinstance(value, list) else [value]:
             if not isinstance(item, dict) or not isinstance(item.get("name"), str) or item["name"] not in offered:

@@ -88,7 +88,7 @@ def translated_errors(endpoint: Endpoint) -> Iterator[None]:
         raise Passing(say(key, url=url, reason=_reason(str(error), endpoint))) from None
     except httpx2.HTTPError:
         raise Passing(say("turn.ended_early")) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Failure(say("hosted.not_the_api", url=url)) from None
 
 

@@ -68,7 +68,7 @@ def _described(endpoint: Endpoint, catalogue: Catalogue, period: float) -> Descr
     try:
         fields = {"models": _listed, "ollama": _of_ollama, "lmstudio": _of_lm_studio}[catalogue](endpoint)
         return msgspec.convert(fields, Description, strict=False)
-    except (LookupError, TypeError, AttributeError, ValueError):  # It is some other server than it seemed.
+    except LookupError, TypeError, AttributeError, ValueError:  # It is some other server than it seemed.
         return Description()
 
 

@@ -47,7 +47,7 @@ def generate_image(endpoint: Endpoint, description: str) -> bytes:
 
 
 @contextmanager
-def _sdk(endpoint: Endpoint, *, retries: int) -> "Iterator[openai.OpenAI]":
+def _sdk(endpoint: Endpoint, *, retries: int) -> Iterator[openai.OpenAI]:
     import openai
 
     from assistant.models.providers.connection import client_for, failure_for, translated_errors

@@ -184,6 +184,6 @@ def _priced(usage: Usage, endpoint: Endpoint) -> Usage:
     )
     try:
         price = genai_prices.calc_price(counts, endpoint.model, provider_api_url=endpoint.priced_as)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return usage
     return structs.replace(usage, cost=float(price.total_price))

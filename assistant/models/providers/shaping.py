@@ -78,7 +78,7 @@ def parsed_arguments(arguments: str) -> dict[str, Any] | None:
     """None unless they are a whole JSON object."""
     try:
         return msgspec.convert(mended(json.loads(arguments.strip() or "{}")), dict[str, Any] | None) or {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

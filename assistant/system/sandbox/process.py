@@ -55,7 +55,7 @@ class Ending(Struct, frozen=True):
 class Scratch:
     """A run's own folder."""
 
-    def __enter__(self) -> "Scratch":
+    def __enter__(self) -> Scratch:
         for folder in abandoned_folders():
             shutil.rmtree(folder, ignore_errors=True)
         self._folder = tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True)

@@ -194,7 +194,7 @@ class Call:
         finally:
             os.close(descriptor)
 
-    def answer(self, handle: Callable[["Call"], int | None]) -> None:
+    def answer(self, handle: Callable[[Call], int | None]) -> None:
         value = failure = flags = 0
         try:
             with _one_at_a_time:

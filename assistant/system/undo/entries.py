@@ -149,7 +149,7 @@ class Change(Struct, frozen=True, array_like=True):
     twin: bytes = b""
     """The path of the other half of an edit."""
 
-    def reversed(self) -> "Change":
+    def reversed(self) -> Change:
         return Change(self.new, self.old, self.moved, self.twin)
 
 

@@ -39,7 +39,7 @@ class Action:
         self.folder = folder
 
     @classmethod
-    def begin(cls) -> "Action":
+    def begin(cls) -> Action:
         private(private(data_folder()) / "undo")
         return cls(private(journal_folder() / "actions" / f"{time.time_ns()}-{new_id()}"))
 
@@ -178,7 +178,7 @@ class _OldRecord(Struct):
     """New files that were to stay, as they may be all that remains of something."""
 
     @classmethod
-    def read(cls, folder: Path) -> "_OldRecord":
+    def read(cls, folder: Path) -> _OldRecord:
         return msgpack.decode((folder / "record").read_bytes(), type=cls)
 
     def upgraded(self, folder: Path) -> tuple[list[Change], Callable[[Place, bytes], Place | None]]:

@@ -50,7 +50,7 @@ class Recording:
         self._log: Log | None = None
         self._open = ExitStack()
 
-    def __enter__(self) -> "Recording":
+    def __enter__(self) -> Recording:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -113,7 +113,7 @@ def _locale_puts_day_first() -> bool:
 
     try:
         pattern: str = Locale.parse(name).date_formats["short"].pattern
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         return False
     return pattern.index("d") < pattern.index("M")
 

@@ -99,7 +99,7 @@ def _retouch_package(name: str, file: _Retouched) -> None:
             try:
                 content = b"" if _PICTURE.fullmatch(member) else source.read(member)
                 target.writestr(member, retouch(content, file) if retouch else content)
-            except (etree.XMLSyntaxError, zipfile.BadZipFile):
+            except etree.XMLSyntaxError, zipfile.BadZipFile:
                 file.omissions.append(say("documents.part_damaged"))
                 if retouch is _slide:  # The later slides keep their numbers.
                     target.writestr(member, _slide(_EMPTY_SLIDE, file))

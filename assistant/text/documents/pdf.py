@@ -36,7 +36,7 @@ def pdf_parts(name: str, data: bytes) -> tuple[Part, ...]:
         return gathered(name, _pages(pdf, data)).parts
 
 
-def picture_of(scan: Scan) -> "Image":
+def picture_of(scan: Scan) -> Image:
     with _one_at_a_time, closing(_opened("", scan.pdf)) as pdf:
         page = pdf[scan.number - 1]
         picture: Image = page.render(scale=_SCAN_SIDE / max(page.get_size())).to_pil().convert("RGB")

@@ -94,7 +94,7 @@ def _parts(name: str, data: bytes, suffix: str, charset: str, depth: int) -> Ite
     return [csv_part(text) if suffix in (".csv", ".tsv") else Part(as_shown(text))]
 
 
-def _mail_parts(mail: "Mail", depth: int) -> Iterator[Part]:
+def _mail_parts(mail: Mail, depth: int) -> Iterator[Part]:
     yield from mail.parts
     for name, data in mail.attachments:
         place = say("documents.attachment", title=label(name))

@@ -28,7 +28,7 @@ def test_it_names_the_model_that_a_first_run_would_take_and_records_none(monkeyp
 
 def test_a_missing_extra_is_optional_and_comes_with_its_install_line():
     found = findings()
-    for check, package in (("listening", "'av<19'"), ("seeing", "rapidocr"), ("charts", "matplotlib")):
+    for check, package in (("listening", "'av>=19'"), ("seeing", "rapidocr"), ("charts", "matplotlib")):
         assert found[check]["state"] == "optional"
         assert package in found[check]["detail"].partition("pip install")[2]
 
