@@ -5,6 +5,7 @@ Each utterance gets a fresh process, because an engine that is used again goes s
 
 import json
 import sys
+import threading
 from pathlib import Path
 
 NO_ENGINE = 3
@@ -20,8 +21,12 @@ def main(file: str, voice: str = "", rate: str = "") -> None:
     if voice:
         engine.setProperty("voice", voice)
         engine.setProperty("rate", int(rate))
+        finished = threading.Event()
+        engine.connect("finished-utterance", lambda **_: finished.set())
         engine.save_to_file(sys.stdin.buffer.read().decode(), file)
         engine.runAndWait()
+        if sys.platform == "linux":  # There it returns while eSpeak is still at work.
+            finished.wait()
     else:
         usual_first = sorted(engine.getProperty("voices"), key=lambda each: each.id != engine.getProperty("voice"))
         rows = [{"id": each.id, "name": each.name, "language": str([*each.languages, ""][0])} for each in usual_first]

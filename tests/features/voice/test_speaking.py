@@ -30,6 +30,10 @@ def sound_of(needs):
     return make
 
 
+def test_a_long_sentence_is_saved_whole(sound_of):
+    assert len(sound_of("good morning " * 20, rate=80)) > 15 * RATE
+
+
 def test_the_tenth_utterance_is_as_the_first(sound_of):
     assert len(sound_of("Good morning. " * 10)) == pytest.approx(10 * len(sound_of("Good morning.")), rel=0.02)
 
