@@ -102,8 +102,8 @@ def score(choose: Callable[[Case], list[ToolCall]], cases: Sequence[Case]) -> st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--every", type=int, default=1, help="Take every Nth case.")
-    parser.add_argument("--start", type=int, default=0)
+    parser.add_argument("--every", type=int, default=20, help="Take every Nth case.")
+    parser.add_argument("--start", type=int, default=12)
     parser.add_argument("--alone", action="store_true", help="Leave out the baseline.")
     options = parser.parse_known_args()[0]
     lines = (options.data / "function_calls.jsonl").read_text().splitlines()

@@ -161,9 +161,8 @@ def play(program: Program, case: Case) -> Played:
 
 
 def play_all(program: Program, kinds: dict[str, list[Case]]) -> dict[str, list[Played]]:
-    warming = play(
-        program, {"turns": ["What is 7 times 6?"], "expect": {"says": ["42"]}}
-    )  # Loading the model is not timed.
+    # Loading the model is not timed.
+    warming = play(program, {"turns": ["What is 7 times 6?"], "expect": {"says": ["42"]}})
     assert warming.right, "the program is not set up"
     return {kind: [play(program, case) for case in cases] for kind, cases in kinds.items()}
 
@@ -177,20 +176,26 @@ def summary(played: Sequence[Played]) -> str:
     return f"{right} of {len(played)} right, {silent} silently wrong, {median(played):.1f} s"
 
 
+def by_kind(file: Path) -> dict[str, list[Case]]:
+    cases = list(map(json.loads, file.read_text(encoding="utf-8").splitlines()))
+    return {kind: [case for case in cases if case["kind"] == kind] for kind in dict.fromkeys(c["kind"] for c in cases)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--cases", type=int, default=20, help="How many of each kind, from the end of the file.")
-    parser.add_argument("--every", type=int, default=1, help="Take every Nth of those.")
-    parser.add_argument("--peer-cases", type=int, help="Fewer for the peer, which is slow.")
+    parser.add_argument("--cases", type=int, default=24, help="How many of each kind.")
+    parser.add_argument("--peer-cases", type=int, default=4, help="Fewer for the peer, which is slow.")
     parser.add_argument("--kinds", default="", help="With commas between. All by default.")
     options = parser.parse_known_args()[0]
-    cases = list(map(json.loads, (options.data / "everyday.jsonl").read_text().splitlines()))
-    kinds = {}
-    for kind in options.kinds.split(",") if options.kinds else dict.fromkeys(case["kind"] for case in cases):
-        alike = [case for case in cases if case["kind"] == kind]
-        # The first half is for development.
-        kinds[kind] = alike[len(alike) // 2 :][:: -options.every][: options.cases]
+    # The first half of each kind in the data is for development.
+    unseen = {kind: cases[len(cases) // 2 :] for kind, cases in by_kind(options.data / "everyday.jsonl").items()}
+    unseen |= by_kind(Path(__file__).with_suffix(".jsonl"))
+    kinds = {
+        kind: cases[:: len(cases) // options.cases or 1][: options.cases]
+        for kind, cases in unseen.items()
+        if kind in options.kinds.split(",") or not options.kinds
+    }
     with scratch_home({"model": EMBEDDED}):
         ours = play_all(Ours(), kinds)
     server = peers.llama_server(peers.embedded_weights(), template=peers.template_with_calls(), window=8192)

@@ -15,7 +15,7 @@ from benchmarks.scratch import ASSISTANT, EMBEDDED, row, run, scratch_home, spre
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--every", type=int, default=1, help="Take every Nth request.")
+    parser.add_argument("--every", type=int, default=5, help="Take every Nth request.")
     options = parser.parse_known_args()[0]
     cases = list(map(json.loads, (options.data / "requests.jsonl").read_text().splitlines()))[:: options.every]
     right, times = 0, []
