@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from assistant.core.messages import Message
-from assistant.core.model import Request
+from assistant.core.messages import Message, exchanges
+from assistant.core.model import Profile, Request
 from assistant.errors import BadArguments, Misuse
 from assistant.phrases import say
 
@@ -57,6 +57,14 @@ def clip(text: str, limit: int) -> str:
     kept = max(limit - 15, 0) * _BYTES_PER_TOKEN
     head, tail = data[: kept * 3 // 4], data[len(data) - kept // 4 :]
     return f"{head.decode(errors='ignore')}\n[... {len(data) - kept} bytes cut ...]\n{tail.decode(errors='ignore')}"
+
+
+def fit_to(profile: Profile, request: Request) -> Request:
+    """A model that reads slowly keeps all earlier exchanges. Guided calling picks among them, to reread little."""
+    start = len(request.messages) - len(exchanges(request.messages)[-1]) if profile.reads_slowly else 0
+    rest = structs.replace(request, messages=request.messages[start:])
+    fitted = fit(rest, profile.window, reads_schemas=profile.reads_schemas)
+    return structs.replace(request, messages=[*request.messages[:start], *fitted.messages])
 
 
 def fit(request: Request, window: int, *, reads_schemas: bool = True) -> Request:

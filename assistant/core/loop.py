@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from assistant.core.budget import fit
+from assistant.core.budget import fit_to
 from assistant.core.cancellation import together
 from assistant.core.events import Notice, Text, ToolFinished, ToolStarted
 from assistant.core.messages import Message, Result, ToolCall, from_model, from_tool, from_user, paired
@@ -111,9 +111,9 @@ class _Loop:
         return self._stream(request, aside)
 
     def _stream(self, request: Request, aside: Sequence[Message]) -> Message:
-        turn, profile = self._turn, self._turn.model.profile
+        turn = self._turn
         request = structs.replace(request, messages=[*self._messages, *aside], calls_only=turn.dry_run)
-        request = fit(request, profile.window, reads_schemas=profile.reads_schemas)
+        request = fit_to(turn.model.profile, request)
         said: list[str] = []
         reply = None
         try:

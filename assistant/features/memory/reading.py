@@ -217,6 +217,7 @@ _KINDS = [
     ("I'm a nurse. Always answer without jargon", Sorted("fact_and_rule")),
     ("My friend Mo must avoid salt. He turns 60 on 9 June", Sorted("personal_fact")),
     ("改得活泼一些", Sorted("task")),
+    ("What's 7% of 310?", Sorted("question")),
 ]
 _FACTS = [
     (numbered(message, known), Facts(facts))

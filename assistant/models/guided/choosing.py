@@ -24,6 +24,7 @@ from assistant.text.words import words
 _NOTE_TOKENS = 24
 _RESULT_TOKENS = 60
 _WINDOW_STEP = 5
+_EXCHANGES_AT_HAND = 20
 _BEYOND_IT = ["send_new_message", "send_that", "phone", "buy_or_book", "play", "control_device", "other"]
 _CANNOT = ToolSpec(CANNOT, "", {"properties": {"do": {"enum": _BEYOND_IT}}, "required": ["do"]})
 
@@ -111,7 +112,7 @@ def _copied(spec: ToolSpec) -> set[str]:
 def _at_hand(talk: Talk) -> str:
     """What a value may be copied from: this message, recent talk, earlier calls, and what tools have fetched."""
     said = [each.message.for_model() for each in talk.earlier[-2:] if not each.calls]
-    calls = [pair for each in (*talk.earlier, talk.now) for pair in each.calls]
+    calls = [pair for each in (*talk.earlier[-_EXCHANGES_AT_HAND:], talk.now) for pair in each.calls]
     fetched = [result.text for call, result in calls if route_of(call.name).fetches]
     return " ".join([talk.now.message.for_model(), *said, *(_calls([call]) for call, _ in calls), *fetched])
 

@@ -26,12 +26,12 @@ def plain_request(request: Request, talk: Talk, asker: Asker) -> Request:
         system += f"\n\n{prompt('schema', schema=json.encode(request.schema).decode())}"
     question = _in_language(_question(talk.now, asker.profile.room), talk.now, talk.earlier[-3:])
     room = asker.profile.window - reply_room(asker.profile.window) - tokens(system) - message_tokens(question)
-    messages = [*_history(talk.earlier, room), question]
+    messages = [*_history(talk.earlier, asker.profile.window // 2, room), question]
     return structs.replace(request, system=system, messages=messages, tools=())
 
 
-def _history(earlier: Sequence[Exchange], room: int) -> list[Message]:
-    """Whatever follows a change is read again, so the start moves seldom and then far.
+def _history(earlier: Sequence[Exchange], usual_room: int, room: int) -> list[Message]:
+    """Whatever follows a change is read again, so the start moves seldom and then far, whatever is asked now.
 
     Exchanges that tools answered have not been read at all, so only the last few of a run are shown.
     """
@@ -39,7 +39,7 @@ def _history(earlier: Sequence[Exchange], room: int) -> list[Message]:
     for by_model, group in groupby(range(len(earlier)), lambda at: earlier[at].by_model):
         for at in list(group)[0 if by_model else -_TOOL_ANSWERS_IN_A_ROW :]:
             kept.append(_as_said(earlier[at], earlier[max(at - 3, 0) : at]))
-            if _size(kept) > room:
+            if _size(kept) > usual_room:
                 del kept[:-_KEPT_WHEN_FULL]
     while kept and _size(kept) > room:
         del kept[0]

@@ -8,10 +8,11 @@ from llguidance import LLMatcher, LLTokenizer
 
 from assistant.config.file import save_settings
 from assistant.conversation.toolbox import load_tools
+from assistant.core.cancellation import Cancellation
 from assistant.core.events import ignore
 from assistant.core.loop import run_loop
 from assistant.core.messages import Attachment, Result, ToolCall, from_model, from_user
-from assistant.core.model import Example, Request
+from assistant.core.model import Example, Reading, Request
 from assistant.core.tool import tool
 from assistant.features.reminders import store as reminders
 from assistant.models.guided import notation
@@ -217,13 +218,23 @@ def test_such_a_tool_is_not_called_with_a_figure_that_nobody_gave(chat, rate, ca
 def test_a_long_chat_keeps_within_the_window_and_mostly_only_adds_to_what_was_read(chat):
     chat.messages += [from_user("hi"), from_model("Hello")]
     routed, replied = [], []
-    for _ in range(30):
-        _, (routing, reply) = chat("what is 23 * 19", "reply()", "Words. " * 100)
+    for at in range(60):
+        _, (routing, reply) = chat("what is 23 * 19" + " please" * (at % 3 * 40), "reply()", "Words. " * 40)
         routed.append(routing.messages)
         replied.append(reply.messages)
-    assert sum(len(each.text) for each in reply.messages) < 4096 * 3
-    assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(routed)) <= 8
-    assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(replied)) <= 2
+    assert max(sum(len(each.text) for each in sent) for sent in replied) < 4096 * 3
+    assert sum(later[: len(earlier)] != earlier for earlier, later in pairwise(routed)) <= 12
+    reread = [later for earlier, later in pairwise(replied) if later[: len(earlier)] != earlier]
+    assert 1 <= len(reread) <= 8 and all(len(sent) == 5 for sent in reread)
+
+
+def test_reading_the_examples_shows_one_progress_for_all_of_them():
+    class Slow(ScriptedModel):
+        def respond(self, request, cancel):
+            yield from (Reading(150, 300), Reading(300, 300))
+
+    shares = [each.done / each.total for each in GuidedModel(Slow(small=True)).warm_up(Cancellation())]
+    assert shares == sorted(shares) and shares[1] < 0.5 and shares[-1] == 1
 
 
 def test_nothing_of_the_users_is_in_what_is_kept_on_disk(chat):
