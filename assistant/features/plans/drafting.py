@@ -65,8 +65,8 @@ _Steps = Annotated[list[DraftStep], Meta(max_length=MOST_STEPS)]
 
 class Draft(Struct):
     finished_when: _Line = ""
-    formalities: _Line = ""
     to_write: _Line = ""
+    formalities: _Line = ""
     outline: Annotated[str, Meta(max_length=1000)] = ""
     steps: _Steps = []
     risks: Annotated[list[Risk], Meta(max_length=6)] = []
