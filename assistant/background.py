@@ -17,8 +17,8 @@ from assistant.models.choice import ChosenModel
 from assistant.models.endpoint import Endpoint
 from assistant.models.host.control import busy
 from assistant.models.host.resident import resident
-from assistant.phrases import Language, language, use_language
-from assistant.store import jobs
+from assistant.phrases import Language, language, language_of, use_language
+from assistant.store import conversations, jobs
 
 _CATCH_UP_SECONDS = 60
 _SUMMARY = "summary"
@@ -83,12 +83,14 @@ def _tasks() -> dict[str, str]:
 def _work(
     previous: threading.Thread | None, endpoint: Endpoint, settings: Settings, spoken: Language, cancel: Cancellation
 ) -> None:
-    use_language(spoken, this_thread_only=True)
     if previous:
         previous.join()
     with busy(), suppress(Cancelled, Failure):
         for job in _waiting(endpoint.profile.name):
             cancel.check()
+            # The user may have changed language since the message that the job is about.
+            message = conversations.message(job.message) if settings.language == "auto" else None
+            use_language((message and language_of(message.text)) or spoken, this_thread_only=True)
             emit = partial(_post, job)
             turn = Turn(
                 settings=settings,

@@ -185,7 +185,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--cases", type=int, default=24, help="How many of each kind.")
-    parser.add_argument("--peer-cases", type=int, default=4, help="Fewer for the peer, which is slow.")
+    parser.add_argument("--peer-cases", type=int, default=3, help="Fewer for the peer, which is slow.")
     parser.add_argument("--kinds", default="", help="With commas between. All by default.")
     options = parser.parse_known_args()[0]
     # The first half of each kind in the data is for development.

@@ -39,8 +39,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     about: Literal[
         "once",
         "schedule",
-        "shorter",
-        "longer",
+        "length",
         "style",
         "content",
         "permission",
@@ -83,9 +82,10 @@ _RULES = [
         ),
         ("Make it warmer and drop the last line", [], (Rule("Make it warmer and drop the last line", "once"),)),
         ("Talk to me like a friend", ["Be formal."], (Rule("Talk to me like a friend", "style", replaces=(1,)),)),
-        ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "shorter"),)),
-        ("Never go over three lines", [], (Rule("Never go over three lines", "style"),)),
+        ("你的回答太啰嗦了", [], (Rule("你的回答太啰嗦了", "length"),)),
+        ("Never go over three lines", [], (Rule("Never go over three lines", "length"),)),
         ("Always mention the risks", [], (Rule("Always mention the risks", "content"),)),
+        ("keep it more casual", [], (Rule("keep it more casual", "once"),)),
         ("Always reply in Dutch", [], (Rule("Always reply in Dutch", "language", "Dutch"),)),
     )
 ]
@@ -167,9 +167,8 @@ def _setting(rule: Rule, said: str) -> tuple[str, str, str] | None:
     """The subject, value and sentence of a rule that code can check."""
     value = rule.value.strip()
     match rule.about:
-        case "shorter" | "longer" if not any(character.isdigit() for character in said):
-            length = "brief" if rule.about == "shorter" else "detailed"
-            return "length", length, say(f"lessons.length_{length}")
+        case "length":  # In the user's words: asked which way, a small model takes "too long" for a wish for long.
+            return "length", said, say("lessons.length", words=said)
         case "units" if value.lower() in UNITS:
             return "units", value.lower(), say(f"lessons.units_{value.lower()}")
         case "language" if value.isalpha():

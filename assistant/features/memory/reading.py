@@ -218,6 +218,7 @@ _KINDS = [
     ("My friend Mo must avoid salt. He turns 60 on 9 June", Sorted("personal_fact")),
     ("改得活泼一些", Sorted("task")),
     ("What's 7% of 310?", Sorted("question")),
+    ("make it less chatty", Sorted("task")),
 ]
 _FACTS = [
     (numbered(message, known), Facts(facts))

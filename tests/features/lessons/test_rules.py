@@ -50,7 +50,11 @@ def test_a_rule_holds_in_a_new_conversation_until_it_is_forgotten(
     [
         ("Hi. Never suggest a web search, thanks", rule("suggest a web search"), ["Never suggest a web search"]),
         ("no, I meant search inside my notes", rule("Search the web for such questions"), []),
-        ("Keep it under 20 words", rule("Keep it under 20 words", "shorter"), ["Keep it under 20 words"]),
+        (
+            "Keep it under 20 words",
+            rule("Keep it under 20 words", "length"),
+            ['On the length of answers: "Keep it under 20 words"'],
+        ),
         ("Give distances in miles", rule("in miles", "units", value="miles"), ["Give distances in miles"]),
         ("Use my town by default", rule("Use my town", "home_city", value="Leeds"), ["Use my town by default"]),
         ("For recipes use grams", rule("use grams", topic="recipes"), ["On recipes: For recipes use grams"]),
@@ -169,8 +173,8 @@ def test_a_comment_is_stored_when_the_model_cannot_read_it(talk, chat_server, no
 
 def test_the_commands_rate_list_report_and_forget(assistant, chat_server):
     assistant("ask", "What is a comet?")
-    chat_server.structured, chat_server.reading = LASTING, rule("too long", "shorter")
-    assert "Keep answers short." in assistant("feedback", "too long", "--rating", "2").stderr
+    chat_server.structured, chat_server.reading = LASTING, rule("too long", "length")
+    assert 'On the length of answers: "too long"' in assistant("feedback", "too long", "--rating", "2").stderr
     [listed] = json.loads(assistant("lessons", "list", "--json").stdout)
     assert (listed["source"], listed["evidence"]) == ("feedback", ["too long"])
     assert "Too few ratings" in assistant("lessons", "report").stdout

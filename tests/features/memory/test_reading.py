@@ -189,3 +189,14 @@ def test_a_reading_that_fails_is_tried_after_the_next_answer_and_replaces_nothin
     coordinator.answer("Thanks")
     background.wait(10)
     assert facts() == ["I drive a Fiat", "I drive a Skoda"]
+
+
+def test_a_job_speaks_the_language_of_its_own_message(chat_server, monkeypatch):
+    coordinator = Coordinator(Options(), Nobody(), ignore)
+    chat_server.reading = OSLO
+    with monkeypatch.context() as held_up:
+        held_up.setattr(background, "resume", lambda *_: None)
+        coordinator.answer("I live in Oslo")
+    coordinator.answer("今天星期几")
+    background.wait(10)
+    assert "Remembered: I live in Oslo" in " ".join(jobs.take_notices())
