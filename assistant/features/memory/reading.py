@@ -256,6 +256,11 @@ _FACTS = [
             [],
             (Fact("I'm gluten-free", True, "I am gluten-free", matters_for="meals, recipes"),),
         ),
+        (
+            "traded the Golf in for a Tesla",
+            ["My car is a Golf"],
+            (Fact("traded the Golf in for a Tesla", True, "My car is a Tesla", replaces=(1,)),),
+        ),
         ("我姓陈，是厨师", [], (Fact("我姓陈", True, "我姓陈"), Fact("是厨师", True, "我是厨师"))),
         ("我也不吃羊肉", ["我不吃香菜"], (Fact("我也不吃羊肉", True, "我不吃羊肉", matters_for="meals, recipes"),)),
     )
