@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -32,6 +33,11 @@ os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.hookimpl(tryfirst=True)
+def pytest_configure():
+    # Started in the background, the tests would hand an ignored Ctrl-C down to the programs that they interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_collection_modifyitems(items):
     """Real models load one at a time."""
     for item in items:

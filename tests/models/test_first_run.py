@@ -143,6 +143,7 @@ def test_a_download_says_its_size_and_survives_being_killed(serve, tmp_path):
         "HF_ENDPOINT": serve(handle).url,
         "HF_HOME": str(tmp_path),
         "HF_HUB_CACHE": str(tmp_path),
+        "HF_HUB_ETAG_TIMEOUT": "30",
     }
     with subprocess.Popen([sys.executable, "-c", DOWNLOAD], env=environment, stdout=subprocess.DEVNULL) as first:
         assert halfway.wait(60)
