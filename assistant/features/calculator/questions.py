@@ -25,6 +25,7 @@ _STEP = re.compile(r"\s*([^\W\d]\w*)\s*=(?!\s*\?)\s*(\S.*)")
 # Words that scale a figure are no mere labels.
 _SCALING = r"[折成百千万亿]$|[万亿]|(?:pi|hundred|thousand|dozen|\w+illion|squared|cubed|factorial|percent)$"
 _GIVEN = re.compile(rf"^([^=]+= *)([\d.]+)(?: (?=[a-z]{{2}})|(?=[一-鿿]))(?!{_SCALING})([^\W\d]+)$")
+_CONVERSION_THEN_SUM = re.compile(r"(.+ to [^\W\d]+) ?([-+*/] ?[\d(].*)")
 _STEP_FIGURES = 6
 
 
@@ -154,6 +155,13 @@ def _sum(symbols: str) -> _Worked:
 def _conversion(question: str, turn: Turn) -> _Worked | None:
     from assistant.features.calculator.units import converted, sides_of
 
+    parts = _CONVERSION_THEN_SUM.fullmatch(question)
+    if parts and (first := _conversion(parts[1], turn)) and first.value:
+        with suppress(NotArithmetic):
+            result = evaluate(in_symbols(f"{_exactly(first.value)} {parts[2]}"))
+            value = number(result.value, result, first.value)
+            sum_ = f"{_shown(first.value)} {parts[2]} {value.sign} {_rounded(value)}"
+            return _Worked(f"{first.sentence}; {sum_}", value, credit=first.credit)
     if not (sides := sides_of(question)):
         return None
     if found := converted(*sides):

@@ -61,6 +61,8 @@ def answer(make_turn):
         ("5'10\" to cm", "= 177.8 centimeters"),
         ("12 in in cm", "= 30.48 centimeters"),
         ("60 mph * 2 hours to km", "= 193.12128 kilometers"),
+        ("3.6 m to cm / 9", "3.6 meters = 360 centimeters; 360 / 9 = 40"),
+        ("1 kg to lb * 3", "2.20462 × 3 ≈ 6.61387"),
         ("2 gb to mb", "= 2000 megabytes"),
         ("1 acre in sq ft", "= 43560 square feet"),
         ("三斤二两是多少克", "= 1600 克"),
