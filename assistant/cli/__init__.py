@@ -57,8 +57,17 @@ def main() -> None:
         arguments = [
             each if os.path.lexists(each) else os.fsencode(each).decode(errors="replace") for each in arguments
         ]
-        wanted = list(COMMANDS) if "_ASSISTANT_COMPLETE" in os.environ else arguments[:1]
-        build_app(wanted)(arguments, prog_name="assistant")
+        command, *words = arguments
+        if "_ASSISTANT_COMPLETE" in os.environ:
+            build_app(list(COMMANDS))(arguments, prog_name="assistant")
+        elif arguments == ["chat"] or (command == "ask" and not any(word.startswith("-") for word in words)):
+            # There is nothing to parse, and Typer would load pydantic, which takes a quarter of a warm question's time.
+            from assistant.cli.ask import ask, chat
+
+            _assistant()
+            ask(words) if command == "ask" else chat()
+        else:
+            build_app([command])(arguments, prog_name="assistant")
 
 
 def build_app(wanted: list[str]) -> typer.Typer:
@@ -88,6 +97,9 @@ def _explained() -> Iterator[None]:
         sys.exit(_INTERRUPTED)
     except Unfinished:
         sys.exit(_UNFINISHED)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except Exception as error:
         import traceback
 

@@ -127,3 +127,10 @@ def test_an_interrupted_answer_loses_no_finished_message(chat_server, sent):
     released.set()
     kept = [message.text for message in conversations.messages(conversations.recent(1)[0].id)]
     assert (status, kept) == ((130, ["a story", "Once upon a time"]) if sent == signal.SIGINT else (-9, ["a story"]))
+
+
+def test_a_reader_that_has_left_is_no_error_worth_a_line(chat_server):
+    command = [sys.executable, "-m", "assistant", "ask", "hi"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.close()
+        assert (child.stderr.read(), child.wait()) == (b"", 1)

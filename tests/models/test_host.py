@@ -50,6 +50,7 @@ def test_a_warm_question_imports_nothing_heavy(assistant, chat_server, monkeypat
         assert not imported & {
             "openai",
             "httpx2",
+            "pydantic",
             "numpy",
             "rich",
             "prompt_toolkit",
