@@ -158,8 +158,8 @@ def _conversion(question: str, turn: Turn) -> _Worked | None:
     parts = _CONVERSION_THEN_SUM.fullmatch(question)
     if parts and (first := _conversion(parts[1], turn)) and first.value:
         with suppress(NotArithmetic):
-            result = evaluate(in_symbols(f"{_exactly(first.value)} {parts[2]}"))
-            value = number(result.value, result, first.value)
+            whole = evaluate(in_symbols(f"{_exactly(first.value)} {parts[2]}"))
+            value = number(whole.value, whole, first.value)
             sum_ = f"{_shown(first.value)} {parts[2]} {value.sign} {_rounded(value)}"
             return _Worked(f"{first.sentence}; {sum_}", value, credit=first.credit)
     if not (sides := sides_of(question)):
