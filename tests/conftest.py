@@ -32,12 +32,12 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_configure():
     # Started in the background, the tests would hand an ignored Ctrl-C down to the programs that they interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Real models load one at a time."""
     for item in items:
