@@ -45,6 +45,10 @@ def fixed_tokens(request: Request, *, reads_schemas: bool = True) -> int:
     return tokens(request.system) + schemas // _BYTES_PER_TOKEN
 
 
+def request_tokens(request: Request) -> int:
+    return fixed_tokens(request) + sum(map(message_tokens, request.messages))
+
+
 def reply_room(window: int) -> int:
     return min(window // 5, 8192)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs, to_builtins
 
-from assistant.core.budget import message_tokens, tokens
+from assistant.core.budget import request_tokens
 from assistant.core.cancellation import Cancellation
 from assistant.core.hooks import every_hook
 from assistant.core.messages import Message, Origin, Replay, Result, ToolCall, from_model
@@ -56,7 +56,7 @@ class GuidedModel:
         """Have the examples read, or their saved state restored, before a turn needs them."""
         of_features = (request for hooks in every_hook() for request in hooks.taught())
         taught = [routing_request(), unseen_lesson(), *of_features, *lessons()]
-        sizes = [tokens(each.system) + sum(map(message_tokens, each.messages)) for each in taught]
+        sizes = list(map(request_tokens, taught))
         for at, lesson in enumerate(taught):
             for read in Asker(self._model, cancel).text(structs.replace(lesson, max_tokens=1)):
                 yield Reading(sum(sizes[:at]) + sizes[at] * read.done // read.total, sum(sizes))

@@ -12,7 +12,7 @@ from typing import Any
 import httpx2
 from msgspec import Struct, structs
 
-from assistant.core.budget import fit, fixed_tokens, message_tokens
+from assistant.core.budget import fit, fixed_tokens, request_tokens
 from assistant.core.cancellation import Cancellation
 from assistant.core.model import Reply, Request, Usage
 from assistant.errors import Failure, ImagesRefused
@@ -131,7 +131,7 @@ class HostedModel:
             if newest:
                 raise ImagesRefused(str(rejection))
         if _ABOUT_LENGTH.search(reason):
-            yield fit(request, max(_size(request) * 3 // 4, fixed_tokens(request) * 3 // 2)), made
+            yield fit(request, max(request_tokens(request) * 3 // 4, fixed_tokens(request) * 3 // 2)), made
         if _ABOUT_THE_SCHEMA.search(reason) and Quirk.SCHEMA_IN_JSON_OBJECT not in made.quirks:
             yield structs.replace(request, schema=None), made  # It has been told in words.
         quirks = [Quirk.WANTS_REASONING_BACK] if _WANTS_REASONING.search(reason) else []
@@ -156,7 +156,7 @@ class HostedModel:
     def _finished(self, reply: Reply, request: Request, sent: Request, notices: list[str]) -> Reply:
         names = {sent_name(tool.name): tool.name for tool in request.tools}
         calls = tuple(structs.replace(call, name=names.get(call.name, call.name)) for call in reply.message.calls)
-        size, counted, origin = _size(sent), reply.usage.input_tokens, self._endpoint.origin
+        size, counted, origin = request_tokens(sent), reply.usage.input_tokens, self._endpoint.origin
         # The estimate runs up to 1.6 times too high. A wider gap means that the server dropped part of the prompt.
         if self.profile.local and size > 5000 and 1000 < counted < size / 2.5 and origin not in _seen_cutting:
             _seen_cutting.add(origin)
@@ -167,10 +167,6 @@ class HostedModel:
             usage=_priced(reply.usage, self._endpoint),
             notices=(*notices, *reply.notices),
         )
-
-
-def _size(request: Request) -> int:
-    return fixed_tokens(request) + sum(map(message_tokens, request.messages))
 
 
 def _priced(usage: Usage, endpoint: Endpoint) -> Usage:
